@@ -1,0 +1,46 @@
+# `make` leaves build/limen runnable in place. See docs/development.md for the other targets.
+
+VERSION := 0.1.0
+B ?= build
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wundef \
+	-Wvla -Wwrite-strings -Wimplicit-fallthrough $(if $(WERROR),-Werror)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DLIMEN_VERSION='"$(VERSION)"' -I. -I$(B)
+HARDENING := -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
+LIBRARIES := -lseccomp -ljansson -levent_core -levent_extra -lmd -lcap -pthread
+
+sources = $(sort $(shell find $(1) -name '*.c'))
+objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
+
+POLICY := $(call sources,policy)
+SUPERVISOR := $(filter-out supervisor/cli/main.c,$(call sources,supervisor))
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(B)/limen
+
+# Each folder's own rules.
+include $(wildcard */build.mk)
+
+$(B)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(HARDENING) -c -o $@ $<
+
+$(B)/obj/libpolicy.a: $(call objects,$(POLICY))
+	$(RM) $@ && $(AR) rcs $@ $^
+
+$(B)/obj/libsupervisor.a: $(call objects,$(SUPERVISOR))
+	$(RM) $@ && $(AR) qcs $@ $^
+
+$(B)/limen: $(B)/obj/supervisor/cli/main.o $(B)/obj/libsupervisor.a $(B)/obj/libpolicy.a
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+clean:
+	$(RM) -r $(B)
+
+-include $(shell find $(B)/obj -name '*.d' 2>/dev/null)

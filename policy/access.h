@@ -1,0 +1,46 @@
+/* The words in which every access is described, from the judge to the reports. */
+#pragma once
+
+enum op {
+	OP_READ,
+	OP_WRITE,
+	OP_DELETE,
+	OP_LIST,
+	OP_EXEC,
+	OP_PROBE,
+	OP_CONNECT,
+	OP_RESOLVE,
+	OP_LISTEN,
+	OP_COUNT,
+};
+
+enum verdict {
+	VERDICT_NONE, /* the policy had no part in it: a missing file, say. Never recorded */
+	VERDICT_ALLOWED,
+	VERDICT_DENIED,
+	VERDICT_DIVERTED,
+	VERDICT_COUNT,
+};
+
+/* In rising order. */
+enum level {
+	LEVEL_NONE,
+	LEVEL_ROUTINE,
+	LEVEL_NOTICE,
+	LEVEL_ALERT,
+	LEVEL_COUNT,
+};
+
+struct judgement {
+	enum verdict verdict;
+	enum level level;
+	unsigned rule;	    /* index into the plan's rules */
+	const char *reason; /* for an alert, what makes it one: "an SSH key". Else NULL */
+};
+
+extern const char *const op_names[OP_COUNT];
+extern const char *const verdict_names[VERDICT_COUNT];
+extern const char *const level_names[LEVEL_COUNT];
+
+/* The index of name among names, or -1. */
+int name_index(const char *const *names, int count, const char *name);

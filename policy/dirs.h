@@ -1,0 +1,22 @@
+/* Where limen keeps its files, after the XDG variables. Callers free. */
+#pragma once
+
+#include "policy/base/alloc.h"
+
+enum limen_dir {
+	DIR_CONFIG, /* ~/.config/limen */
+	DIR_DATA,   /* ~/.local/share/limen */
+	DIR_STATE,  /* ~/.local/state/limen */
+	DIR_CACHE,  /* ~/.cache/limen */
+};
+
+/* Folders of DIR_STATE. The dot keeps them apart from agents' names. */
+#define STATE_RUNS ".runs"
+#define STATE_APPROVALS ".approvals"
+#define STATE_CHANGES ".changes"
+
+/* $HOME, else the password database's entry, with links resolved. NULL if neither has one. */
+char *dirs_home(void);
+
+/* The path of name, which may be empty, in one of limen's folders. */
+NEVER_NULL char *dirs_path(enum limen_dir dir, const char *home, const char *name);

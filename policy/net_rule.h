@@ -1,0 +1,65 @@
+/* Network rules and the verdicts that follow from them. Pure: no lookup, no socket. */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "policy/access.h"
+#include "policy/base/alloc.h"
+#include "policy/base/error.h"
+
+enum network_mode {
+	NETWORK_ON,
+	NETWORK_OFF,
+	NETWORK_FILTER,
+};
+
+enum net_action {
+	NET_ALLOW,
+	NET_DENY,
+	NET_ROUTINE,
+};
+
+/* HOST[:PORT] as a directive gives it. Owns no memory. */
+struct net_pattern {
+	enum {
+		NET_NAME,
+		NET_SUBDOMAINS,
+		NET_ANY,
+		NET_RANGE,
+	} kind;
+	char name[254];
+	struct in6_addr address; /* IPv4 is mapped */
+	unsigned prefix;
+	int port; /* or NET_PORT_UNSTATED, NET_PORT_ANY */
+};
+
+enum {
+	NET_PORT_UNSTATED = 0,
+	NET_PORT_ANY = -1,
+};
+
+struct net_rule {
+	enum net_action action;
+	struct net_pattern pattern;
+	unsigned rule; /* index into the plan's rules */
+};
+
+struct net_port {
+	uint16_t port;
+	unsigned rule;
+};
+
+struct net_policy {
+	enum network_mode mode;
+	unsigned mode_rule; /* decides whatever no other rule does */
+	VEC(struct net_rule) rules;
+	VEC(struct net_port) host_ports;
+	VEC(struct net_port) published;
+};
+
+MUST_CHECK int net_pattern_parse(const char *text, struct net_pattern *ret, struct error *err);
+
+/* The verdict on connecting to a name or numeric address, as far as the rules alone decide it. */
+struct judgement net_judge_host(const struct net_policy *policy, const char *host, uint16_t port);

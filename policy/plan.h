@@ -1,0 +1,128 @@
+/* The plan: a policy compiled against this host. It never changes once built, and mounts, the
+ * dry run, `why` and verdicts all read it, so they cannot disagree. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "policy/base/error.h"
+#include "policy/base/json.h"
+#include "policy/net_rule.h"
+
+/* limen's own corner of the sandbox. The launcher fills it; the plan puts its bin on PATH. */
+#define INSIDE_DIR "/run/limen"
+#define INSIDE_PLAN INSIDE_DIR "/plan.json"
+
+/* Where programs find the resolver when the network is off or filtered. */
+#define INSIDE_NAMESERVER "198.18.0.1"
+
+/* A directive as people see it. */
+struct rule {
+	char *text;   /* "ro ~/docs" */
+	char *source; /* FILE:LINE, "profile NAME", "module NAME" or "command line" */
+};
+
+enum right {
+	RIGHT_WRITE,
+	RIGHT_READ,
+	RIGHT_OVERLAY, /* readable; writes succeed and are held aside */
+	RIGHT_SCRATCH, /* fresh and meant for writing: /tmp, /run, /dev */
+	RIGHT_VEILED,  /* fresh and writable where the host has something else: the hidden home */
+	RIGHT_ABSENT,  /* fresh and read-only: /home, and / under `host minimal` */
+	RIGHT_MASKED,  /* there, but every use fails: `hide` */
+	RIGHT_KERNEL,  /* the sandbox's own /proc */
+	RIGHT_DEVICE,
+	RIGHT_SOCKET,
+};
+
+/* A path and all beneath it, up to the next region. */
+struct region {
+	char *path; /* as the sandbox names it */
+	char *host; /* what is shown there, if not the host's file of the same name; else NULL */
+	enum right right;
+	unsigned rule;
+};
+
+enum mount_kind {
+	MOUNT_BIND,
+	MOUNT_RO_BIND,
+	MOUNT_DEV_BIND,
+	MOUNT_OVERLAY,
+	MOUNT_TMPFS,	 /* with mode */
+	MOUNT_MASK_FILE, /* /dev/null on a nodev mount: every open fails with EACCES */
+	MOUNT_DATA,	 /* a read-only file whose contents are source */
+	MOUNT_SYMLINK,	 /* to source */
+	MOUNT_DIR,	 /* with mode */
+	MOUNT_PROC,
+	MOUNT_DEV,
+	MOUNT_SEAL, /* makes an earlier tmpfs read-only */
+};
+
+/* One step in building the sandbox's file system. */
+struct mount {
+	enum mount_kind kind;
+	char *source;
+	char *path;
+	mode_t mode;
+	unsigned rule;
+	/* The file that the planner saw at source, which the launcher checks is the one that got
+	 * mounted. Zero if it did not exist yet. */
+	dev_t device;
+	ino_t inode;
+};
+
+enum sensor {
+	SENSOR_AUTO,
+	SENSOR_EBPF,
+	SENSOR_SHIM,
+	SENSOR_SECCOMP,
+	SENSOR_OFF,
+	SENSOR_COUNT,
+};
+
+extern const char *const sensor_names[SENSOR_COUNT];
+
+struct plan {
+	struct strings command;
+	struct strings environment; /* NAME=VALUE, all but LIMEN_RUN and LD_PRELOAD's shim */
+	struct strings passed;	    /* the values taken from the caller, to blank out of records */
+	char *cwd;		    /* where the command starts */
+	char *project;
+	char *home;
+	char *agent;
+
+	VEC(struct rule) rules;
+	VEC(struct region) regions;
+	VEC(struct mount) mounts; /* in order */
+	struct net_policy net;
+
+	struct strings directories; /* to create on the host before launch, mode 0700 */
+	struct strings warnings;    /* for the user, before launch; safe to print */
+
+	enum sensor sensor;
+	bool hints;
+	bool hermetic;
+	uint64_t timeout_ms; /* 0 for none */
+	struct {
+		bool set, tick;
+		int64_t seconds;
+	} clock;
+	struct {
+		bool set;
+		uint64_t value;
+	} seed;
+};
+
+void plan_free(struct plan *plan);
+DEFINE_SLOT(struct plan *, plan_free)
+
+/* The region with the longest path that holds this one. Never NULL. */
+const struct region *plan_region(const struct plan *plan, const char *path);
+
+/* A new reference to the plan as records and `--dry-run --format json` show it. It holds no
+ * variable's value. */
+NEVER_NULL json_t *plan_to_json(const struct plan *plan);
+
+/* The same for INSIDE_PLAN: what `why` needs, and nothing that tells which hidden files exist. */
+NEVER_NULL json_t *plan_to_inside_json(const struct plan *plan);

@@ -1,0 +1,15 @@
+/* The subcommands. Each gets the command line without its own name, and returns its exit status,
+ * or -errno with a message for main() to print. */
+#pragma once
+
+#include "policy/base/error.h"
+
+enum exit_status {
+	EXIT_FINDING = 1, /* of a subcommand */
+	EXIT_ERROR = 2,
+	EXIT_AUDIT = 123, /* of a run */
+	EXIT_TIMEOUT = 124,
+	EXIT_REFUSED = 125,
+};
+
+int command_run(int argc, char **argv, struct error *err);

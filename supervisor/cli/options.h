@@ -1,0 +1,22 @@
+/* The options that describe a run. `why`, `allow` and `replay` take them too. */
+#pragma once
+
+#include "policy/plan.h"
+
+struct options {
+	bool help, version, dry_run, explain, quiet;
+	const char *format, *record, *fail_on, *baseline; /* NULL unless given */
+	char **command;					  /* the rest of argv; may be empty */
+};
+
+/* The index of the first word that is neither an option nor an option's value, or 0 if there is
+ * none or `--` comes first. Unknown options are left for options_parse() to report. */
+int options_first_word(int argc, char **argv);
+
+/* Borrows argv for the life of *ret, which the caller releases with options_free(). */
+MUST_CHECK int options_parse(int argc, char **argv, struct options **ret, struct error *err);
+void options_free(struct options *options);
+DEFINE_SLOT(struct options *, options_free)
+
+/* Loads the policy, gets approval unless this is a dry run, and compiles the plan. */
+MUST_CHECK int options_plan(const struct options *options, struct plan **ret, struct error *err);

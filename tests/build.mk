@@ -1,0 +1,29 @@
+# Unit tests, built with the sanitizers, and the probe programs that end-to-end tests run.
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(B)/unit/%,$(wildcard tests/unit/*_test.c))
+UNIT_SUPPORT := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
+PROBES := $(patsubst tests/probes/%.c,$(B)/probes/%,$(wildcard tests/probes/*.c))
+
+.PHONY: unit-tests probes
+unit-tests: $(UNIT_TESTS)
+probes: $(PROBES) $(PROBES:=-static)
+
+$(B)/obj/sanitized/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+$(B)/obj/libsanitized.a: $(patsubst %.c,$(B)/obj/sanitized/%.o,$(SUPERVISOR) $(POLICY) $(UNIT_SUPPORT))
+	$(RM) $@ && $(AR) qcs $@ $^
+
+$(B)/unit/%: $(B)/obj/sanitized/tests/unit/%.o $(B)/obj/libsanitized.a
+	@mkdir -p $(@D)
+	$(LINK) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
+
+$(B)/probes/%: $(B)/obj/tests/probes/%.o
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $< -pthread
+
+$(B)/probes/%-static: $(B)/obj/tests/probes/%.o
+	@mkdir -p $(@D)
+	$(LINK) -static -o $@ $< -pthread
