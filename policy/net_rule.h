@@ -8,6 +8,7 @@
 #include "policy/access.h"
 #include "policy/base/alloc.h"
 #include "policy/base/error.h"
+#include "policy/net_address.h"
 
 enum network_mode {
 	NETWORK_ON,
@@ -29,10 +30,10 @@ struct net_pattern {
 		NET_ANY,
 		NET_RANGE,
 	} kind;
-	char name[254];
-	struct in6_addr address; /* IPv4 is mapped */
-	unsigned prefix;
-	int port; /* or NET_PORT_UNSTATED, NET_PORT_ANY */
+	char name[NET_NAME_SIZE]; /* folded, without "*." */
+	struct in6_addr address;  /* IPv4 is mapped */
+	unsigned prefix;	  /* out of 128 bits */
+	int port;		  /* or NET_PORT_UNSTATED, NET_PORT_ANY */
 };
 
 enum {
@@ -61,5 +62,23 @@ struct net_policy {
 
 MUST_CHECK int net_pattern_parse(const char *text, struct net_pattern *ret, struct error *err);
 
-/* The verdict on connecting to a name or numeric address, as far as the rules alone decide it. */
+/* The name in lower case and without a final dot, as rules compare it. The caller frees it. */
+NEVER_NULL char *net_name_fold(const char *name);
+
+/* Whether a folded name is a host name, which no resolver would take for an address. */
+bool net_name_is_valid(const char *name);
+
+/* The verdict on connecting to a name or numeric address, as far as the rules alone decide it.
+ * Loopback means the host's. */
 struct judgement net_judge_host(const struct net_policy *policy, const char *host, uint16_t port);
+
+/* The verdict on looking up a folded name. */
+struct judgement net_judge_lookup(const struct net_policy *policy, const char *name);
+
+/* The verdict on connecting to one address that a folded name has resolved to. */
+struct judgement net_judge_resolved(const struct net_policy *policy, const char *name,
+				    const struct in6_addr *address, uint16_t port);
+
+/* The verdict on sending anything but TCP to the outside, which no rule can allow. */
+struct judgement net_judge_datagram(const struct net_policy *policy, const char *host,
+				    uint16_t port);
