@@ -38,7 +38,7 @@ NEVER_NULL PRINTF(1, 2) char *xasprintf(const char *format, ...);
 	})
 
 #define VEC_EACH(item, vec)                                                                        \
-	for (__typeof__((vec)->items)(item) = (vec)->items;                                        \
+	for (__typeof__ (&*(vec)->items)(item) = (vec)->items;                                     \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 NEVER_NULL void *vec_grow(void *items, size_t count, size_t *capacity, size_t item_size);
