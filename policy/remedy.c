@@ -1,0 +1,151 @@
+#include "policy/remedy.h"
+
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+
+struct grant {
+	const char *directive; /* NULL if nothing helps */
+	char *operand;	       /* owned */
+	bool needs_filter;     /* `net` does not turn `network off` into `filter` */
+};
+
+static struct grant grant_of(const char *directive, const char *operand)
+{
+	return (struct grant){ .directive = directive, .operand = xstrdup(operand) };
+}
+
+static bool is_loopback(const char *target)
+{
+	bool numeric = target[strspn(target, "0123456789.:")] == '\0';
+
+	return (numeric && text_starts_with(target, "127.")) ||
+	       text_starts_with(target, "[::1]:") || text_starts_with(target, "localhost:");
+}
+
+static struct grant network_grant(const struct refusal *refusal)
+{
+	const char *port = strrchr(refusal->target, ':');
+
+	if (text_starts_with(refusal->rule, "net-deny ") || refusal->target[0] == '@')
+		return (struct grant){ 0 };
+	if (port && refusal->op == OP_LISTEN)
+		return grant_of("publish", port + 1);
+	if (port && is_loopback(refusal->target))
+		return grant_of("host-port", port + 1);
+
+	struct grant grant = grant_of("net", refusal->target);
+
+	grant.needs_filter = strcmp(refusal->rule, "network off") == 0;
+	return grant;
+}
+
+/* The folder in which a tool keeps its state: ".tool" or ".cache/tool". NULL if there is none. */
+static char *state_folder(const struct refusal *refusal)
+{
+	static const char *const shared[] = { ".cache/", ".config/", ".local/share/",
+					      ".local/state/" };
+	const char *rest = path_below(refusal->target, refusal->home);
+	size_t start = 0;
+
+	if (!rest || rest[0] != '.')
+		return NULL;
+	ARRAY_EACH(prefix, shared)
+		if (text_starts_with(rest, *prefix))
+			start = strlen(*prefix);
+
+	size_t end = start + strcspn(rest + start, "/");
+
+	return rest[end] || refusal->directory ? xstrndup(rest, end) : NULL;
+}
+
+static struct grant write_grant(const struct refusal *refusal)
+{
+	if (strcmp(refusal->rule, "git-config read") == 0)
+		return grant_of("git-config", "write");
+	if (strcmp(refusal->rule, "cwd read") == 0)
+		return grant_of("cwd", "write");
+
+	AUTO_FREE char *state = refusal->diverted ? state_folder(refusal) : NULL;
+
+	if (state)
+		return grant_of("persist", state);
+
+	/* Making or removing a name changes its folder, but the whole home is never the advice. */
+	AUTO_FREE char *parent = path_parent(refusal->target);
+	bool changes_folder = refusal->missing || refusal->op != OP_WRITE;
+
+	if (changes_folder && !path_within(refusal->home, parent))
+		return grant_of("rw", parent);
+	return grant_of("rw", refusal->target);
+}
+
+static struct grant narrowest_grant(const struct refusal *refusal)
+{
+	if (refusal->target[0] != '/')
+		return network_grant(refusal);
+	if (refusal->op == OP_CONNECT)
+		return grant_of("socket", refusal->target);
+	if (path_within(refusal->target, "/dev") && !path_within(refusal->target, "/dev/shm"))
+		return grant_of("device", refusal->target);
+	if (refusal->op == OP_WRITE || refusal->op == OP_DELETE || refusal->op == OP_LISTEN)
+		return write_grant(refusal);
+	if (strcmp(refusal->target, refusal->home) == 0)
+		return grant_of("home", "read");
+	return grant_of("ro", refusal->target);
+}
+
+static const char *below_home(const char *path, const char *home)
+{
+	return home[0] && home[1] ? path_below(path, home) : NULL;
+}
+
+char *remedy_option(const struct refusal *refusal)
+{
+	struct grant grant = narrowest_grant(refusal);
+	AUTO_FREE char *operand = grant.operand;
+
+	if (!grant.directive)
+		return NULL;
+
+	const char *rest = below_home(operand, refusal->home);
+	bool tilde = rest && rest[0];
+	AUTO_FREE char *word = text_shell_word(tilde ? rest : operand);
+
+	return xasprintf("%s--%s %s%s", grant.needs_filter ? "--network filter " : "",
+			 grant.directive, tilde ? "~/" : "", word);
+}
+
+char *remedy_path_operand(const char *path, const char *home, const char *project)
+{
+	const char *rest = project[0] ? path_below(path, project) : NULL;
+
+	if (rest)
+		return text_policy_word(rest[0] ? rest : ".");
+	rest = below_home(path, home);
+	if (!rest)
+		return text_policy_word(path);
+	if (!rest[0])
+		return xstrdup("~");
+
+	AUTO_FREE char *word = text_policy_word(rest);
+
+	return word[0] == '"' ? xasprintf("\"~/%s", word + 1) : xasprintf("~/%s", word);
+}
+
+char *remedy_line(const struct refusal *refusal)
+{
+	struct grant grant = narrowest_grant(refusal);
+	AUTO_FREE char *operand = grant.operand;
+
+	if (!grant.directive)
+		return NULL;
+
+	AUTO_FREE char *word =
+		operand[0] == '/' ? remedy_path_operand(operand, refusal->home, refusal->project)
+				  : text_policy_word(operand);
+
+	return xasprintf("%s%s %s", grant.needs_filter ? "network filter\n" : "", grant.directive,
+			 word);
+}
