@@ -1,0 +1,115 @@
+#include "supervisor/record/record.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void record_free(struct record *record)
+{
+	if (!record)
+		return;
+
+	char *texts[] = { record->path,	   record->id,	 record->started, record->cwd,
+			  record->project, record->home, record->agent,	  record->sensor };
+
+	ARRAY_EACH(text, texts)
+		free(*text);
+	VEC_EACH(rule, &record->rules) {
+		free(rule->text);
+		free(rule->source);
+	}
+	VEC_EACH(program, &record->programs) {
+		free(program->exe);
+		strings_clear(&program->argv);
+	}
+	VEC_EACH(access, &record->accesses) {
+		free(access->target);
+		free(access->reason);
+	}
+	VEC_EACH(traffic, &record->traffic) {
+		free(traffic->target);
+		free(traffic->address);
+	}
+	VEC_EACH(spot, &record->blind_spots)
+		free(spot->what);
+	free(record->rules.items);
+	free(record->programs.items);
+	free(record->accesses.items);
+	free(record->traffic.items);
+	free(record->blind_spots.items);
+	strings_clear(&record->command);
+	json_decref(record->header);
+	json_decref(record->others);
+	lines_close(&record->lines);
+	free(record);
+}
+
+static int compare_program(const void *id, const void *program)
+{
+	uint32_t a = *(const uint32_t *)id, b = ((const struct record_program *)program)->id;
+
+	return (a > b) - (a < b);
+}
+
+static int compare_access(const void *id, const void *access)
+{
+	uint32_t a = *(const uint32_t *)id, b = ((const struct record_access *)access)->id;
+
+	return (a > b) - (a < b);
+}
+
+/* Ids rise through a record. */
+#define FIND_ID(vec, id, compare)                                                                  \
+	((vec).count ? bsearch(&(id), (vec).items, (vec).count, sizeof(*(vec).items), compare)     \
+		     : NULL)
+
+struct record_access *record_access(const struct record *record, uint32_t id)
+{
+	return FIND_ID(record->accesses, id, compare_access);
+}
+
+const struct record_program *record_program(const struct record *record, uint32_t id)
+{
+	static const struct record_program unknown = { .exe = (char *)"" };
+	const struct record_program *program = FIND_ID(record->programs, id, compare_program);
+
+	return program ? program : &unknown;
+}
+
+const struct rule *record_rule(const struct record *record, uint32_t index)
+{
+	static const struct rule unknown = { (char *)"unknown", (char *)"not in the record" };
+
+	return index < record->rules.count ? &record->rules.items[index] : &unknown;
+}
+
+void record_gaps(const struct record *record, struct strings *gaps)
+{
+	if (record->format > RECORD_NEWEST_FORMAT)
+		strings_addf(gaps,
+			     "the record has format %" PRIu64
+			     ", newer than this limen's %d, and may "
+			     "be misread; upgrade limen",
+			     record->format, RECORD_NEWEST_FORMAT);
+	if (record->damaged == 1)
+		strings_addf(gaps, "line %zu of the record is damaged", record->first_damaged);
+	if (record->damaged > 1)
+		strings_addf(gaps, "%zu lines of the record are damaged, from line %zu",
+			     record->damaged, record->first_damaged);
+	if (record->running)
+		strings_add(gaps, "the run is still going");
+	else if (!record->ended)
+		strings_add(gaps, "the record was cut short before the run's end");
+	if (record->lost)
+		strings_addf(gaps, "%" PRIu64 " event%s lost", record->lost,
+			     record->lost == 1 ? " was" : "s were");
+	if (strcmp(record->sensor, "off") == 0)
+		strings_add(gaps, "no sensor was watching");
+}
+
+bool record_is_complete(const struct record *record)
+{
+	AUTO(strings_clear) struct strings gaps = { 0 };
+
+	record_gaps(record, &gaps);
+	return gaps.count == 0;
+}

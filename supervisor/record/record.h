@@ -1,0 +1,85 @@
+/* A record (docs/record-format.md) in memory. Strings hold the sandbox's raw bytes, so escape them
+ * on output. They are never NULL unless a comment says so. */
+#pragma once
+
+#include "policy/plan.h"
+#include "supervisor/record/lines.h"
+
+#define RECORD_NEWEST_FORMAT 1
+
+/* How much of a record to keep, in rising order of cost. */
+enum record_depth {
+	RECORD_HEADER,	 /* the first line only */
+	RECORD_FINDINGS, /* accesses of level none are not even parsed */
+	RECORD_EFFECTS,	 /* also allowed changes and network use */
+	RECORD_EVERYTHING,
+};
+
+struct record_program {
+	uint32_t id, parent, pid;
+	uint64_t ms;
+	char *exe;
+	struct strings argv;
+};
+
+struct record_access {
+	char *target;
+	char *reason; /* or NULL */
+	uint64_t count, ms;
+	uint32_t id, program, rule;
+	enum op op : 8;
+	enum verdict verdict : 8;
+	enum level level : 8;
+	bool created : 1, directory : 1, link : 1;
+};
+
+struct record_traffic {
+	char *target, *address;
+	uint64_t ms, sent, received;
+	uint32_t program;
+};
+
+struct record_blind_spot {
+	char *what;
+	uint64_t count;
+};
+
+struct record {
+	char *path;
+	uint64_t format;
+	char *id, *started, *cwd, *project, *home, *agent, *sensor;
+	int64_t started_ms; /* since the epoch; 0 if unknown */
+	struct strings command;
+	json_t *header; /* the whole first line */
+	VEC(struct rule) rules;
+
+	VEC(struct record_program) programs;
+	VEC(struct record_access) accesses;
+	VEC(struct record_traffic) traffic;
+	VEC(struct record_blind_spot) blind_spots;
+	json_t *others;	  /* an array of the lines whose type is none of the above */
+	uint64_t omitted; /* accesses that the depth left out */
+	uint64_t lost;
+
+	bool ended, running;
+	int status;		       /* if ended */
+	uint64_t ms;		       /* of the latest line */
+	size_t damaged, first_damaged; /* how many lines could not be read, and the first of them */
+
+	enum record_depth depth;
+	struct lines lines;
+};
+
+void record_free(struct record *record);
+DEFINE_SLOT(struct record *, record_free)
+
+/* NULL if there is none, or the depth left it out. */
+struct record_access *record_access(const struct record *record, uint32_t id);
+
+/* Never NULL: an unknown number gives a placeholder, whose id is 0. */
+const struct record_program *record_program(const struct record *record, uint32_t id);
+const struct rule *record_rule(const struct record *record, uint32_t index);
+
+/* Adds a sentence for each reason why the audit is incomplete. They are safe to print. */
+void record_gaps(const struct record *record, struct strings *gaps);
+bool record_is_complete(const struct record *record);
