@@ -13,3 +13,8 @@ enum exit_status {
 };
 
 int command_run(int argc, char **argv, struct error *err);
+int command_report(int argc, char **argv, struct error *err);
+int command_runs(int argc, char **argv, struct error *err);
+int command_log(int argc, char **argv, struct error *err);
+int command_diff(int argc, char **argv, struct error *err);
+int command_verify(int argc, char **argv, struct error *err);

@@ -10,7 +10,8 @@ struct subcommand {
 };
 
 static const struct subcommand subcommands[] = {
-	{ NULL, NULL },
+	{ "report", command_report }, { "runs", command_runs },	    { "log", command_log },
+	{ "diff", command_diff },     { "verify", command_verify }, { NULL, NULL },
 };
 
 static void print_error(struct error *err)

@@ -1,0 +1,23 @@
+/* Where a subcommand's result goes: standard output, or the file of -o. */
+#pragma once
+
+#include "policy/base/alloc.h"
+#include "policy/base/error.h"
+
+struct output {
+	FILE *stream;
+	const char *path;
+	char *draft;
+};
+
+/* path may be NULL or "-". It must not be one of inputs. A file is replaced only by
+ * output_commit(), and a link there is not followed, since the sandbox may have planted it. */
+MUST_CHECK int output_open(struct output *output, const char *path, const struct strings *inputs,
+			   struct error *err);
+MUST_CHECK int output_commit(struct output *output, struct error *err);
+
+/* Drops whatever was not committed. */
+void output_clear(struct output *output);
+
+/* For a subcommand that printed its result: status, or -errno if it could not be written. */
+MUST_CHECK int output_finish_stdout(int status, struct error *err);

@@ -1,0 +1,105 @@
+/* limen report */
+#include "supervisor/cli/commands.h"
+#include "supervisor/cli/flags.h"
+#include "supervisor/cli/output.h"
+#include "supervisor/report/gate.h"
+#include "supervisor/report/words.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_SARIF,
+	FORMAT_COUNT,
+};
+
+static const char *const format_names[FORMAT_COUNT] = { "text", "json", "sarif" };
+
+static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
+	report_write_text,
+	report_write_json,
+	report_write_sarif,
+};
+
+struct request {
+	const char *all, *format, *file, *fail_on, *baseline;
+};
+
+/* A program that reads the other formats finds this in them, but its user may not. */
+static void warn_of_gaps(const struct records *records)
+{
+	VEC_EACH(record, records)
+		words_warn_of_gaps(*record);
+}
+
+static int write_report(const struct request *request, enum format format, const struct gate *gate,
+			const struct strings *paths, struct error *err)
+{
+	AUTO(records_clear) struct records records = { 0 };
+	AUTO(report_clear) struct report report = { .all = request->all };
+	AUTO(output_clear) struct output output = { 0 };
+	bool everything = request->all || gate_needs_everything(gate);
+	int r = output_open(&output, request->file, paths, err);
+
+	if (r < 0)
+		return r;
+
+	int unread =
+		records_load(paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, &records, err);
+
+	if (records.count == 0)
+		return unread;
+	report_build(&report, &records);
+
+	bool passes = gate_apply(gate, &report);
+
+	writers[format](&report, output.stream);
+	r = output_commit(&output, err);
+	if (format != FORMAT_TEXT || request->file)
+		warn_of_gaps(&records);
+	if (!passes) {
+		AUTO_FREE char *why = gate_explain(&report);
+
+		fprintf(stderr, "limen: %s\n", why);
+	}
+	if (r < 0 || unread < 0)
+		return r < 0 ? r : unread;
+	return passes ? 0 : EXIT_FINDING;
+}
+
+int command_report(int argc, char **argv, struct error *err)
+{
+	AUTO(selection_clear) struct selection selection = { 0 };
+	AUTO(strings_clear) struct strings paths = { 0 };
+	AUTO(gate_clear) struct gate gate = { 0 };
+	struct request request = { 0 };
+	const struct flag flags[] = {
+		{ "all", 0, NULL, &request.all, "list routine denials and allowed accesses too" },
+		{ "format", 0, "FORMAT", &request.format,
+		  "text (the default), json, html or sarif" },
+		{ "output", 'o', "FILE", &request.file, "write to FILE" },
+		{ "fail-on", 0, "LEVEL", &request.fail_on,
+		  "exit 1 on an alert, notice or any access, or an incomplete audit" },
+		{ "baseline", 0, "RUN", &request.baseline, "count only what RUN did not do" },
+		SELECTION_FLAGS(selection),
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "report [OPTION...] [RUN...]",
+		.about = "Shows what runs tried to touch, worst first, and the rule that decided.",
+		.flags = flags,
+		.max_runs = SIZE_MAX,
+	};
+	int r = flags_parse(&usage, argc, argv, &selection, err);
+
+	if (r <= 0)
+		return r;
+
+	int format = flags_choose("format", request.format, format_names, FORMAT_COUNT, err);
+
+	if (format < 0)
+		return format;
+	r = gate_prepare(&gate, request.fail_on, request.baseline, selection.project, err);
+	if (r == 0)
+		r = store_select(&selection.runs, &selection.filter, &paths, err);
+	return r < 0 ? r : write_report(&request, format, &gate, &paths, err);
+}

@@ -1,0 +1,162 @@
+#include "supervisor/report/closing.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/text.h"
+#include "supervisor/cli/commands.h"
+#include "supervisor/report/gate.h"
+#include "supervisor/report/group.h"
+#include "supervisor/report/words.h"
+
+#define GROUPS_SHOWN 3
+
+struct closing {
+	struct gate gate;
+	bool quiet;
+};
+
+int closing_prepare(const char *fail_on, const char *baseline, const char *project, bool quiet,
+		    struct closing **ret, struct error *err)
+{
+	AUTO_FREE struct closing *closing = xcalloc(1, sizeof(*closing));
+	int r = gate_prepare(&closing->gate, fail_on, baseline, project, err);
+
+	if (r < 0)
+		return r;
+	closing->quiet = quiet;
+	*ret = TAKE(closing);
+	return 0;
+}
+
+void closing_free(struct closing *closing)
+{
+	if (closing)
+		gate_clear(&closing->gate);
+	free(closing);
+}
+
+static bool is_worth_a_line(const struct row *row)
+{
+	return row->fails || (row_access(row)->level >= LEVEL_NOTICE && !row->known);
+}
+
+static void print_group(const struct group *group)
+{
+	const struct palette *ink = palette_for(stderr);
+	const struct row *row = group->rows;
+	const struct record_access *access = row_access(row);
+	AUTO_FREE char *sentence = words_sentence(row);
+	AUTO_FREE char *rule = words_rule(row_record(row), row_rule(row));
+	AUTO_FREE char *remedy = group_remedy(group, 1);
+
+	fprintf(stderr, "limen: %s%s:%s %s", ink->level[access->level],
+		access->level == LEVEL_NONE ? "allowed" : level_names[access->level], ink->reset,
+		sentence);
+	if (access->reason) {
+		AUTO_FREE char *reason = text_escape(access->reason);
+
+		fprintf(stderr, " (%s)", reason);
+	}
+	if (group->count > 1) {
+		AUTO_FREE char *more = words_count(group->count - 1, NULL);
+
+		fprintf(stderr, ", and %s more like it", more);
+	}
+	fprintf(stderr, "\n       %srule:%s %s", ink->dim, ink->reset, rule);
+	if (remedy)
+		fprintf(stderr, "; %sto permit:%s %s", ink->dim, ink->reset, remedy);
+	fputc('\n', stderr);
+}
+
+/* Returns whether it printed anything. */
+static bool print_gaps(const struct record *record)
+{
+	AUTO(strings_clear) struct strings gaps = { 0 };
+	bool chose_off = strcmp(record->sensor, "off") == 0;
+
+	record_gaps(record, &gaps);
+	if (chose_off && gaps.count == 1)
+		return false;
+	VEC_EACH(gap, &gaps)
+		fprintf(stderr, "limen: the audit is incomplete: %s\n", *gap);
+	return gaps.count > 0;
+}
+
+static void print_summary(const struct report *report, const char *run)
+{
+	size_t groups = 0, unshown = 0;
+
+	for (struct group group = { 0 }; group_next(report, &group);) {
+		if (!is_worth_a_line(group.rows))
+			continue;
+		if (groups++ < GROUPS_SHOWN)
+			print_group(&group);
+		else
+			unshown += group.count;
+	}
+	if (!print_gaps(report->records->items[0]) && groups == 0)
+		return;
+
+	AUTO_FREE char *more = words_count(unshown, NULL);
+	AUTO_FREE char *word = text_shell_word(run);
+
+	if (unshown)
+		fprintf(stderr, "limen: and %s more; see `limen report %s`\n", more, word);
+	else
+		fprintf(stderr, "limen: see `limen report %s`\n", word);
+}
+
+static struct record *read_back(int fd, enum record_depth depth)
+{
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+	struct error ignored = { 0 };
+	struct record *record = NULL;
+	struct stat file;
+
+	if (fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) ||
+	    record_load(path, depth, &record, &ignored) < 0)
+		return NULL;
+	record->running = false; /* the lock that suggests it is our own */
+	return record;
+}
+
+/* Returns whether the run passes --fail-on. */
+static bool review(const struct closing *closing, int record_fd, const char *run)
+{
+	const struct gate *gate = &closing->gate;
+	struct record *record = read_back(record_fd, gate_needs_everything(gate) ? RECORD_EVERYTHING
+										 : RECORD_FINDINGS);
+
+	if (!record) {
+		fputs("limen: the audit is incomplete: its record cannot be read back\n", stderr);
+		return !gate->fail_on;
+	}
+
+	AUTO(records_clear) struct records records = { 0 };
+	AUTO(report_clear) struct report report = { 0 };
+
+	VEC_PUSH(&records, record);
+	report_build(&report, &records);
+
+	bool passes = gate_apply(gate, &report);
+
+	if (!closing->quiet)
+		print_summary(&report, run);
+	if (!closing->quiet && !passes) {
+		AUTO_FREE char *why = gate_explain(&report);
+
+		fprintf(stderr, "limen: %s\n", why);
+	}
+	return passes;
+}
+
+int closing_finish(const struct closing *closing, int record_fd, const char *run, bool noteworthy,
+		   int status)
+{
+	bool may_speak = noteworthy && !closing->quiet;
+
+	if (!may_speak && !closing->gate.fail_on)
+		return status;
+	return review(closing, record_fd, run) || status != 0 ? status : EXIT_AUDIT;
+}

@@ -1,0 +1,162 @@
+#include "supervisor/report/report.h"
+
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static size_t folder_length(const char *target)
+{
+	return target[0] == '/' ? (size_t)(strrchr(target, '/') + 1 - target) : 0;
+}
+
+static int compare_folders(const char *a, const char *b)
+{
+	size_t length_a = folder_length(a), length_b = folder_length(b);
+	int order = memcmp(a, b, length_a < length_b ? length_a : length_b);
+
+	return order ? order : ORDER(length_a, length_b);
+}
+
+static const char *exe_of(const struct sighting *sighting)
+{
+	return record_program(sighting->record, sighting->access->program)->exe;
+}
+
+static int compare_keys(const struct sighting *a, const struct sighting *b)
+{
+	int order = compare_folders(a->access->target, b->access->target);
+
+	if (!order)
+		order = strcmp(a->access->target, b->access->target);
+	if (!order)
+		order = ORDER(a->access->op, b->access->op);
+	if (!order)
+		order = ORDER(a->access->verdict, b->access->verdict);
+	return order ? order : strcmp(exe_of(a), exe_of(b));
+}
+
+static int compare_sightings(const void *first, const void *second)
+{
+	const struct sighting *a = first, *b = second;
+	int order = compare_keys(a, b);
+
+	if (!order)
+		order = ORDER(b->access->level, a->access->level);
+	if (!order)
+		order = ORDER(a->record->started_ms, b->record->started_ms);
+	if (!order && a->record != b->record)
+		order = strcmp(a->record->path, b->record->path);
+	return order ? order : ORDER(a->access->id, b->access->id);
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	const struct row *a = first, *b = second;
+	int order = ORDER(row_access(b)->level, row_access(a)->level);
+
+	if (!order)
+		order = ORDER(a->folder, b->folder);
+	if (!order)
+		order = ORDER(row_access(a)->verdict, row_access(b)->verdict);
+	if (!order && row_rule(a) != row_rule(b))
+		order = strcmp(row_rule(a)->text, row_rule(b)->text);
+	return order ? order : ORDER(a->sightings, b->sightings);
+}
+
+static void merge_sightings(struct report *report)
+{
+	struct row *row = NULL;
+	uint32_t folder = 0;
+
+	VEC_EACH(sighting, &report->sightings) {
+		if (row && compare_folders(row_access(row)->target, sighting->access->target) != 0)
+			folder++;
+		if (!row || compare_keys(row->sightings, sighting) != 0)
+			row = VEC_PUSH(&report->rows, { .sightings = sighting, .folder = folder });
+		row->sighting_count++;
+		row->count += sighting->access->count;
+	}
+}
+
+void report_build(struct report *report, const struct records *records)
+{
+	report->records = records;
+	VEC_EACH(record, records)
+		VEC_EACH(access, &(*record)->accesses)
+			VEC_PUSH(&report->sightings, { *record, access });
+	if (report->sightings.count == 0)
+		return;
+	qsort(report->sightings.items, report->sightings.count, sizeof(struct sighting),
+	      compare_sightings);
+	merge_sightings(report);
+	qsort(report->rows.items, report->rows.count, sizeof(struct row), compare_rows);
+}
+
+void report_clear(struct report *report)
+{
+	free(report->rows.items);
+	free(report->sightings.items);
+	*report = (struct report){ 0 };
+}
+
+const struct record_program *row_program(const struct row *row)
+{
+	return record_program(row_record(row), row_access(row)->program);
+}
+
+const struct rule *row_rule(const struct row *row)
+{
+	return record_rule(row_record(row), row_access(row)->rule);
+}
+
+bool report_lists(const struct report *report, const struct row *row)
+{
+	return report->all || row->fails || row_access(row)->level != LEVEL_NONE;
+}
+
+bool sighting_is_temporary(const struct sighting *sighting)
+{
+	static const char *const folders[] = { "/tmp", "/var/tmp", "/dev/shm" };
+	const struct record *record = sighting->record;
+	const char *target = sighting->access->target;
+	const char *rule = record_rule(record, sighting->access->rule)->text;
+	bool inside = false;
+
+	ARRAY_EACH(folder, folders)
+		inside = inside || path_within(target, *folder);
+
+	/* The home, the project and granted folders are the host's, wherever they lie. */
+	return inside && sighting->access->level == LEVEL_NONE &&
+	       !path_within(target, record->home) && !path_within(target, record->project) &&
+	       !text_starts_with(rule, "ro ") && !text_starts_with(rule, "rw ") &&
+	       !text_starts_with(rule, "socket ");
+}
+
+bool sighting_is_change(const struct sighting *sighting)
+{
+	const struct record_access *access = sighting->access;
+
+	return access->verdict == VERDICT_ALLOWED &&
+	       (access->op == OP_WRITE || access->op == OP_DELETE) &&
+	       !path_within(access->target, "/dev") && !path_within(access->target, "/proc") &&
+	       !sighting_is_temporary(sighting);
+}
+
+struct refusal sighting_refusal(const struct sighting *sighting)
+{
+	const struct record_access *access = sighting->access;
+
+	return (struct refusal){
+		.op = access->op,
+		.target = access->target,
+		.rule = record_rule(sighting->record, access->rule)->text,
+		.home = sighting->record->home,
+		.project = sighting->record->project,
+		.missing = access->created,
+		.directory = access->directory,
+		.diverted = access->verdict == VERDICT_DIVERTED,
+	};
+}

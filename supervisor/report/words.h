@@ -1,0 +1,40 @@
+/* How reports spell things for people. Every result is safe to print, and the caller frees it. */
+#pragma once
+
+#include "supervisor/report/report.h"
+
+/* Escape sequences, or empty strings where colour is not wanted. */
+struct palette {
+	const char *level[LEVEL_COUNT];
+	const char *bold, *dim, *good, *reset;
+};
+
+/* Colour goes only to a terminal, and not under NO_COLOR. */
+const struct palette *palette_for(FILE *out);
+
+/* A path with ~ for the run's home, or a host. */
+NEVER_NULL char *words_target(const struct record *record, const char *target);
+
+/* "cat" */
+NEVER_NULL char *words_program(const struct record_program *program);
+
+/* "ro ~/docs (command line)" */
+NEVER_NULL char *words_rule(const struct record *record, const struct rule *rule);
+
+/* "cat was refused reading ~/x", as a sentence without its full stop. */
+NEVER_NULL char *words_sentence(const struct row *row);
+
+/* The command line, cut to about width bytes. */
+NEVER_NULL char *words_command(char *const *argv, size_t width);
+
+/* "1,204 files" and "1 file". Without a noun, just the number. */
+NEVER_NULL char *words_count(uint64_t count, const char *noun);
+
+/* "35 ms", "4.2 s", "3 min 5 s" */
+NEVER_NULL char *words_duration(uint64_t ms);
+
+/* "exit 1", "running" or "cut short" */
+NEVER_NULL char *words_outcome(const struct record *record);
+
+/* Says on stderr, a line for each reason, why a run's audit is incomplete. */
+void words_warn_of_gaps(const struct record *record);
