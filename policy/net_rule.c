@@ -11,11 +11,19 @@ struct subject {
 	int port; /* NET_PORT_ANY for a lookup */
 };
 
-static bool is_subdomain(const char *name, const char *domain)
+bool net_name_is_below(const char *name, const char *domain)
 {
 	size_t length = strlen(name), tail = strlen(domain);
 
 	return length > tail && name[length - tail - 1] == '.' && text_ends_with(name, domain);
+}
+
+const struct net_port *net_find_port(const struct net_port *ports, size_t count, int port)
+{
+	for (size_t i = 0; i < count; i++)
+		if (ports[i].port == port)
+			return &ports[i];
+	return NULL;
 }
 
 static bool is_loopback(const struct subject *subject)
@@ -41,7 +49,7 @@ static bool host_matches(const struct net_rule *rule, const struct subject *subj
 	case NET_NAME:
 		return subject->name && strcmp(subject->name, rule->pattern.name) == 0;
 	case NET_SUBDOMAINS:
-		return subject->name && is_subdomain(subject->name, rule->pattern.name);
+		return subject->name && net_name_is_below(subject->name, rule->pattern.name);
 	case NET_ANY:
 		return subject->name || rule->action != NET_ALLOW ||
 		       net_address_is_public(&subject->address);
@@ -115,10 +123,11 @@ static struct judgement judge(const struct net_policy *policy, const struct subj
 		/* host-port names its target exactly, so only a denial that does too beats it. */
 		if (rule && rule->pattern.kind != NET_ANY)
 			return denied(policy, subject, rule->rule);
-		VEC_EACH(open, &policy->host_ports)
-			if (open->port == subject->port)
-				return allowed(open->rule);
-		return denied(policy, subject, policy->mode_rule);
+
+		const struct net_port *open = net_find_port(
+			policy->host_ports.items, policy->host_ports.count, subject->port);
+
+		return open ? allowed(open->rule) : denied(policy, subject, policy->mode_rule);
 	}
 	if (rule)
 		return denied(policy, subject, rule->rule);

@@ -68,6 +68,12 @@ NEVER_NULL char *net_name_fold(const char *name);
 /* Whether a folded name is a host name, which no resolver would take for an address. */
 bool net_name_is_valid(const char *name);
 
+/* Whether name is a subdomain of domain, at any depth. */
+bool net_name_is_below(const char *name, const char *domain);
+
+/* The entry for port, or NULL. */
+const struct net_port *net_find_port(const struct net_port *ports, size_t count, int port);
+
 /* The verdict on connecting to a name or numeric address, as far as the rules alone decide it.
  * Loopback means the host's. */
 struct judgement net_judge_host(const struct net_policy *policy, const char *host, uint16_t port);

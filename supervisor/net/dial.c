@@ -1,0 +1,144 @@
+#include "supervisor/net/dial.h"
+
+static const struct timeval head_start = { .tv_usec = 200 * 1000 };
+
+struct
+try {
+	struct dial *dial;
+	struct endpoint endpoint;
+	struct event *settled; /* NULL unless under way */
+};
+
+struct dial {
+	const struct inside *inside;
+	struct try tries[ARRAY_SIZE(((struct addresses *)NULL)->items)];
+	unsigned count, started, under_way;
+	int failure;
+	struct event *timer;
+	dial_done *done;
+	void *context;
+};
+
+static void advance(struct dial *dial);
+
+/* Returns the socket. */
+static int end_try(struct try *try)
+{
+	int fd = event_get_fd(try->settled);
+
+	event_free(TAKE(try->settled));
+	try->dial->under_way--;
+	return fd;
+}
+
+void dial_cancel(struct dial *dial)
+{
+	if (!dial)
+		return;
+	ARRAY_EACH(try, dial->tries)
+		if (try->settled)
+			close(end_try(try));
+	event_free(dial->timer);
+	free(dial);
+}
+
+static void conclude(struct dial *dial, int fd, struct endpoint reached)
+{
+	dial_done *done = dial->done;
+	void *context = dial->context;
+
+	dial_cancel(dial);
+	done(context, fd, &reached);
+}
+
+/* A refusal says more than that this host lacks one of the families. */
+static void note_failure(struct dial *dial, int failure)
+{
+	if (dial->failure != -ECONNREFUSED)
+		dial->failure = failure;
+}
+
+static void on_settled(evutil_socket_t fd, short events, void *context)
+{
+	struct try *try = context;
+	struct dial *dial = try->dial;
+	struct sockaddr peer;
+	socklen_t size = sizeof(peer);
+
+	(void)events;
+	end_try(try);
+	if (getpeername(fd, &peer, &size) == 0) {
+		conclude(dial, fd, try->endpoint);
+		return;
+	}
+
+	int error = socket_get(fd, SOL_SOCKET, SO_ERROR);
+
+	/* The server accepted and has hung up already, perhaps after saying something. */
+	if (error == 0 || error == ECONNRESET || error == EPIPE) {
+		conclude(dial, fd, try->endpoint);
+		return;
+	}
+	close(fd);
+	note_failure(dial, -abs(error));
+	advance(dial);
+}
+
+static int start_try(struct try *try)
+{
+	struct dial *dial = try->dial;
+	int family = endpoint_family(&try->endpoint);
+	AUTO_CLOSE int fd = dial->inside ? inside_socket(dial->inside, family)
+					 : socket_open(family, SOCK_STREAM, 0);
+	int result = fd < 0 ? fd : endpoint_connect(fd, family, &try->endpoint);
+
+	if (result < 0 && result != -EINPROGRESS)
+		return result;
+	try->settled = must_alloc(
+		event_new(event_get_base(dial->timer), take_fd(&fd), EV_WRITE, on_settled, try));
+	event_add(try->settled, NULL);
+	dial->under_way++;
+	return 0;
+}
+
+static void advance(struct dial *dial)
+{
+	while (dial->started < dial->count) {
+		int result = start_try(&dial->tries[dial->started++]);
+
+		if (result == 0) {
+			if (dial->started < dial->count)
+				evtimer_add(dial->timer, &head_start);
+			return;
+		}
+		note_failure(dial, result);
+	}
+	if (dial->under_way == 0)
+		conclude(dial, dial->failure, (struct endpoint){ 0 });
+}
+
+static void on_timer(evutil_socket_t fd, short events, void *context)
+{
+	(void)fd, (void)events;
+	advance(context);
+}
+
+struct dial *dial_start(struct event_base *base, const struct inside *inside,
+			const struct addresses *addresses, uint16_t port, dial_done *done,
+			void *context)
+{
+	struct dial *dial = xcalloc(1, sizeof(*dial));
+
+	*dial = (struct dial){
+		.inside = inside,
+		.count = addresses->count,
+		.failure = -EHOSTUNREACH,
+		.timer = must_alloc(evtimer_new(base, on_timer, dial)),
+		.done = done,
+		.context = context,
+	};
+	for (unsigned i = 0; i < addresses->count; i++)
+		dial->tries[i] = (struct try){ dial, { addresses->items[i], port }, NULL };
+	event_active(dial->timer, EV_TIMEOUT, 0);
+	return dial;
+}

@@ -1,0 +1,176 @@
+/* libevent's own server is not used: it reads for as long as packets keep coming, which would let
+ * the sandbox stall the loop, and it drops malformed ones uncounted. */
+#include "supervisor/net/dns.h"
+
+#include <netdb.h>
+#include <utlist.h>
+
+#include "policy/base/text.h"
+#include "supervisor/net/datagram.h"
+#include "supervisor/net/dns_message.h"
+#include "supervisor/net/proxy.h"
+
+enum {
+	PACKETS_PER_TURN = 32,
+	WAITING_LIMIT = 1024,
+	RECEIVE_BUFFER = 1 << 20,
+};
+
+struct dns {
+	struct net *net;
+	struct event *readable;
+	struct query *waiting;
+	unsigned waiting_count;
+};
+
+struct query {
+	struct dns *dns;
+	struct sockaddr_in asker;
+	struct dns_question question;
+	struct name *name;
+	struct name_waiter waiter;
+	struct query *prev, *next;
+};
+
+/* Stand-ins are IPv4, whatever the server has, so other types get an empty reply. */
+static void reply(const struct query *query, ns_rcode code, const struct in6_addr *address)
+{
+	uint8_t packet[NS_PACKETSZ];
+	size_t size = dns_reply(&query->question, code,
+				query->question.type == ns_t_a ? address : NULL, packet);
+
+	sendto(query->dns->net->inside.dns, packet, size, 0, (const struct sockaddr *)&query->asker,
+	       sizeof(query->asker));
+}
+
+static void forget(struct query *query)
+{
+	names_cancel(query->name, &query->waiter);
+	DL_DELETE(query->dns->waiting, query);
+	query->dns->waiting_count--;
+	free(query);
+}
+
+static void on_resolved(void *context)
+{
+	struct query *query = context;
+	int failure = query->name->failure;
+
+	if (failure == 0)
+		reply(query, ns_r_noerror, &query->name->stand_in);
+	else if (failure == EAI_NONAME || failure == EAI_NODATA)
+		reply(query, ns_r_nxdomain, NULL);
+	else
+		reply(query, ns_r_servfail, NULL);
+	forget(query);
+}
+
+static void refuse_for_now(const struct query *query, const char *what)
+{
+	audit_blind_spot(query->dns->net->audit, what);
+	reply(query, ns_r_servfail, NULL);
+}
+
+/* The host is asked first, so that a name that does not exist looks that way inside too. */
+static void answer_allowed(const struct query *query, const char *text)
+{
+	struct dns *dns = query->dns;
+	struct name *name = names_get(dns->net->names, text);
+
+	if (!name) {
+		refuse_for_now(query, "lookups refused because too many names were in use");
+	} else if (proxy_serves(dns->net->proxy, text, NET_PORT_ANY)) {
+		/* Behind a proxy, the host may be unable to resolve anything. */
+		reply(query, ns_r_noerror, &name->stand_in);
+	} else if (dns->waiting_count == WAITING_LIMIT) {
+		refuse_for_now(query, "lookups refused because too many were waiting");
+	} else {
+		struct query *kept = xcalloc(1, sizeof(*kept));
+
+		*kept = *query;
+		kept->name = name;
+		kept->waiter = (struct name_waiter){ .done = on_resolved, .context = kept };
+		DL_APPEND(dns->waiting, kept);
+		dns->waiting_count++;
+		names_resolve(dns->net->names, name, &kept->waiter);
+	}
+}
+
+static void answer(const struct query *query)
+{
+	struct net *net = query->dns->net;
+	AUTO_FREE char *name = net_name_fold(query->question.name);
+	uint16_t type = query->question.type;
+
+	if (strcmp(name, "localhost") == 0 || text_ends_with(name, ".localhost")) {
+		struct in6_addr loopback = net_address_from_ipv4(INADDR_LOOPBACK);
+
+		reply(query, ns_r_noerror, &loopback);
+		return;
+	}
+
+	struct judgement judgement = net_judge_lookup(net->policy, name);
+
+	/* Servers and tools look up the names of their peers unasked, and do without. */
+	if (type == ns_t_ptr && judgement.verdict == VERDICT_DENIED &&
+	    text_ends_with(name, ".arpa"))
+		judgement.level = LEVEL_ROUTINE;
+	net_log(net, OP_RESOLVE, name, judgement,
+		datagrams_sender(net->datagrams, ntohs(query->asker.sin_port)));
+	if (judgement.verdict == VERDICT_DENIED)
+		reply(query, ns_r_nxdomain, NULL);
+	else if (type == ns_t_a || type == ns_t_aaaa)
+		answer_allowed(query, name);
+	else
+		reply(query, ns_r_noerror, NULL);
+}
+
+static bool read_query(struct dns *dns)
+{
+	struct query query = { .dns = dns };
+	socklen_t asker_size = sizeof(query.asker);
+	uint8_t packet[2 * NS_PACKETSZ];
+	ssize_t size = recvfrom(dns->net->inside.dns, packet, sizeof(packet), 0,
+				(struct sockaddr *)&query.asker, &asker_size);
+
+	if (size < 0)
+		return false;
+	if (dns_parse(packet, size, &query.question))
+		answer(&query);
+	else
+		audit_blind_spot(dns->net->audit, "malformed DNS queries");
+	return true;
+}
+
+static void on_readable(evutil_socket_t fd, short events, void *context)
+{
+	(void)fd, (void)events;
+	for (int turn = 0; turn < PACKETS_PER_TURN && read_query(context); turn++)
+		continue;
+}
+
+struct dns *dns_new(struct net *net)
+{
+	struct dns *dns = xcalloc(1, sizeof(*dns));
+
+	socket_set(net->inside.dns, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER);
+	dns->net = net;
+	dns->readable = must_alloc(
+		event_new(net->base, net->inside.dns, EV_READ | EV_PERSIST, on_readable, dns));
+	event_add(dns->readable, NULL);
+	return dns;
+}
+
+void dns_free(struct dns *dns)
+{
+	if (!dns)
+		return;
+	/* What was asked just before the end still belongs in the log. */
+	for (int turn = 0; turn < DATAGRAM_BACKLOG && read_query(dns); turn++)
+		continue;
+	datagrams_count_drops(dns->net, dns->net->inside.dns);
+	while (dns->waiting)
+		forget(dns->waiting);
+	event_free(dns->readable);
+	free(dns);
+}

@@ -1,0 +1,43 @@
+/* What the parts of supervisor/net share. Under `network on` only the first group is set. */
+#pragma once
+
+#include "supervisor/net/inside.h"
+#include "supervisor/net/names.h"
+#include "supervisor/net/net.h"
+
+struct net {
+	struct event_base *base;
+	const struct net_policy *policy;
+	struct audit *audit;
+	ino_t host_namespace, sandbox_namespace;
+
+	struct inside inside;
+	struct names *names;
+	struct proxy *proxy; /* NULL if the host uses none */
+	struct name *proxy_name;
+	struct relays *relays;
+	struct datagrams *datagrams;
+	struct dns *dns;
+	struct gate *gate;
+	struct publisher *publisher;
+	unsigned connection_limit, opening; /* opening: admitted, and not yet a relay */
+};
+
+#define TOO_MANY_CONNECTIONS "connections refused because too many were open"
+
+/* Where a call was aimed. */
+struct destination {
+	struct endpoint endpoint;
+	struct name *name;	      /* if the address is a stand-in */
+	char host[NET_NAME_SIZE];     /* that name, or the address as text */
+	char target[NET_TARGET_SIZE]; /* HOST:PORT */
+};
+
+void net_describe(const struct net *net, const struct endpoint *endpoint, struct destination *ret);
+
+void net_log(struct net *net, enum op op, const char *target, struct judgement judgement,
+	     program_id program);
+
+/* Whether there is room for one more connection. If so, the caller takes one from net->opening
+ * when it has become a relay or failed; if not, the refusal has been counted. */
+bool net_admit(struct net *net);
