@@ -171,28 +171,29 @@ static void observe(struct net *net, const struct net_call *call)
 		call->program);
 }
 
-/* Takes fd if it hands the call on, which it returns true for. */
+/* True if the call has been handed on, with its trap and perhaps with fd. */
 static bool dispatch(struct net *net, const struct net_call *call, int *fd)
 {
-	bool shared = net->policy->mode == NETWORK_ON;
-
 	if (call->kind == NET_CALL_BIND) {
-		observe(net, call);
-	} else if (is_tcp(*fd)) {
-		if (!would_connect(call, *fd))
-			return false;
-		if (!shared) {
-			gate_handle(net->gate, call, take_fd(fd));
-			return true;
-		}
-		observe(net, call);
-	} else if (!shared) {
-		datagrams_handle(net->datagrams, call, *fd);
-		return true;
-	} else if (call->kind == NET_CALL_SEND) {
-		observe(net, call);
+		log_bind(net, call);
+		return false;
 	}
-	return false;
+
+	bool tcp = is_tcp(*fd);
+
+	if (tcp && !would_connect(call, *fd))
+		return false;
+	if (net->policy->mode == NETWORK_ON) {
+		/* Connecting a UDP socket sends nothing, and glibc does it for every lookup. */
+		if (tcp || call->kind == NET_CALL_SEND)
+			observe(net, call);
+		return false;
+	}
+	if (tcp)
+		gate_handle(net->gate, call, take_fd(fd));
+	else
+		datagrams_handle(net->datagrams, call, *fd);
+	return true;
 }
 
 void net_handle(struct net *net, const struct net_call *call)
