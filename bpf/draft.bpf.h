@@ -1,0 +1,69 @@
+/* A message under construction, and the pieces that are added to it. */
+#pragma once
+
+#include "bpf/kernel.h"
+#include "bpf/message.h"
+#include "bpf/state.h"
+
+/* The verifier checks a global function once, where it would follow a static one down every path of
+ * every caller. That keeps loading quick. It also assumes that any pointer argument may be NULL,
+ * and lets calls nest eight deep, all of which are in use. */
+#define VERIFIED_ONCE __attribute__((noinline))
+
+/* Defines name(), which calls step() until it returns non-zero, at most 1,024 times. Two nested
+ * loops cost the verifier 64 rounds, and unlike bpf_loop() they work before Linux 5.17. */
+#define DEFINE_REPEAT(name, step)                                                                  \
+	VERIFIED_ONCE DEFINE_32_TIMES(name##_32, step) static __always_inline DEFINE_32_TIMES(     \
+		name, name##_32)
+
+#define DEFINE_32_TIMES(name, step)                                                                \
+	int name(struct draft *draft)                                                              \
+	{                                                                                          \
+		_Pragma("nounroll") for (int i = 0; i < 32; i++)                                   \
+		{                                                                                  \
+			int result = step(draft);                                                  \
+			if (result)                                                                \
+				return result;                                                     \
+		}                                                                                  \
+		return 0;                                                                          \
+	}
+
+/* No message has more than four pieces, so none is written to past this offset. */
+#define OFFSET_MAX (4 * (MESSAGE_PATH_MAX + NAME_MAX + 2))
+
+/* A struct path, as plain numbers. */
+struct place {
+	__u64 mount, dentry;
+};
+
+struct draft {
+	__u64 arguments[8];
+	struct row row;
+	bool is_32bit;
+	__u32 sends_left;
+	__u32 used; /* of bytes */
+	__u32 trail_start;
+	struct place at, root, base;
+	__u64 mount_root; /* the dentry at the top of at.mount */
+
+	struct message message;
+	char bytes[OFFSET_MAX + MESSAGE_PATH_MAX + 1];
+};
+
+_Static_assert(sizeof(struct draft) <= MESSAGE_MAX, "a message must fit its reader");
+
+/* Where the next piece goes, in a form whose bounds the verifier can see. */
+static __always_inline char *draft_end(struct draft *draft)
+{
+	__u64 used = *(volatile __u32 *)&draft->used;
+
+	if (used > OFFSET_MAX)
+		used = OFFSET_MAX;
+	return draft->bytes + used;
+}
+
+static __always_inline void draft_keep(struct draft *draft, enum piece piece, __u32 length)
+{
+	draft->message.lengths[piece] = length;
+	draft->used += length;
+}

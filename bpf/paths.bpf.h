@@ -1,0 +1,196 @@
+/* Names directories and open files by walking up their dentries; tracepoints may not call d_path.
+ * No lock is held. RCU keeps what is read from being freed, and a walk that does not arrive at the
+ * task's own root yields nothing. */
+#pragma once
+
+#include "bpf/draft.bpf.h"
+
+#define WALK_ON 0
+#define WALK_FAILED (-1)
+
+static __always_inline bool same_place(const struct place *a, const struct place *b)
+{
+	return a->dentry == b->dentry && a->mount == b->mount;
+}
+
+#define SET_PLACE(place, path)                                                                     \
+	((place)->mount = (__u64)(path).mnt, (place)->dentry = (__u64)(path).dentry)
+
+static __always_inline void enter_mount(struct draft *draft)
+{
+	struct vfsmount *mount = (void *)draft->at.mount;
+
+	draft->mount_root = (__u64)BPF_CORE_READ(mount, mnt_root);
+}
+
+static __always_inline int leave_mount(struct draft *draft)
+{
+	__u64 offset = bpf_core_field_offset(struct mount, mnt);
+	struct mount *mount = (void *)(draft->at.mount - offset);
+	struct mount *parent = BPF_CORE_READ(mount, mnt_parent);
+
+	if (parent == mount)
+		return WALK_FAILED;
+	draft->at.dentry = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
+	draft->at.mount = (__u64)parent + offset;
+	enter_mount(draft);
+	return WALK_ON;
+}
+
+/* Returns the trail's last byte once it has arrived. */
+VERIFIED_ONCE int walk_step(struct draft *draft)
+{
+	if (!draft)
+		return WALK_FAILED;
+	if (same_place(&draft->at, &draft->root))
+		return TRAIL_FROM_ROOT;
+	if (same_place(&draft->at, &draft->base))
+		return TRAIL_FROM_BASE;
+	if (draft->at.dentry == draft->mount_root)
+		return leave_mount(draft);
+
+	struct dentry *dentry = (void *)draft->at.dentry;
+	struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
+
+	if (parent == dentry) /* a pipe, a socket or a memfd */
+		return WALK_FAILED;
+
+	/* Up to the NUL, not by d_name.len: during a rename that may belong to another name. */
+	long length = bpf_probe_read_kernel_str(draft_end(draft), NAME_MAX + 1,
+						BPF_CORE_READ(dentry, d_name.name));
+	if (length <= 1)
+		return WALK_FAILED;
+	draft->used += length;
+	draft->at.dentry = (__u64)parent;
+	return draft->used - draft->trail_start < MESSAGE_PATH_MAX ? WALK_ON : WALK_FAILED;
+}
+
+DEFINE_REPEAT(walk, walk_step)
+
+/* Adds the path of draft->at, if it has one. */
+VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
+{
+	if (!draft || piece >= PIECE_COUNT)
+		return 0;
+
+	struct place start = draft->at;
+
+	SET_PLACE(&draft->root, bpf_get_current_task_btf()->fs->root);
+	draft->trail_start = draft->used;
+	enter_mount(draft);
+
+	int origin = walk(draft);
+
+	if (origin <= 0) {
+		draft->used = draft->trail_start;
+		return 0;
+	}
+	*draft_end(draft) = origin;
+	draft->used++;
+	draft->message.lengths[piece] = draft->used - draft->trail_start;
+	if (piece == PIECE_BASE) /* later trails mostly pass through it, and can stop there */
+		draft->base = start;
+	return 0;
+}
+
+/* Adds the path of a descriptor, or of the working directory for AT_FDCWD. */
+VERIFIED_ONCE int add_descriptor(struct draft *draft, __u64 piece, int fd)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!draft)
+		return 0;
+	if (fd == AT_FDCWD) {
+		SET_PLACE(&draft->at, task->fs->pwd);
+		return add_trail(draft, piece);
+	}
+
+	struct fdtable *table = task->files->fdt;
+	struct file *file, *again;
+
+	if ((__u32)fd >= table->max_fds)
+		return 0;
+
+	struct file **slot = table->fd + (__u32)fd;
+
+	if (bpf_probe_read_kernel(&file, sizeof(file), slot) || !file)
+		return 0;
+	draft->at.mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
+	draft->at.dentry = (__u64)BPF_CORE_READ(file, f_path.dentry);
+
+	/* If another thread closed it meanwhile, the struct may be somebody else's file by now. */
+	if (bpf_probe_read_kernel(&again, sizeof(again), slot) || again != file)
+		return 0;
+	return add_trail(draft, piece);
+}
+
+/* The length of prefix if text starts with it, else 0. */
+#define PREFIX_LENGTH(text, prefix)                                                                \
+	({                                                                                         \
+		__u32 length_ = sizeof(prefix) - 1;                                                \
+		_Pragma("unroll") for (__u32 i_ = 0; i_ < sizeof(prefix) - 1; i_++)                \
+		{                                                                                  \
+			if ((text)[i_] != (prefix)[i_]) {                                          \
+				length_ = 0;                                                       \
+				break;                                                             \
+			}                                                                          \
+		}                                                                                  \
+		length_;                                                                           \
+	})
+
+#define LINK_MAX_DIGITS 9
+
+struct link {
+	int fd;
+	char text[36]; /* the start of a name */
+};
+
+/* How much of the text names one of the caller's descriptors or its working directory; else 0. */
+VERIFIED_ONCE int parse_link(struct link *link)
+{
+	if (!link)
+		return 0;
+
+	const char *text = link->text;
+	__u32 length = PREFIX_LENGTH(text, "/proc/self/cwd");
+
+	link->fd = AT_FDCWD;
+	if (!length) {
+		length = PREFIX_LENGTH(text, "/proc/self/fd/") ?:
+			 PREFIX_LENGTH(text, "/proc/thread-self/fd/") ?:
+			 PREFIX_LENGTH(text, "/dev/fd/");
+		if (!length || text[length] < '0' || text[length] > '9')
+			return 0;
+		link->fd = 0;
+		for (int i = 0; i < LINK_MAX_DIGITS && text[length] >= '0' && text[length] <= '9';
+		     i++)
+			link->fd = link->fd * 10 + text[length++] - '0';
+	}
+	return text[length] == '/' || text[length] == '\0' ? length : 0;
+}
+
+/* Keeps the name of this length that lies at the draft's end, and adds what it starts from. */
+VERIFIED_ONCE int add_name_and_base(struct draft *draft, __u64 second, __u32 length, int dir)
+{
+	if (!draft || second > 1)
+		return 0;
+
+	const char *name = draft_end(draft);
+
+	draft_keep(draft, second ? PIECE_NAME2 : PIECE_NAME, length);
+	if (name[0] == '/') {
+		struct link link = { 0 };
+
+		if (name[1] != 'p' && name[1] != 'd')
+			return 0;
+		bpf_probe_read_kernel_str(link.text, sizeof(link.text), name);
+
+		int link_length = parse_link(&link);
+
+		if (!link_length)
+			return 0;
+		draft->message.link_lengths[second] = link_length;
+		dir = link.fd;
+	}
+	return add_descriptor(draft, second ? PIECE_BASE2 : PIECE_BASE, dir);
+}

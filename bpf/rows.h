@@ -1,0 +1,6 @@
+#pragma once
+
+#include "bpf/state.h"
+
+/* Files each row of bpf/calls.h under its system call numbers. */
+void rows_fill(struct state *state);

@@ -1,0 +1,77 @@
+/* Decides whether the current task is one of the sandbox's. Nothing is reported of any other. */
+#pragma once
+
+#include "bpf/draft.bpf.h"
+
+struct state state;
+
+static __always_inline struct upid *upid_at(struct task_struct *task, __u32 level)
+{
+	/* Read as a plain number: the verifier allows no variable index into a typed pointer. */
+	void *pid = BPF_CORE_READ(task, thread_pid);
+
+	return pid + bpf_core_field_offset(struct pid, numbers) +
+	       (__u64)level * bpf_core_type_size(struct upid);
+}
+
+static __always_inline bool is_sandbox(struct upid *upid)
+{
+	return BPF_CORE_READ(upid, ns, ns.inum) == state.pid_namespace;
+}
+
+/* The id in the namespace above the sandbox's. */
+static __always_inline int outer_id(struct upid *inner)
+{
+	struct upid *outer = (void *)inner - bpf_core_type_size(struct upid);
+
+	return BPF_CORE_READ(outer, nr);
+}
+
+/* User space cannot tell how deep its own PID namespace is, so the sandbox's first event does. */
+VERIFIED_ONCE int find_level(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u32 deepest = task->thread_pid->level;
+
+	for (__u32 level = 1; level <= deepest && level < MAX_NAMESPACE_LEVEL; level++) {
+		if (is_sandbox(upid_at(task, level))) {
+			state.level = level;
+			break;
+		}
+	}
+	return 0;
+}
+
+/* Leaves out a process that joined the PID namespace but kept its own privileges: the caller could
+ * not trace that one by any other means. */
+VERIFIED_ONCE int belongs_to_caller(void)
+{
+	struct user_namespace *namespace = bpf_get_current_task_btf()->cred->user_ns;
+
+	for (int i = 0; namespace && i <= MAX_NAMESPACE_LEVEL; i++) {
+		if (namespace->ns.inum == state.user_namespace)
+			return true;
+		namespace = namespace->parent;
+	}
+	return false;
+}
+
+/* The id of the current process, or 0 if it is not one of the sandbox's. */
+static __always_inline int watched_process(struct task_struct *task)
+{
+	__u32 deepest = task->thread_pid->level;
+
+	if (deepest == 0)
+		return 0;
+	if (!state.level)
+		find_level();
+
+	__u32 level = state.level;
+
+	if (!level || deepest < level)
+		return 0;
+
+	struct upid *upid = upid_at(task->group_leader, level);
+
+	return is_sandbox(upid) && belongs_to_caller() ? outer_id(upid) : 0;
+}

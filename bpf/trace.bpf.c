@@ -1,0 +1,314 @@
+/* Reports one sandbox's path and socket calls, after they ran, and its forks, execs and exits.
+ * Arguments are read when the call returns, so a program that rewrites them from another thread can
+ * mislead the report. Opened and executed files come from the kernel's own structures. */
+#include "bpf/paths.bpf.h"
+#include "bpf/sandbox.bpf.h"
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+/* A program never interrupts itself on a CPU, but on a preemptible kernel another one may. */
+enum {
+	DRAFT_CALL,
+	DRAFT_EXEC,
+	DRAFT_COUNT
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, DRAFT_COUNT);
+	__type(key, __u32);
+	__type(value, struct draft);
+} drafts SEC(".maps");
+
+static __always_inline int lose(void)
+{
+	__sync_fetch_and_add(&state.lost, 1);
+	return 0;
+}
+
+static __always_inline struct draft *draft_begin(__u32 slot, struct task_struct *task, int process)
+{
+	struct draft *draft = bpf_map_lookup_elem(&drafts, &slot);
+
+	if (!draft)
+		return NULL;
+	draft->used = 0;
+	draft->base.dentry = 0;
+	draft->message = (struct message){
+		.process = process,
+		.mount_namespace = task->nsproxy->mnt_ns->ns.inum,
+		.time_ns = bpf_ktime_get_ns(),
+	};
+	return draft;
+}
+
+static __always_inline int send(struct message *message, __u64 size)
+{
+	message->size = size;
+	return bpf_ringbuf_output(&ring, message, size, 0) ? lose() : 0;
+}
+
+static __always_inline int draft_send(struct draft *draft)
+{
+	__u64 used = *(volatile __u32 *)&draft->used;
+
+	if (used > sizeof(draft->bytes))
+		return lose();
+	return send(&draft->message, sizeof(draft->message) + used);
+}
+
+static __always_inline __u64 argument(const struct draft *draft, int position)
+{
+	return draft->arguments[position & 7];
+}
+
+/* Returns whether the call is still worth reporting. */
+VERIFIED_ONCE int add_path_argument(struct draft *draft, bool second)
+{
+	if (!draft)
+		return false;
+
+	int dir = second ? draft->row.dir2 : draft->row.dir;
+	int path = second ? draft->row.path2 : draft->row.path;
+	char *name = draft_end(draft);
+	long length = 1;
+
+	name[0] = '\0';
+	if (path != NO) {
+		if (!argument(draft, path))
+			return false;
+		length = bpf_probe_read_user_str(name, MESSAGE_PATH_MAX + 1,
+						 (void *)argument(draft, path));
+		if (length <= 0)
+			return lose();
+		if (length > MESSAGE_PATH_MAX) /* the kernel did not look it up either */
+			return false;
+		if (length == 1 &&
+		    (draft->row.use == ROW_IF_NAMED || second || draft->message.kind == KIND_OPEN ||
+		     !(draft->message.flags & AT_EMPTY_PATH)))
+			return false;
+	}
+	if (second && draft->row.kind == KIND_SYMLINK)
+		draft_keep(draft, PIECE_NAME2, length);
+	else
+		add_name_and_base(draft, second, length,
+				  dir == NO ? AT_FDCWD : (int)argument(draft, dir));
+	return true;
+}
+
+VERIFIED_ONCE int report_path_call(struct draft *draft, int result)
+{
+	if (!draft)
+		return 0;
+
+	struct message *message = &draft->message;
+	__u64 flags = draft->row.flags == NO ? 0 : argument(draft, draft->row.flags);
+
+	if (message->kind == KIND_OPEN_HOW) {
+		message->kind = KIND_OPEN;
+		if (bpf_probe_read_user(&flags, sizeof(flags), (void *)flags))
+			return lose();
+	} else if (message->kind == KIND_CREAT) {
+		message->kind = KIND_OPEN;
+		flags = O_CREAT | O_WRONLY | O_TRUNC;
+	}
+	message->flags = flags;
+
+	if (!add_path_argument(draft, false))
+		return 0;
+	if (draft->row.path2 != NO && !add_path_argument(draft, true))
+		return 0;
+	if (result >= 0 && message->kind == KIND_OPEN && !(message->flags & __O_TMPFILE))
+		add_descriptor(draft, PIECE_OPENED, result);
+	else if (result >= 0 && message->kind == KIND_CHDIR)
+		add_descriptor(draft, PIECE_OPENED, AT_FDCWD);
+	return draft_send(draft);
+}
+
+VERIFIED_ONCE int report_address(struct draft *draft, __u64 address, __u64 length)
+{
+	if (!draft || !address || length < sizeof(__u16))
+		return 0;
+	if (length > MESSAGE_ADDRESS_MAX)
+		length = MESSAGE_ADDRESS_MAX;
+	if (bpf_probe_read_user(draft->bytes, length, (void *)address))
+		return lose();
+	draft->used = 0;
+	draft->base.dentry = 0;
+	draft->message.lengths[PIECE_BASE] = 0;
+	draft->message.socket = argument(draft, draft->row.dir);
+	draft_keep(draft, PIECE_NAME, length);
+	if (*(__u16 *)draft->bytes == AF_UNIX)
+		add_descriptor(draft, PIECE_BASE, AT_FDCWD);
+	return draft_send(draft);
+}
+
+/* Reports one struct msghdr and steps to the next struct mmsghdr. Returns whether it is done. */
+VERIFIED_ONCE int report_send(struct draft *draft)
+{
+	if (!draft || draft->sends_left == 0)
+		return true;
+
+	__u64 *header = &draft->arguments[draft->row.path & 7];
+	__u32 words[3];
+
+	if (bpf_probe_read_user(words, sizeof(words), (void *)*header)) {
+		lose();
+		return true;
+	}
+	if (draft->is_32bit)
+		report_address(draft, words[0], words[1]);
+	else
+		report_address(draft, words[0] | (__u64)words[1] << 32, words[2]);
+	*header += draft->is_32bit ? 32 : 64;
+	draft->sends_left--;
+	return false;
+}
+
+DEFINE_REPEAT(report_sends, report_send)
+
+static __always_inline int report_socket_call(struct draft *draft, long result)
+{
+	if (draft->row.kind != KIND_SENDMSG)
+		return report_address(draft, argument(draft, draft->row.path),
+				      (__u32)argument(draft, draft->row.flags));
+
+	/* sendmmsg returns how many it sent, or the error of the first. */
+	draft->sends_left = draft->row.flags != NO && result >= 0 ? result : 1;
+	return report_sends(draft);
+}
+
+/* Replaces socketcall's row and arguments with those of the call that it stands for. */
+VERIFIED_ONCE int unpack_socketcall(struct draft *draft)
+{
+	__u32 words[6] = { 0 };
+
+	if (!draft || draft->arguments[0] >= CALL_NUMBERS)
+		return false;
+	draft->row = state.rows[ABI_SOCKETCALL][draft->arguments[0] % CALL_NUMBERS];
+
+	__u64 size = draft->row.socketcall_arguments * sizeof(words[0]);
+
+	if (draft->row.use == ROW_UNWATCHED || size > sizeof(words))
+		return false;
+	if (bpf_probe_read_user(words, size, (void *)draft->arguments[1]))
+		return lose();
+	for (int i = 0; i < 6; i++)
+		draft->arguments[i] = words[i];
+	return true;
+}
+
+/* Every system call on the machine comes through here, so the cheapest tests are first. */
+SEC("tp_btf/sys_exit")
+int limen_call(__u64 *context)
+{
+	struct pt_regs *regs = (void *)context[0];
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u64 number = call_number(regs);
+	bool is_32bit = call_is_32bit(task);
+
+	if (number >= CALL_NUMBERS)
+		return 0;
+
+	const struct row *row = &state.rows[is_32bit ? ABI_32BIT : ABI_NATIVE][number];
+
+	if (row->use == ROW_UNWATCHED)
+		return 0;
+
+	int result = context[1]; /* no watched call returns more than an int */
+	int process = watched_process(task);
+
+	if (!process || result == -EFAULT || result == -EBADF || result <= -ERESTARTSYS)
+		return 0;
+	if (row->kind == KIND_EXEC && result >= 0) /* its arguments are gone: see limen_exec() */
+		return 0;
+
+	struct draft *draft = draft_begin(DRAFT_CALL, task, process);
+
+	if (!draft)
+		return lose();
+	draft->row = *row;
+	draft->is_32bit = is_32bit;
+	call_arguments(regs, is_32bit, draft->arguments);
+	if (draft->row.use == ROW_SOCKETCALL && !unpack_socketcall(draft))
+		return 0;
+	draft->message.type = MESSAGE_CALL;
+	draft->message.kind = draft->row.kind;
+	draft->message.error = result < 0 ? -result : 0;
+	if (draft->row.kind >= KIND_CONNECT)
+		report_socket_call(draft, result);
+	else
+		report_path_call(draft, result);
+	return 0;
+}
+
+static __always_inline void add_arguments(struct draft *draft, struct mm_struct *memory)
+{
+	__u64 size = memory->arg_end - memory->arg_start;
+
+	if (size > MESSAGE_ARGUMENTS_MAX)
+		size = MESSAGE_ARGUMENTS_MAX;
+	if (bpf_probe_read_user(draft_end(draft), size, (void *)memory->arg_start))
+		lose();
+	else
+		draft_keep(draft, PIECE_NAME2, size);
+}
+
+SEC("tp_btf/sched_process_exec")
+int limen_exec(__u64 *context)
+{
+	struct linux_binprm *program = (void *)context[2];
+	struct task_struct *task = bpf_get_current_task_btf();
+	int process = watched_process(task);
+
+	if (!process)
+		return 0;
+
+	struct draft *draft = draft_begin(DRAFT_EXEC, task, process);
+
+	if (!draft)
+		return lose();
+
+	long length = bpf_probe_read_kernel_str(draft->bytes, MESSAGE_PATH_MAX, program->filename);
+
+	if (length <= 0)
+		return lose();
+	draft->message.type = program->interp == program->filename ? MESSAGE_EXEC : MESSAGE_SCRIPT;
+	draft->message.kind = KIND_EXEC;
+	add_name_and_base(draft, false, length, AT_FDCWD);
+	add_arguments(draft, task->mm);
+	SET_PLACE(&draft->at, program->file->f_path);
+	add_trail(draft, PIECE_OPENED);
+	return draft_send(draft);
+}
+
+SEC("tp_btf/sched_process_fork")
+int limen_fork(__u64 *context)
+{
+	struct task_struct *child = (void *)context[1];
+	struct message message = { .type = MESSAGE_FORK };
+
+	if (child->pid != child->tgid)
+		return 0;
+	message.process = watched_process(bpf_get_current_task_btf());
+	if (!message.process)
+		return 0;
+	message.child = outer_id(upid_at(child, state.level));
+	return send(&message, sizeof(message));
+}
+
+SEC("tp_btf/sched_process_exit")
+int limen_exit(__u64 *context __attribute__((unused)))
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct message message = { .type = MESSAGE_EXIT };
+
+	if (task->signal->live.counter != 0)
+		return 0;
+	message.process = watched_process(task);
+	return message.process ? send(&message, sizeof(message)) : 0;
+}

@@ -1,0 +1,231 @@
+#include "supervisor/sense/tracer.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "policy/base/alloc.h"
+#include "supervisor/sense/tracer_decode.h"
+
+/* A helper that stays silent for this long while an answer is due is given up. */
+#define PATIENCE_MS 30000
+
+struct tracer {
+	pid_t helper;
+	int socket; /* -1 once the helper is gone */
+	struct event *readable;
+	const struct tracer_sink *sink;
+	bool answered;	 /* the awaited MESSAGE_READY or MESSAGE_SYNCED has come */
+	bool delivering; /* the sink is running */
+	struct tracer_event event;
+	size_t buffered;
+	char buffer[4 * MESSAGE_MAX];
+};
+
+/* In a session of its own, so that the terminal's signals miss it, and holding none of our output
+ * pipes, so that nobody waits while the kernel unloads the program. Returns an errno. */
+static int spawn_helper(const char *helper, int socket, pid_t *ret)
+{
+	char name[] = "limen-trace";
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none;
+
+	sigemptyset(&none);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+
+	int code = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
+
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !code; fd++)
+		code = posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_WRONLY, 0);
+	if (!code)
+		code = posix_spawn(ret, helper, &actions, &attributes, (char *[]){ name, NULL },
+				   (char *[]){ NULL });
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&actions);
+	return code;
+}
+
+int tracer_spawn(const char *helper, struct tracer **ret, struct error *err)
+{
+	int pair[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail_errno(err, errno, "cannot create a socket for limen-trace");
+
+	AUTO_CLOSE int ours = pair[0];
+	AUTO_CLOSE int theirs = pair[1];
+	int code = spawn_helper(helper, theirs, &pid);
+
+	if (code)
+		return fail_errno(err, code, "cannot start %s", helper);
+	*ret = xcalloc(1, sizeof(**ret));
+	(*ret)->helper = pid;
+	(*ret)->socket = take_fd(&ours);
+	return 0;
+}
+
+static void deliver(struct tracer *tracer)
+{
+	const struct tracer_sink *sink = tracer->sink;
+	const struct tracer_event *event = &tracer->event;
+
+	tracer->delivering = true;
+	switch (event->type) {
+	case MESSAGE_CALL:
+		sink->called(sink->context, &event->who, &event->call);
+		break;
+	case MESSAGE_EXEC:
+		sink->called(sink->context, &event->who, &event->call);
+		sink->executed(sink->context, &event->who, event->exe, event->arguments,
+			       event->arguments_size);
+		break;
+	case MESSAGE_FORK:
+		sink->forked(sink->context, event->who.process, event->child);
+		break;
+	case MESSAGE_EXIT:
+		sink->exited(sink->context, event->who.process);
+		break;
+	case MESSAGE_LOST:
+		sink->lost(sink->context, event->lost);
+		break;
+	default:
+		tracer->answered = true;
+	}
+	tracer->delivering = false;
+}
+
+/* Reads once, so that a flood of events cannot starve the rest of the event loop. */
+static int receive(struct tracer *tracer)
+{
+	ssize_t got = recv(tracer->socket, tracer->buffer + tracer->buffered,
+			   sizeof(tracer->buffer) - tracer->buffered, MSG_DONTWAIT);
+	const char *next = tracer->buffer;
+	int size;
+
+	if (got < 0)
+		return errno == EAGAIN ? 0 : -errno;
+	if (got == 0)
+		return -EPIPE;
+	tracer->buffered += got;
+	while ((size = tracer_decode(next, tracer->buffered, &tracer->event)) > 0) {
+		if (tracer->event.type == MESSAGE_FAILED)
+			return -tracer->event.call.error;
+		deliver(tracer);
+		next += size;
+		tracer->buffered -= size;
+	}
+	memmove(tracer->buffer, next, tracer->buffered);
+	return size;
+}
+
+static int await_answer(struct tracer *tracer)
+{
+	struct pollfd readable = { .fd = tracer->socket, .events = POLLIN };
+	int result = 0;
+
+	for (tracer->answered = false; !tracer->answered && result == 0;) {
+		int ready = poll(&readable, 1, PATIENCE_MS);
+
+		if (ready > 0)
+			result = receive(tracer);
+		else if (ready == 0)
+			result = -ETIMEDOUT;
+		else if (errno != EINTR)
+			result = -errno;
+	}
+	return result;
+}
+
+/* The helper ends when it finds its socket shut, even if a child of ours still has a copy. */
+static void disconnect(struct tracer *tracer)
+{
+	if (tracer->readable)
+		event_free(TAKE(tracer->readable));
+	if (tracer->socket >= 0)
+		shutdown(tracer->socket, SHUT_RDWR);
+	close_slot(&tracer->socket);
+}
+
+static void give_up(struct tracer *tracer)
+{
+	disconnect(tracer);
+	tracer->sink->lost(tracer->sink->context, 1);
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *tracer)
+{
+	(void)fd;
+	(void)what;
+	if (receive(tracer) < 0)
+		give_up(tracer);
+}
+
+static int send_namespace(int socket, int fd)
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(fd))];
+	} control = { .bytes = { 0 } };
+	char version = MESSAGE_VERSION;
+	struct msghdr message = {
+		.msg_iov = &(struct iovec){ &version, 1 },
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+
+	control.header.cmsg_len = CMSG_LEN(sizeof(fd));
+	control.header.cmsg_level = SOL_SOCKET;
+	control.header.cmsg_type = SCM_RIGHTS;
+	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
+	return sendmsg(socket, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
+}
+
+int tracer_attach(struct tracer *tracer, int pid_namespace_fd, struct event_base *base,
+		  const struct tracer_sink *sink, struct error *err)
+{
+	int result = send_namespace(tracer->socket, pid_namespace_fd);
+
+	tracer->sink = sink;
+	if (result == 0 || result == -EPIPE) /* a helper that has left may have said why */
+		result = await_answer(tracer);
+	if (result < 0) {
+		disconnect(tracer);
+		if (tracer->event.type == MESSAGE_FAILED && result != -EBADMSG)
+			return fail(err, -result, "%s", tracer->event.text);
+		return fail_errno(err, -result, "limen-trace did not start tracing");
+	}
+	tracer->readable = must_alloc(
+		event_new(base, tracer->socket, EV_READ | EV_PERSIST, on_readable, tracer));
+	if (event_add(tracer->readable, NULL) < 0)
+		return fail(err, EIO, "cannot wait for limen-trace's events");
+	return 0;
+}
+
+void tracer_sync(struct tracer *tracer)
+{
+	if (!tracer || !tracer->readable || tracer->delivering)
+		return;
+
+	/* If this fails the helper is gone, and what it sent before is still worth reading. */
+	send(tracer->socket, "", 1, MSG_NOSIGNAL);
+	if (await_answer(tracer) < 0)
+		give_up(tracer);
+}
+
+void tracer_free(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	disconnect(tracer);
+	waitpid(tracer->helper, NULL, WNOHANG); /* if it is still detaching, init will reap it */
+	free(tracer);
+}
