@@ -10,16 +10,26 @@
  * and lets calls nest eight deep, all of which are in use. */
 #define VERIFIED_ONCE __attribute__((noinline))
 
-/* Defines name(), which calls step() until it returns non-zero, at most 1,024 times. Two nested
- * loops cost the verifier 64 rounds, and unlike bpf_loop() they work before Linux 5.17. */
-#define DEFINE_REPEAT(name, step)                                                                  \
-	VERIFIED_ONCE DEFINE_32_TIMES(name##_32, step) static __always_inline DEFINE_32_TIMES(     \
-		name, name##_32)
+/* The smaller of two numbers, computed in one register so that the verifier sees the bound. */
+static __always_inline __u64 at_most(__u64 value, const __u64 limit)
+{
+	asm("if %0 <= %1 goto +1; %0 = %1" : "+r"(value) : "i"(limit));
+	return value;
+}
 
-#define DEFINE_32_TIMES(name, step)                                                                \
+/* For every loop: Linux 6.1 refuses some of the shapes that clang gives to a real one. */
+#define UNROLLED _Pragma("unroll")
+
+/* Defines name(), which calls step() until it returns non-zero, at most 256 times. Two nested
+ * loops cost the verifier 32 rounds, and unlike bpf_loop() they work before Linux 5.17. */
+#define DEFINE_REPEAT(name, step)                                                                  \
+	VERIFIED_ONCE DEFINE_16_TIMES(name##_16, step) static __always_inline DEFINE_16_TIMES(     \
+		name, name##_16)
+
+#define DEFINE_16_TIMES(name, step)                                                                \
 	int name(struct draft *draft)                                                              \
 	{                                                                                          \
-		_Pragma("nounroll") for (int i = 0; i < 32; i++)                                   \
+		UNROLLED for (int i = 0; i < 16; i++)                                              \
 		{                                                                                  \
 			int result = step(draft);                                                  \
 			if (result)                                                                \
@@ -55,11 +65,7 @@ _Static_assert(sizeof(struct draft) <= MESSAGE_MAX, "a message must fit its read
 /* Where the next piece goes, in a form whose bounds the verifier can see. */
 static __always_inline char *draft_end(struct draft *draft)
 {
-	__u64 used = *(volatile __u32 *)&draft->used;
-
-	if (used > OFFSET_MAX)
-		used = OFFSET_MAX;
-	return draft->bytes + used;
+	return draft->bytes + at_most(draft->used, OFFSET_MAX);
 }
 
 static __always_inline void draft_keep(struct draft *draft, enum piece piece, __u32 length)

@@ -16,6 +16,33 @@ static __always_inline bool same_place(const struct place *a, const struct place
 #define SET_PLACE(place, path)                                                                     \
 	((place)->mount = (__u64)(path).mnt, (place)->dentry = (__u64)(path).dentry)
 
+struct pair {
+	__u64 first, second;
+};
+
+/* Reads two pointers of a kernel struct. Helper calls are most of a walk's cost, so it makes one if
+ * the fields are neighbours, as they are unless the kernel's layouts were randomized. */
+#define READ_PAIR(address, type, first, second)                                                    \
+	read_pair((void *)(address), bpf_core_field_offset(type, first),                           \
+		  bpf_core_field_offset(type, second))
+
+static __always_inline struct pair read_pair(const void *address, __u64 first, __u64 second)
+{
+	__u64 words[3];
+
+	if (second - first == 2 * sizeof(*words)) {
+		bpf_probe_read_kernel(words, 3 * sizeof(*words), address + first);
+		return (struct pair){ words[0], words[2] };
+	}
+	if (second - first == sizeof(*words)) {
+		bpf_probe_read_kernel(words, 2 * sizeof(*words), address + first);
+	} else {
+		bpf_probe_read_kernel(&words[0], sizeof(*words), address + first);
+		bpf_probe_read_kernel(&words[1], sizeof(*words), address + second);
+	}
+	return (struct pair){ words[0], words[1] };
+}
+
 static __always_inline void enter_mount(struct draft *draft)
 {
 	struct vfsmount *mount = (void *)draft->at.mount;
@@ -26,13 +53,12 @@ static __always_inline void enter_mount(struct draft *draft)
 static __always_inline int leave_mount(struct draft *draft)
 {
 	__u64 offset = bpf_core_field_offset(struct mount, mnt);
-	struct mount *mount = (void *)(draft->at.mount - offset);
-	struct mount *parent = BPF_CORE_READ(mount, mnt_parent);
+	__u64 mount = draft->at.mount - offset;
+	struct pair parent = READ_PAIR(mount, struct mount, mnt_parent, mnt_mountpoint);
 
-	if (parent == mount)
+	if (parent.first == mount)
 		return WALK_FAILED;
-	draft->at.dentry = (__u64)BPF_CORE_READ(mount, mnt_mountpoint);
-	draft->at.mount = (__u64)parent + offset;
+	draft->at = (struct place){ parent.first + offset, parent.second };
 	enter_mount(draft);
 	return WALK_ON;
 }
@@ -49,19 +75,18 @@ VERIFIED_ONCE int walk_step(struct draft *draft)
 	if (draft->at.dentry == draft->mount_root)
 		return leave_mount(draft);
 
-	struct dentry *dentry = (void *)draft->at.dentry;
-	struct dentry *parent = BPF_CORE_READ(dentry, d_parent);
+	struct pair dentry = READ_PAIR(draft->at.dentry, struct dentry, d_parent, d_name.name);
 
-	if (parent == dentry) /* a pipe, a socket or a memfd */
+	if (dentry.first == draft->at.dentry) /* its own parent: a pipe, a socket or a memfd */
 		return WALK_FAILED;
 
 	/* Up to the NUL, not by d_name.len: during a rename that may belong to another name. */
-	long length = bpf_probe_read_kernel_str(draft_end(draft), NAME_MAX + 1,
-						BPF_CORE_READ(dentry, d_name.name));
+	long length =
+		bpf_probe_read_kernel_str(draft_end(draft), NAME_MAX + 1, (void *)dentry.second);
 	if (length <= 1)
 		return WALK_FAILED;
 	draft->used += length;
-	draft->at.dentry = (__u64)parent;
+	draft->at.dentry = dentry.first;
 	return draft->used - draft->trail_start < MESSAGE_PATH_MAX ? WALK_ON : WALK_FAILED;
 }
 
@@ -115,8 +140,10 @@ VERIFIED_ONCE int add_descriptor(struct draft *draft, __u64 piece, int fd)
 
 	if (bpf_probe_read_kernel(&file, sizeof(file), slot) || !file)
 		return 0;
-	draft->at.mount = (__u64)BPF_CORE_READ(file, f_path.mnt);
-	draft->at.dentry = (__u64)BPF_CORE_READ(file, f_path.dentry);
+
+	struct pair path = READ_PAIR(file, struct file, f_path.mnt, f_path.dentry);
+
+	draft->at = (struct place){ path.first, path.second };
 
 	/* If another thread closed it meanwhile, the struct may be somebody else's file by now. */
 	if (bpf_probe_read_kernel(&again, sizeof(again), slot) || again != file)
@@ -128,7 +155,7 @@ VERIFIED_ONCE int add_descriptor(struct draft *draft, __u64 piece, int fd)
 #define PREFIX_LENGTH(text, prefix)                                                                \
 	({                                                                                         \
 		__u32 length_ = sizeof(prefix) - 1;                                                \
-		_Pragma("unroll") for (__u32 i_ = 0; i_ < sizeof(prefix) - 1; i_++)                \
+		UNROLLED for (__u32 i_ = 0; i_ < sizeof(prefix) - 1; i_++)                         \
 		{                                                                                  \
 			if ((text)[i_] != (prefix)[i_]) {                                          \
 				length_ = 0;                                                       \
@@ -162,9 +189,12 @@ VERIFIED_ONCE int parse_link(struct link *link)
 		if (!length || text[length] < '0' || text[length] > '9')
 			return 0;
 		link->fd = 0;
-		for (int i = 0; i < LINK_MAX_DIGITS && text[length] >= '0' && text[length] <= '9';
-		     i++)
+		UNROLLED for (int i = 0; i < LINK_MAX_DIGITS; i++)
+		{
+			if (text[length] < '0' || text[length] > '9')
+				break;
 			link->fd = link->fd * 10 + text[length++] - '0';
+		}
 	}
 	return text[length] == '/' || text[length] == '\0' ? length : 0;
 }

@@ -2,9 +2,12 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include "bpf/rows.h"
+#include "bpf/types.h"
+#include "policy/base/alloc.h"
 
 extern const char program_object[], program_object_end[];
 
@@ -27,16 +30,21 @@ static int map_state(struct program *program, struct error *err)
 	return 0;
 }
 
-int program_load(struct program *program, struct error *err)
+static int open_object(struct program *program, int types_fd, struct error *err)
 {
-	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "limen");
+	AUTO_FREE char *types = xasprintf("/proc/self/fd/%d", types_fd);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .object_name = "limen",
+		    .btf_custom_path = types);
 
-	libbpf_set_print(print_warning);
 	program->object =
 		bpf_object__open_mem(program_object, program_object_end - program_object, &options);
 	if (!program->object)
 		return fail_errno(err, errno, "cannot read the built-in eBPF program");
+	return types_extract(bpf_object__btf(program->object), types_fd, err);
+}
 
+static int load_object(struct program *program, struct error *err)
+{
 	struct bpf_map *ring = bpf_object__find_map_by_name(program->object, "ring");
 	int result = bpf_map__set_max_entries(ring, RING_SIZE) ?: bpf_object__load(program->object);
 
@@ -48,6 +56,31 @@ int program_load(struct program *program, struct error *err)
 		return fail_errno(err, -result,
 				  "cannot load the eBPF program, which needs Linux 5.15 with BTF");
 	return map_state(program, err) ?: ring_map(bpf_map__fd(ring), &program->ring, err);
+}
+
+/* The kernel's BTF, some 6 MB, is read and copied twice. A heap that keeps freed memory and uses
+ * huge pages where it can saves thousands of page faults. */
+static void prepare_heap(void)
+{
+	const size_t huge_page = 2 << 20, size = 8 * huge_page;
+
+	mallopt(M_MMAP_MAX, 0);
+	mallopt(M_TRIM_THRESHOLD, -1);
+
+	AUTO_FREE void *heap = aligned_alloc(huge_page, size);
+
+	madvise(heap, size, MADV_HUGEPAGE);
+}
+
+int program_load(struct program *program, struct error *err)
+{
+	AUTO_CLOSE int types_fd = memfd_create("types", MFD_CLOEXEC);
+
+	if (types_fd < 0)
+		return fail_errno(err, errno, "cannot create a file for the kernel's types");
+	libbpf_set_print(print_warning);
+	prepare_heap();
+	return open_object(program, types_fd, err) ?: load_object(program, err);
 }
 
 int program_attach(struct program *program, const struct target *target, struct error *err)

@@ -1,6 +1,7 @@
 /* Runs without privilege. Of what the supervisor writes, only the number of bytes matters. */
 #include "bpf/relay.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -94,6 +95,9 @@ void relay_run(struct program *program, struct queue *queue, int socket)
 	bool busy;
 
 	add_notice(&relay, MESSAGE_READY, 0);
+	if (queue_send(queue, socket) < 0)
+		return;
+	malloc_trim(0); /* what loading used, now that nobody is waiting */
 	do {
 		busy = collect_events(&relay);
 		add_notices(&relay);

@@ -27,19 +27,19 @@ static __always_inline int outer_id(struct upid *inner)
 	return BPF_CORE_READ(outer, nr);
 }
 
-/* User space cannot tell how deep its own PID namespace is, so the sandbox's first event does. */
-VERIFIED_ONCE int find_level(void)
+VERIFIED_ONCE int try_level(__u32 level)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	__u32 deepest = task->thread_pid->level;
 
-	for (__u32 level = 1; level <= deepest && level < MAX_NAMESPACE_LEVEL; level++) {
-		if (is_sandbox(upid_at(task, level))) {
-			state.level = level;
-			break;
-		}
-	}
+	if (level <= task->thread_pid->level && is_sandbox(upid_at(task, level)))
+		state.level = level;
 	return 0;
+}
+
+/* User space cannot tell how deep its own PID namespace is, so the sandbox's first event does. */
+static __always_inline void find_level(void)
+{
+	UNROLLED for (__u32 level = 1; level < MAX_NAMESPACE_LEVEL; level++) try_level(level);
 }
 
 /* Leaves out a process that joined the PID namespace but kept its own privileges: the caller could
@@ -48,10 +48,11 @@ VERIFIED_ONCE int belongs_to_caller(void)
 {
 	struct user_namespace *namespace = bpf_get_current_task_btf()->cred->user_ns;
 
-	for (int i = 0; namespace && i <= MAX_NAMESPACE_LEVEL; i++) {
+	UNROLLED for (int i = 0; i <= MAX_NAMESPACE_LEVEL; i++)
+	{
 		if (namespace->ns.inum == state.user_namespace)
 			return true;
-		namespace = namespace->parent;
+		namespace = namespace->parent; /* past the top, every read gives 0 */
 	}
 	return false;
 }

@@ -28,7 +28,7 @@ struct row {
 
 struct state {
 	/* From limen-trace, before it attaches. Namespaces go by their inode numbers. */
-	struct row rows[ABI_COUNT][CALL_NUMBERS];
+	struct row rows[ABI_COUNT][CALL_NUMBERS + 1]; /* the last stands for all higher ones */
 	__u32 pid_namespace, user_namespace;
 
 	/* From the program. */

@@ -54,16 +54,25 @@ static __always_inline int send(struct message *message, __u64 size)
 
 static __always_inline int draft_send(struct draft *draft)
 {
-	__u64 used = *(volatile __u32 *)&draft->used;
+	return send(&draft->message,
+		    sizeof(draft->message) + at_most(draft->used, sizeof(draft->bytes)));
+}
 
-	if (used > sizeof(draft->bytes))
-		return lose();
-	return send(&draft->message, sizeof(draft->message) + used);
+static __always_inline const struct row *row_at(enum abi abi, __u64 number)
+{
+	return &state.rows[abi][at_most(number, CALL_NUMBERS)];
 }
 
 static __always_inline __u64 argument(const struct draft *draft, int position)
 {
 	return draft->arguments[position & 7];
+}
+
+/* Whether an empty name stands for the descriptor, in a call that matters. */
+static __always_inline bool acts_on_descriptor(const struct draft *draft, bool second)
+{
+	return draft->row.use != ROW_IF_NAMED && !second && draft->message.kind != KIND_OPEN &&
+	       (draft->message.flags & AT_EMPTY_PATH);
 }
 
 /* Returns whether the call is still worth reporting. */
@@ -83,14 +92,13 @@ VERIFIED_ONCE int add_path_argument(struct draft *draft, bool second)
 			return false;
 		length = bpf_probe_read_user_str(name, MESSAGE_PATH_MAX + 1,
 						 (void *)argument(draft, path));
-		if (length <= 0)
+		if (length < 0)
 			return lose();
 		if (length > MESSAGE_PATH_MAX) /* the kernel did not look it up either */
 			return false;
-		if (length == 1 &&
-		    (draft->row.use == ROW_IF_NAMED || second || draft->message.kind == KIND_OPEN ||
-		     !(draft->message.flags & AT_EMPTY_PATH)))
+		if (length <= 1 && !acts_on_descriptor(draft, second))
 			return false;
+		length = length ?: 1; /* older kernels give an empty string the length 0 */
 	}
 	if (second && draft->row.kind == KIND_SYMLINK)
 		draft_keep(draft, PIECE_NAME2, length);
@@ -133,8 +141,7 @@ VERIFIED_ONCE int report_address(struct draft *draft, __u64 address, __u64 lengt
 {
 	if (!draft || !address || length < sizeof(__u16))
 		return 0;
-	if (length > MESSAGE_ADDRESS_MAX)
-		length = MESSAGE_ADDRESS_MAX;
+	length = at_most(length, MESSAGE_ADDRESS_MAX);
 	if (bpf_probe_read_user(draft->bytes, length, (void *)address))
 		return lose();
 	draft->used = 0;
@@ -179,7 +186,9 @@ static __always_inline int report_socket_call(struct draft *draft, long result)
 
 	/* sendmmsg returns how many it sent, or the error of the first. */
 	draft->sends_left = draft->row.flags != NO && result >= 0 ? result : 1;
-	return report_sends(draft);
+	if (!report_sends(draft))
+		__sync_fetch_and_add(&state.lost, draft->sends_left);
+	return 0;
 }
 
 /* Replaces socketcall's row and arguments with those of the call that it stands for. */
@@ -187,18 +196,17 @@ VERIFIED_ONCE int unpack_socketcall(struct draft *draft)
 {
 	__u32 words[6] = { 0 };
 
-	if (!draft || draft->arguments[0] >= CALL_NUMBERS)
+	if (!draft)
 		return false;
-	draft->row = state.rows[ABI_SOCKETCALL][draft->arguments[0] % CALL_NUMBERS];
-
-	__u64 size = draft->row.socketcall_arguments * sizeof(words[0]);
-
-	if (draft->row.use == ROW_UNWATCHED || size > sizeof(words))
+	draft->row = *row_at(ABI_SOCKETCALL, draft->arguments[0]);
+	if (draft->row.use == ROW_UNWATCHED)
 		return false;
+
+	__u64 size = at_most(draft->row.socketcall_arguments * sizeof(words[0]), sizeof(words));
+
 	if (bpf_probe_read_user(words, size, (void *)draft->arguments[1]))
 		return lose();
-	for (int i = 0; i < 6; i++)
-		draft->arguments[i] = words[i];
+	UNROLLED for (int i = 0; i < 6; i++) draft->arguments[i] = words[i];
 	return true;
 }
 
@@ -208,13 +216,8 @@ int limen_call(__u64 *context)
 {
 	struct pt_regs *regs = (void *)context[0];
 	struct task_struct *task = bpf_get_current_task_btf();
-	__u64 number = call_number(regs);
 	bool is_32bit = call_is_32bit(task);
-
-	if (number >= CALL_NUMBERS)
-		return 0;
-
-	const struct row *row = &state.rows[is_32bit ? ABI_32BIT : ABI_NATIVE][number];
+	const struct row *row = row_at(is_32bit ? ABI_32BIT : ABI_NATIVE, call_number(regs));
 
 	if (row->use == ROW_UNWATCHED)
 		return 0;
@@ -248,10 +251,8 @@ int limen_call(__u64 *context)
 
 static __always_inline void add_arguments(struct draft *draft, struct mm_struct *memory)
 {
-	__u64 size = memory->arg_end - memory->arg_start;
+	__u64 size = at_most(memory->arg_end - memory->arg_start, MESSAGE_ARGUMENTS_MAX);
 
-	if (size > MESSAGE_ARGUMENTS_MAX)
-		size = MESSAGE_ARGUMENTS_MAX;
 	if (bpf_probe_read_user(draft_end(draft), size, (void *)memory->arg_start))
 		lose();
 	else
