@@ -28,6 +28,7 @@ struct attempt {
 	enum presence on_host; /* at the same path; only read if judge_needs_host() */
 	bool refused_by_mode;  /* the file's own permissions stopped the call */
 	bool unmasked;	       /* the real file was reached where the plan has a mask */
+	const char *program;   /* the caller's executable, if known: ssh may try every key */
 };
 
 /* Whether on_host matters here. Finding it out costs a system call. */

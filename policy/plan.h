@@ -8,6 +8,7 @@
 
 #include "policy/base/error.h"
 #include "policy/base/json.h"
+#include "policy/language/directive.h"
 #include "policy/net_rule.h"
 
 /* limen's own corner of the sandbox. The launcher fills it; the plan puts its bin on PATH. */
@@ -21,6 +22,11 @@
 struct rule {
 	char *text;   /* "ro ~/docs" */
 	char *source; /* FILE:LINE, "profile NAME", "module NAME" or "command line" */
+	/* What it takes to state it again. No operand for limen's own rules, such as a fresh /tmp.
+	 */
+	enum directive_id directive;
+	char *operand; /* expanded, and without a variable's value */
+	unsigned layer, strength, manner;
 };
 
 enum right {
@@ -34,7 +40,16 @@ enum right {
 	RIGHT_KERNEL,  /* the sandbox's own /proc */
 	RIGHT_DEVICE,
 	RIGHT_SOCKET,
+	RIGHT_COUNT,
 };
+
+extern const char *const right_names[RIGHT_COUNT];
+
+/* Whether files of the host show through. */
+static inline bool right_is_visible(enum right right)
+{
+	return right <= RIGHT_OVERLAY || right >= RIGHT_KERNEL;
+}
 
 /* A path and all beneath it, up to the next region. */
 struct region {
@@ -42,6 +57,7 @@ struct region {
 	char *host; /* what is shown there, if not the host's file of the same name; else NULL */
 	enum right right;
 	unsigned rule;
+	char *alias; /* the name it was granted by, if that leads through a link; else NULL */
 };
 
 enum mount_kind {
@@ -58,6 +74,8 @@ enum mount_kind {
 	MOUNT_DEV,
 	MOUNT_SEAL, /* makes an earlier tmpfs read-only */
 };
+
+extern const char *const mount_kind_names[MOUNT_SEAL + 1];
 
 /* One step in building the sandbox's file system. */
 struct mount {
@@ -82,6 +100,17 @@ enum sensor {
 };
 
 extern const char *const sensor_names[SENSOR_COUNT];
+
+/* Something that an untrusted file asks for and that needs the user's approval. */
+struct plan_request {
+	char *text;	 /* with its target resolved: "rw /home/u/wiki" */
+	char *detail;	 /* what else is approved, but never stored: a variable's value. Or NULL */
+	const char *why; /* what makes it far-reaching, or NULL if a yes at the terminal will do */
+	unsigned rule;
+};
+
+struct mark;
+struct node;
 
 struct plan {
 	struct strings command;
@@ -112,6 +141,15 @@ struct plan {
 		bool set;
 		uint64_t value;
 	} seed;
+
+	enum cwd_mode cwd_mode;
+	bool git_config_write;
+	int settings[DIRECTIVE_COUNT]; /* the rule that decides each setting, or -1 */
+	VEC(struct plan_request) requests;
+	bool unapproved; /* a dry run went ahead without the requests being approved */
+
+	struct node *index;				   /* of regions */
+	struct node *hides, *secrets, *executed, *routine; /* see policy/plan/marks.h */
 };
 
 void plan_free(struct plan *plan);
@@ -120,9 +158,25 @@ DEFINE_SLOT(struct plan *, plan_free)
 /* The region with the longest path that holds this one. Never NULL. */
 const struct region *plan_region(const struct plan *plan, const char *path);
 
+/* The `hide` rule or known secret that names path more closely than its region does, or NULL.
+ * In a visible region that means the path did not exist at launch. */
+const struct mark *plan_hiding_mark(const struct plan *plan, const struct region *region,
+				    const char *path);
+
+/* A setting's value as written, or NULL if it has none. */
+const char *plan_setting(const struct plan *plan, enum directive_id id);
+
+/* While a plan is being built: adds a network directive's rule, and ignores any other. */
+void plan_add_network_rule(struct plan *plan, enum directive_id id, const char *operand,
+			   unsigned rule);
+
 /* A new reference to the plan as records and `--dry-run --format json` show it. It holds no
  * variable's value. */
 NEVER_NULL json_t *plan_to_json(const struct plan *plan);
 
 /* The same for INSIDE_PLAN: what `why` needs, and nothing that tells which hidden files exist. */
 NEVER_NULL json_t *plan_to_inside_json(const struct plan *plan);
+
+/* Rebuilds from INSIDE_PLAN enough of a plan for plan_region(), plan_hiding_mark() and network
+ * verdicts. */
+MUST_CHECK int plan_from_inside_json(const json_t *json, struct plan **ret, struct error *err);

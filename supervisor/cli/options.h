@@ -2,12 +2,26 @@
 #pragma once
 
 #include "policy/plan.h"
+#include "policy/policy.h"
 
 struct options {
 	bool help, version, dry_run, explain, quiet;
 	const char *format, *record, *fail_on, *baseline; /* NULL unless given */
 	char **command;					  /* the rest of argv; may be empty */
+	bool allow; /* approve the project's files for this run */
+	struct policy_request request;
 };
+
+/* An option that is not a directive. --help and completion list these, then the directives. */
+struct option_row {
+	const char *name;
+	char letter;	     /* or 0 */
+	const char *operand; /* NULL for a switch */
+	const char *help;
+};
+
+/* The row at index, or NULL after the last. */
+const struct option_row *options_row(size_t index);
 
 /* The index of the first word that is neither an option nor an option's value, or 0 if there is
  * none or `--` comes first. Unknown options are left for options_parse() to report. */
@@ -20,3 +34,6 @@ DEFINE_SLOT(struct options *, options_free)
 
 /* Loads the policy, gets approval unless this is a dry run, and compiles the plan. */
 MUST_CHECK int options_plan(const struct options *options, struct plan **ret, struct error *err);
+
+/* The same without asking: what is not approved is planned anyway, and plan->unapproved is set. */
+MUST_CHECK int options_preview(const struct options *options, struct plan **ret, struct error *err);

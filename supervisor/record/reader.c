@@ -265,7 +265,8 @@ static void take_header(struct record *record)
 	for (size_t i = 0; i < json_array_size(rules); i++) {
 		const json_t *rule = json_array_get(rules, i);
 
-		VEC_PUSH(&record->rules, { text_field(rule, "text"), text_field(rule, "source") });
+		VEC_PUSH(&record->rules, { .text = text_field(rule, "text"),
+					   .source = text_field(rule, "source") });
 	}
 }
 

@@ -77,7 +77,8 @@ const struct record_program *record_program(const struct record *record, uint32_
 
 const struct rule *record_rule(const struct record *record, uint32_t index)
 {
-	static const struct rule unknown = { (char *)"unknown", (char *)"not in the record" };
+	static const struct rule unknown = { .text = (char *)"unknown",
+					     .source = (char *)"not in the record" };
 
 	return index < record->rules.count ? &record->rules.items[index] : &unknown;
 }

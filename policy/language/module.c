@@ -1,0 +1,224 @@
+#include "policy/language/module.h"
+
+#include "policy/base/path.h"
+#include "policy/dirs.h"
+#include "policy/language/operand.h"
+#include "policy/language/words.h"
+#include "policy/shipped.h"
+
+enum {
+	MODULE_LIMIT = 500,
+};
+
+/* The modules that are being loaded, innermost first. */
+struct chain {
+	const char *name;
+	const struct chain *user;
+};
+
+void modules_clear(struct modules *modules)
+{
+	strings_clear(&modules->settled);
+}
+
+static char *user_module_path(const struct modules *modules, const char *name)
+{
+	AUTO_FREE char *folder = dirs_path(DIR_CONFIG, modules->policy->home, "modules");
+
+	return path_join(folder, name);
+}
+
+bool modules_exists(const struct modules *modules, const char *name)
+{
+	AUTO_FREE char *path = user_module_path(modules, name);
+
+	return shipped_text("modules", name) || (modules->user_modules && access(path, F_OK) == 0);
+}
+
+void modules_list_folder(const char *folder, struct strings *names)
+{
+	AUTO_CLOSEDIR DIR *dir = opendir(folder);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));)
+		if (operand_is_name(entry->d_name) && names->count < MODULE_LIMIT)
+			strings_add(names, entry->d_name);
+}
+
+void modules_list(const struct modules *modules, struct strings *names)
+{
+	AUTO_FREE char *folder = user_module_path(modules, "");
+
+	shipped_names("modules", names);
+	if (modules->user_modules)
+		modules_list_folder(folder, names);
+}
+
+static int reject_unknown(const struct modules *modules, const struct statement *statement,
+			  struct error *err)
+{
+	AUTO(strings_clear) struct strings names = { 0 };
+	struct suggestion nearest = { .typo = statement->operand };
+
+	modules_list(modules, &names);
+	VEC_EACH(name, &names)
+		suggestion_offer(&nearest, *name);
+	if (nearest.word)
+		return fail(err, EINVAL, "%s: unknown module '%s'; did you mean '%s'?",
+			    statement->source, nearest.typo, nearest.word);
+
+	AUTO_FREE char *path = user_module_path(modules, nearest.typo);
+
+	return fail(err, EINVAL, "%s: unknown module '%s'; you can write it as %s",
+		    statement->source, nearest.typo, path);
+}
+
+/* The user's module of a name replaces the shipped one. */
+static int read_module(struct modules *modules, const struct statement *use, struct layers *out,
+		       struct error *err)
+{
+	AUTO_FREE char *path = user_module_path(modules, use->operand);
+	AUTO_FREE char *name = xasprintf("module %s", use->operand);
+	struct reader reader = {
+		.name = name,
+		.home = modules->policy->home,
+		.base = modules->policy->project,
+		.origin = ORIGIN_USER_MODULE,
+		.strength = STRENGTH_EXPLICIT,
+		.untrusted = use->untrusted,
+	};
+	int r = modules->user_modules ? layers_add_file(out, modules->policy, reader, path, err)
+				      : -ENOENT;
+
+	if (r != -ENOENT)
+		return r;
+	if (!shipped_text("modules", use->operand))
+		return reject_unknown(modules, use, err);
+
+	struct statements list = { 0 };
+
+	reader.origin = ORIGIN_SHIPPED_MODULE;
+	r = layers_read_shipped(&list, &reader, "modules", use->operand, err);
+	return layers_add(out, &list, err) ?: r;
+}
+
+static bool is_settled(const struct modules *modules, const char *name)
+{
+	VEC_EACH(settled, &modules->settled)
+		if (strcmp(*settled, name) == 0)
+			return true;
+	return false;
+}
+
+static int expand_layer(struct modules *modules, const struct statements *layer,
+			const struct chain *chain, struct layers *out, struct error *err);
+
+static int use_module(struct modules *modules, const struct statement *use,
+		      const struct chain *chain, struct layers *out, struct error *err)
+{
+	for (const struct chain *link = chain; link; link = link->user)
+		if (strcmp(link->name, use->operand) == 0)
+			return fail(err, ELOOP,
+				    "%s: module '%s' uses '%s', which leads back to it; "
+				    "remove one 'use' of the cycle",
+				    use->source, chain->name, use->operand);
+	if (is_settled(modules, use->operand))
+		return 0;
+	if (modules->settled.count >= MODULE_LIMIT)
+		return fail(err, E2BIG, "%s: more than %d modules", use->source, MODULE_LIMIT);
+	strings_add(&modules->settled, use->operand);
+
+	AUTO(layers_clear) struct layers own = { 0 };
+	struct chain link = { use->operand, chain };
+	int r = read_module(modules, use, &own, err);
+
+	if (r == 0 && own.count)
+		r = expand_layer(modules, &own.items[0], &link, out, err);
+	layers_insert(out, out->count, &own);
+	return r;
+}
+
+static int by_name_then_directive(const void *a, const void *b)
+{
+	const struct statement *const *left = a, *const *right = b;
+
+	return strcmp((*left)->operand, (*right)->operand) ?: (int)(*left)->id - (int)(*right)->id;
+}
+
+/* Appends the modules that a layer uses, by name, so that the order of its lines cannot matter. */
+static int expand_layer(struct modules *modules, const struct statements *layer,
+			const struct chain *chain, struct layers *out, struct error *err)
+{
+	AUTO_FREE const struct statement **named = xcalloc(layer->count, sizeof(*named));
+	size_t count = 0;
+	int r = 0;
+
+	VEC_EACH(statement, layer)
+		if (statement->id == D_USE || statement->id == D_DROP)
+			named[count++] = statement;
+	qsort(named, count, sizeof(*named), by_name_then_directive);
+
+	for (size_t i = 0; i < count; i++) {
+		if (named[i]->id != D_DROP)
+			continue;
+		if (i > 0 && named[i - 1]->id == D_USE &&
+		    strcmp(named[i - 1]->operand, named[i]->operand) == 0)
+			r = statement_conflict(named[i - 1], named[i], err);
+		else if (!modules_exists(modules, named[i]->operand))
+			r = reject_unknown(modules, named[i], err);
+		else if (!is_settled(modules, named[i]->operand))
+			strings_add(&modules->settled, named[i]->operand);
+	}
+	for (size_t i = 0; i < count && r != -E2BIG; i++)
+		if (named[i]->id == D_USE)
+			r = use_module(modules, named[i], chain, out, err) ?: r;
+	return r;
+}
+
+int modules_expand(struct modules *modules, struct layers *layers, struct error *err)
+{
+	int r = 0;
+
+	for (size_t i = layers->count; i-- > 0;) {
+		AUTO(layers_clear) struct layers used = { 0 };
+
+		r = expand_layer(modules, &layers->items[i], NULL, &used, err) ?: r;
+		layers_insert(layers, i, &used);
+	}
+	return r;
+}
+
+static bool applies(const struct policy *policy, const char *condition, const char *operand)
+{
+	if (strcmp(condition, "command") == 0)
+		return strcmp(path_name(policy->command.items[0]), operand) == 0;
+	/* What happens to be in the home must not change a hermetic run. */
+	if (policy->hermetic)
+		return false;
+	if (strcmp(condition, "always") == 0)
+		return true;
+
+	AUTO_FREE char *path = NULL;
+	struct error unset;
+
+	unset.text[0] = '\0';
+	return words_operand(operand, policy->home, &path, NULL, &unset) == 0 &&
+	       access(path, F_OK) == 0;
+}
+
+int modules_automatic(const struct modules *modules, struct statements *list, struct error *err)
+{
+	AUTO_FREE char *table = xstrdup(shipped_text("", "automatic"));
+	char *rest = table;
+	int r = 0;
+
+	for (const char *row[3]; r == 0 && shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+		if (!applies(modules->policy, row[1], row[2]))
+			continue;
+
+		AUTO_FREE char *name = xasprintf("module %s", row[0]);
+		struct reader reader = { .name = name, .origin = ORIGIN_SHIPPED_MODULE };
+
+		r = statements_add(list, &reader, 0, D_USE, row[0], row[0], err);
+	}
+	return r;
+}

@@ -1,0 +1,87 @@
+#include "policy/language/statement.h"
+
+static void statement_clear(struct statement *statement)
+{
+	free(statement->operand);
+	free(statement->written);
+	free(statement->source);
+	strings_clear(&statement->words);
+}
+
+char *reader_source(const struct reader *reader, unsigned line)
+{
+	bool numbered = reader->origin == ORIGIN_FILE || reader->origin == ORIGIN_USER_MODULE;
+
+	return numbered && line ? xasprintf("%s:%u", reader->name, line) : xstrdup(reader->name);
+}
+
+int statements_add(struct statements *list, const struct reader *reader, unsigned line,
+		   enum directive_id id, const char *operand, const char *written,
+		   struct error *err)
+{
+	const struct directive *directive = &directives[id];
+	struct statement statement = {
+		.id = id,
+		.operand = xstrdup(operand),
+		.written = xstrdup(written),
+		.source = reader_source(reader, line),
+		.origin = reader->origin,
+		.strength = reader->strength,
+		.untrusted = reader->untrusted,
+	};
+	struct error cause;
+	int r;
+
+	cause.text[0] = '\0';
+	if (list->count >= POLICY_RULE_LIMIT)
+		r = fail(&cause, E2BIG, "more than %d rules; name folders or use globs instead",
+			 POLICY_RULE_LIMIT);
+	else if (!operand[0])
+		r = fail(&cause, EINVAL, "'%s' needs a value: %s %s", directive->name,
+			 directive->name, directive->operand);
+	else
+		r = directive->parse(reader, &statement, &cause);
+
+	if (r < 0) {
+		error_add(err, 0, "%s: %s", statement.source, cause.text);
+		statement_clear(&statement);
+		return r;
+	}
+	VEC_PUSH(list, statement);
+	return 0;
+}
+
+void statements_take(struct statements *list, struct statements *from)
+{
+	VEC_EACH(statement, from)
+		VEC_PUSH(list, *statement);
+	free(from->items);
+	*from = (struct statements){ 0 };
+}
+
+void statements_clear(struct statements *list)
+{
+	VEC_EACH(statement, list)
+		statement_clear(statement);
+	free(list->items);
+	*list = (struct statements){ 0 };
+}
+
+char *statement_text(const struct statement *statement)
+{
+	const char *equals = statement->id == D_ENV ? strchr(statement->operand, '=') : NULL;
+
+	if (equals)
+		return xasprintf("env %.*s=***", (int)(equals - statement->operand),
+				 statement->operand);
+	return xasprintf("%s %s", directives[statement->id].name, statement->written);
+}
+
+int statement_conflict(const struct statement *a, const struct statement *b, struct error *err)
+{
+	AUTO_FREE char *first = statement_text(a);
+	AUTO_FREE char *second = statement_text(b);
+
+	return fail(err, EINVAL, "%s: '%s' contradicts '%s' (%s); keep one of them", b->source,
+		    second, first, a->source);
+}

@@ -1,0 +1,89 @@
+/* What the steps of plan_compile() share. Statements become claims on resolved paths, the claims
+ * compete for places in a tree, and the winners become regions and mounts. */
+#pragma once
+
+#include "policy/compile.h"
+#include "policy/plan/resolve.h"
+#include "policy/plan/tree.h"
+
+/* Above every layer of a policy. */
+#define GUARD_LAYER (~0U)
+
+struct claim {
+	char *path; /* as the sandbox names it */
+	enum right right;
+	unsigned rule, layer;
+	enum strength strength;
+	const struct statement *statement; /* NULL for limen's own */
+	struct resolution target;	   /* on the host */
+	const char *data;		   /* shown instead of a file of the host */
+	bool directory;
+	bool elsewhere; /* path is not target.path, so there may be nothing to mount on */
+	bool grant;	/* a later `hide` above it removes it */
+	bool suspect;	/* reached through a link that the sandbox could have written */
+	bool removed;
+	bool redundant; /* a mask where nothing of the host shows anyway */
+	size_t order;
+	struct claim *beaten; /* the one that had this path before */
+};
+
+struct compiler {
+	const struct policy *policy;
+	struct plan *plan;
+	struct error *err;
+	VEC(struct claim *) claims;
+	struct node *tree;     /* the winning claims */
+	struct node *writable; /* folders in which a sandbox may have left links */
+	char **targets;	       /* for each statement, the path it resolved to, or NULL */
+};
+
+/* The steps, in order. */
+MUST_CHECK int claims_gather(struct compiler *compiler);
+void claims_gather_hides(struct compiler *compiler);
+MUST_CHECK int claims_rank(struct compiler *compiler);
+void claims_add_system(struct compiler *compiler);
+void claims_fit(struct compiler *compiler);
+void claims_add_guards(struct compiler *compiler);
+void claims_settle_suspects(struct compiler *compiler);
+MUST_CHECK int regions_build(struct compiler *compiler);
+void mounts_build(struct compiler *compiler);
+MUST_CHECK int environment_build(struct compiler *compiler);
+void requests_build(struct compiler *compiler);
+
+/* Takes over *target. The claim is not in the tree yet. statement may be NULL. */
+struct claim *claim_new(struct compiler *compiler, const struct statement *statement,
+			enum right right, struct resolution *target);
+void claim_free(struct claim *claim);
+
+/* Makes a claim the winner for its path. */
+void claim_place(struct compiler *compiler, struct claim *claim);
+
+/* The winner that governs a path. */
+struct claim *claim_at(const struct compiler *compiler, const char *path);
+
+/* The folder that is shown in place of the host's, or NULL. */
+const char *claim_substitute(const struct claim *claim);
+
+/* The host's file that a visible claim shows at a path within it. */
+NEVER_NULL char *claim_backing(const struct claim *claim, const char *path);
+
+struct resolution compiler_resolve(const struct compiler *compiler, const char *path);
+
+/* The first link on the way that a sandbox could have written, or NULL. */
+const struct link *compiler_suspect_link(const struct compiler *compiler,
+					 const struct resolution *resolution);
+
+/* Whether the launcher will create this folder, or something in it. */
+bool compiler_will_create(const struct compiler *compiler, const char *path);
+
+unsigned compiler_rule_of(const struct compiler *compiler, const struct statement *statement);
+
+/* Adds one of limen's own rules, whose text is the words and the path. path may be NULL. */
+unsigned compiler_add_rule(struct compiler *compiler, const char *words, const char *path);
+
+/* Warns about a rule, as "SOURCE: 'TEXT' MESSAGE". */
+PRINTF(3, 4) void compiler_warn(struct compiler *compiler, unsigned rule, const char *format, ...);
+
+/* Splits an absolute glob into its literal folder and *pattern, which points into path. */
+NEVER_NULL char *compiler_split_glob(const struct compiler *compiler, const char *path,
+				     const char **pattern);

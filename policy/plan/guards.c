@@ -1,0 +1,160 @@
+/* What holds in every profile: secrets and limen's own files are hidden, and policy files are
+ * read-only. A guard only ever narrows, and costs a mount only where it changes something. */
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/dirs.h"
+#include "policy/plan/compiler.h"
+#include "policy/plan/marks.h"
+
+enum firmness {
+	UNLESS_NAMED, /* a rule for this very path wins */
+	ALWAYS,
+};
+
+static struct claim *guard(struct compiler *compiler, struct resolution *target, enum right right,
+			   enum firmness firmness)
+{
+	const struct claim *now = claim_at(compiler, target->path);
+	bool writable = now->right == RIGHT_WRITE || now->right == RIGHT_OVERLAY;
+
+	if (!writable && !(now->right == RIGHT_READ && right == RIGHT_MASKED))
+		return NULL;
+	if (claim_substitute(now) ||
+	    (firmness == UNLESS_NAMED && strcmp(now->path, target->path) == 0))
+		return NULL;
+
+	struct claim *claim = claim_new(compiler, NULL, right, target);
+
+	claim->rule = compiler_add_rule(compiler, right == RIGHT_READ ? "ro" : "hide", claim->path);
+	claim->layer = GUARD_LAYER;
+	claim_place(compiler, claim);
+	return claim;
+}
+
+static void protect(struct compiler *compiler, const char *path, enum firmness firmness)
+{
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+
+	if (!target.error)
+		guard(compiler, &target, RIGHT_READ, firmness);
+}
+
+static bool is_out_of_reach(const struct resolution *target)
+{
+	return target->status.st_uid != geteuid() && access(target->path, R_OK) < 0 &&
+	       (!S_ISDIR(target->status.st_mode) || access(target->path, X_OK) < 0);
+}
+
+/* path has its mark already. Where it is a link, the target gets one too. */
+static void hide_secret(struct compiler *compiler, const char *path)
+{
+	struct plan *plan = compiler->plan;
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+	struct mark *mark = tree_find(plan->secrets, path)->value;
+
+	/* Some people end their shell history with a link to /dev/null. */
+	if (path_within(target.path, "/dev") && !path_within(target.path, "/dev/shm"))
+		return;
+	if (strcmp(target.path, path) != 0) {
+		unsigned rule = mark->rule;
+
+		mark = marks_add(&plan->secrets, target.path, "", mark->note);
+		mark->rule = rule;
+	}
+	if (target.error == EACCES && target.reached) {
+		/* Its folder is locked, and a sandbox that can write there could unlock it. */
+		AUTO_FREE char *locked = xstrndup(target.path, target.reached);
+		AUTO_RESOLUTION struct resolution folder = compiler_resolve(compiler, locked);
+
+		if (folder.status.st_uid == geteuid())
+			guard(compiler, &folder, RIGHT_READ, ALWAYS);
+	}
+	mark->dormant = target.error == EACCES || (!target.error && is_out_of_reach(&target));
+	if (!mark->dormant && (!target.error || compiler_will_create(compiler, target.path)))
+		guard(compiler, &target, RIGHT_MASKED, UNLESS_NAMED);
+}
+
+static void hide_own(struct compiler *compiler, const char *path, const char *what, unsigned rule)
+{
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+	const char *selected = compiler->targets[compiler->plan->settings[D_SSH_DIR]];
+
+	if ((selected && path_within(target.path, selected)) ||
+	    path_within(compiler->policy->home, target.path) ||
+	    path_within(compiler->policy->project, target.path))
+		return;
+	/* A planted link must not turn the guard against the rest of the policy. */
+	if (compiler_suspect_link(compiler, &target))
+		return;
+	marks_add(&compiler->plan->secrets, target.path, "", what)->rule = rule;
+	hide_secret(compiler, target.path);
+}
+
+static void hide_key_folders_in(struct compiler *compiler, const char *folder, unsigned rule)
+{
+	AUTO_CLOSEDIR DIR *dir = opendir(folder);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		if (!text_starts_with(entry->d_name, "ssh"))
+			continue;
+
+		AUTO_FREE char *path = path_join(folder, entry->d_name);
+
+		hide_own(compiler, path, "another agent's SSH keys", rule);
+	}
+}
+
+/* The launcher writes there, so it has to exist in time to be masked. */
+static void hide_state(struct compiler *compiler, unsigned rule)
+{
+	AUTO_FREE char *state = dirs_path(DIR_STATE, compiler->policy->home, "");
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, state);
+
+	if (target.error == ENOENT && right_is_visible(claim_at(compiler, target.path)->right) &&
+	    !compiler_will_create(compiler, target.path))
+		strings_add(&compiler->plan->directories, target.path);
+	marks_add(&compiler->plan->secrets, target.path, "",
+		  "limen's records, or another agent's state")
+		->rule = rule;
+	hide_secret(compiler, target.path);
+}
+
+static void hide_record(struct compiler *compiler, const char *path)
+{
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+
+	if (claim_at(compiler, target.path)->right != RIGHT_WRITE)
+		return;
+
+	struct claim *mask = guard(compiler, &target, RIGHT_MASKED, ALWAYS);
+
+	if (mask)
+		mask->directory = false;
+}
+
+void claims_add_guards(struct compiler *compiler)
+{
+	const struct policy *policy = compiler->policy;
+	AUTO(strings_clear) struct strings secrets = { 0 };
+	AUTO_FREE char *local = path_join(policy->project, PROJECT_FOLDER);
+	AUTO_FREE char *global = dirs_path(DIR_CONFIG, policy->home, "");
+	AUTO_FREE char *data = dirs_path(DIR_DATA, policy->home, "");
+	unsigned rule = compiler_add_rule(compiler, SECRETS_RULE, NULL);
+
+	marks_load_catalogue(compiler->plan, rule, &secrets);
+	VEC_EACH(path, &secrets)
+		hide_secret(compiler, *path);
+	hide_state(compiler, rule);
+	VEC_EACH(path, &policy->key_folders)
+		hide_own(compiler, *path, "another agent's SSH keys", rule);
+	hide_key_folders_in(compiler, local, rule);
+	hide_key_folders_in(compiler, data, rule);
+
+	/* Whole folders, or a sandbox could strip the `hide` lines from a preset not in use. */
+	protect(compiler, local, UNLESS_NAMED);
+	protect(compiler, global, UNLESS_NAMED);
+	VEC_EACH(path, &policy->files)
+		protect(compiler, *path, ALWAYS);
+	if (policy->record)
+		hide_record(compiler, policy->record);
+}

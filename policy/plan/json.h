@@ -1,0 +1,7 @@
+/* The pieces that both JSON forms of a plan share. New references. */
+#pragma once
+
+#include "policy/plan.h"
+
+NEVER_NULL json_t *plan_rule_to_json(const struct rule *rule);
+NEVER_NULL json_t *plan_region_to_json(const struct region *region);

@@ -1,0 +1,105 @@
+/* Lists what untrusted statements ask for beyond the trusted ones, with targets resolved. */
+#include "policy/base/path.h"
+#include "policy/dirs.h"
+#include "policy/plan/compiler.h"
+#include "policy/plan/marks.h"
+
+static bool touches_limen(const struct compiler *compiler, const char *target)
+{
+	AUTO_FREE char *folder = dirs_path(DIR_CONFIG, compiler->policy->home, "");
+	AUTO_RESOLUTION struct resolution config = compiler_resolve(compiler, folder);
+
+	return path_within(target, config.path) || path_within(config.path, target);
+}
+
+static const char *reach_of_path(const struct compiler *compiler, enum directive_id id,
+				 const char *target)
+{
+	const struct plan *plan = compiler->plan;
+	bool writes = id == D_RW || id == D_SSH_DIR;
+	const struct mark *secret = marks_find(plan->secrets, target, NULL);
+	const struct mark *executed = writes ? marks_find(plan->executed, target, NULL) : NULL;
+
+	if (path_within(plan->home, target))
+		return "your whole home";
+	if (secret)
+		return secret->note;
+	if (executed)
+		return executed->note;
+	if (writes && touches_limen(compiler, target))
+		return "limen's own policy";
+	if (writes && !path_within(target, plan->home) && !path_within(target, plan->project))
+		return "writing outside the home and the project";
+	/* It appears under another name, where nothing inside it is masked. */
+	if (id == D_SSH_DIR && tree_find(plan->secrets, target))
+		return "a folder that holds secrets";
+	if (id == D_SSH_DIR && !path_within(target, plan->project))
+		return "keys from outside the project";
+	return NULL;
+}
+
+static const char *reach_of(const struct compiler *compiler, const struct statement *statement,
+			    const char *target)
+{
+	switch (statement->id) {
+	case D_HOME:
+		return "your whole home";
+	case D_SOCKET:
+		return "a socket of the host";
+	case D_DEVICE:
+		return "a device";
+	case D_ENV:
+		return strcmp(statement->operand, "*") == 0 ? "your whole environment" : NULL;
+	case D_ENV_ALL:
+		return "your whole environment";
+	case D_GIT_CONFIG:
+		return "git's config and hooks, which the host runs";
+	case D_TRACE:
+		return statement->value == SENSOR_OFF ? "no audit" : NULL;
+	default:
+		return target ? reach_of_path(compiler, statement->id, target) : NULL;
+	}
+}
+
+static bool takes_path(enum directive_id id)
+{
+	return id == D_RO || id == D_RW || id == D_OVERLAY || id == D_SOCKET || id == D_DEVICE ||
+	       id == D_SSH_DIR || id == D_ENV_FILE;
+}
+
+static void add_request(struct compiler *compiler, const struct statement *statement)
+{
+	unsigned rule = compiler_rule_of(compiler, statement);
+	const char *target = compiler->targets[rule];
+	const char *value = statement->id == D_ENV ? strchr(statement->written, '=') : NULL;
+
+	/* A grant that was skipped gives nothing. It is asked about once it does. */
+	if (takes_path(statement->id) && !target)
+		return;
+	VEC_PUSH(&compiler->plan->requests,
+		 { .text = xasprintf("%s %s", directives[statement->id].name,
+				     target ?: compiler->plan->rules.items[rule].operand),
+		   .detail = statement->id == D_ENV && strchr(statement->operand, '=')
+				     ? xstrdup(value ? value + 1 : statement->written)
+				     : NULL,
+		   .why = reach_of(compiler, statement, target),
+		   .rule = rule });
+}
+
+void requests_build(struct compiler *compiler)
+{
+	const struct policy *policy = compiler->policy;
+
+	VEC_EACH(statement, &policy->statements) {
+		if (!statement->untrusted)
+			continue;
+
+		/* An overridden setting does nothing, but `network on` makes `net` a filter. */
+		bool overridden = directives[statement->id].setting && statement->id != D_NETWORK &&
+				  compiler->plan->settings[statement->id] !=
+					  (int)compiler_rule_of(compiler, statement);
+
+		if (!overridden && policy_widens(policy, statement))
+			add_request(compiler, statement);
+	}
+}

@@ -1,0 +1,69 @@
+/* What a fresh /run would take from programs: system files and PATH entries that lead into it. */
+#include "policy/base/path.h"
+#include "policy/plan/compiler.h"
+
+#define RESOLV_CONF "/etc/resolv.conf"
+
+static bool reaches_run(const struct resolution *target)
+{
+	VEC_EACH(link, &target->links)
+		if (path_within(link->path, "/run"))
+			return true;
+	return path_within(target->path, "/run");
+}
+
+/* Such a folder holds other programs' sockets. */
+static bool is_too_wide(const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+
+	return path_within("/run/user", path) || strcmp(parent, "/run/user") == 0 ||
+	       path_within(path, INSIDE_DIR);
+}
+
+static void follow_into_run(struct compiler *compiler, const char *path)
+{
+	AUTO_RESOLUTION struct resolution target = resolve_path(path, NULL);
+
+	if (target.error || !reaches_run(&target) || is_too_wide(target.path) ||
+	    compiler_suspect_link(compiler, &target))
+		return;
+
+	/* If the target is elsewhere, the claim is not placed and brings only its links. */
+	struct claim *claim = claim_new(compiler, NULL, RIGHT_READ, &target);
+
+	claim->rule = compiler_add_rule(compiler, "ro", path);
+	if (path_within(claim->path, "/run") &&
+	    strcmp(claim_at(compiler, claim->path)->path, "/run") == 0)
+		claim_place(compiler, claim);
+}
+
+static void replace_resolv_conf(struct compiler *compiler)
+{
+	struct resolution target = resolve_path(RESOLV_CONF, NULL);
+	struct claim *claim = claim_new(compiler, NULL, RIGHT_READ, &target);
+
+	claim->rule = compiler->plan->net.mode_rule;
+	claim->data = "nameserver " INSIDE_NAMESERVER "\n";
+	claim->directory = false;
+	claim->elsewhere = true;
+	if (!compiler_suspect_link(compiler, &claim->target))
+		claim_place(compiler, claim);
+}
+
+void claims_add_system(struct compiler *compiler)
+{
+	static const char *const files[] = { "/etc/localtime", "/etc/hosts", "/etc/nsswitch.conf" };
+	AUTO_FREE char *search = xstrdup(compiler->policy->hermetic ? "" : getenv("PATH") ?: "");
+	char *rest = search;
+
+	if (compiler->plan->net.mode == NETWORK_ON)
+		follow_into_run(compiler, RESOLV_CONF);
+	else
+		replace_resolv_conf(compiler);
+	ARRAY_EACH(file, files)
+		follow_into_run(compiler, *file);
+	for (const char *folder; (folder = strsep(&rest, ":"));)
+		if (folder[0] == '/')
+			follow_into_run(compiler, folder);
+}

@@ -1,0 +1,103 @@
+#include "policy/policy.h"
+
+#include "policy/net_rule.h"
+
+void policy_free(struct policy *policy)
+{
+	if (!policy)
+		return;
+	free(policy->home);
+	free(policy->cwd);
+	free(policy->project);
+	free(policy->record);
+	statements_clear(&policy->statements);
+	strings_clear(&policy->command);
+	strings_clear(&policy->files);
+	strings_clear(&policy->key_folders);
+	strings_clear(&policy->warnings);
+	free(policy);
+}
+
+const struct statement *policy_setting(const struct policy *policy, enum directive_id id)
+{
+	for (size_t i = policy->statements.count; i-- > 0;)
+		if (policy->statements.items[i].id == id)
+			return &policy->statements.items[i];
+	return NULL;
+}
+
+const struct statement *policy_baseline(const struct policy *policy,
+					const struct statement *statement)
+{
+	for (const struct statement *other = statement; other != policy->statements.items;) {
+		other--;
+		if (other->id == statement->id && other->layer < statement->layer &&
+		    !other->untrusted)
+			return other;
+	}
+	return NULL;
+}
+
+const struct statement *policy_implied_filter(const struct policy *policy,
+					      const struct statement *end)
+{
+	const struct statement *cause = NULL;
+	bool on = true;
+
+	for (const struct statement *at = policy->statements.items; at < end; at++) {
+		if (at->id == D_NETWORK) {
+			on = at->value == NETWORK_ON;
+			cause = NULL;
+		} else if (on && !cause && (at->id == D_NET || at->id == D_NET_DENY) &&
+			   !statement_in_module(at)) {
+			cause = at;
+		}
+	}
+	return cause;
+}
+
+static bool network_widens(const struct policy *policy, const struct statement *statement,
+			   const struct statement *before)
+{
+	if (statement->value == NETWORK_OFF)
+		return false;
+	if (statement->value == NETWORK_FILTER)
+		return before->value == NETWORK_OFF;
+	return before->value != NETWORK_ON || policy_implied_filter(policy, statement);
+}
+
+bool policy_widens(const struct policy *policy, const struct statement *statement)
+{
+	enum directive_id id = statement->id;
+
+	/* A profile or module is judged by the statements it brings. */
+	if (id == D_HIDE || id == D_NET_DENY || id == D_ENV_DROP || id == D_PROFILE)
+		return false;
+	if (!directives[id].setting)
+		return statement->manner != MANNER_DENY;
+
+	const struct statement *before = policy_baseline(policy, statement);
+
+	if (!before)
+		return id != D_TIMEOUT;
+	switch (id) {
+	case D_CWD:
+	case D_HOME:
+	case D_HOST:
+	case D_ENV_ALL:
+	case D_GIT_CONFIG:
+		return statement->value < before->value;
+	case D_TIMEOUT:
+		return statement->value > before->value;
+	case D_NETWORK:
+		return network_widens(policy, statement, before);
+	case D_SSH_DIR:
+	case D_AGENT:
+		if (statement_is_none(statement))
+			return false;
+		break;
+	default:
+		break;
+	}
+	return strcmp(statement->operand, before->operand) != 0;
+}

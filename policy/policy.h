@@ -1,0 +1,59 @@
+/* A policy: the statements of every layer, in order, before any path is resolved. */
+#pragma once
+
+#include "policy/language/statement.h"
+
+#define PROJECT_FOLDER ".limen"
+
+enum config_scope {
+	CONFIG_ALL,
+	CONFIG_GLOBAL,
+	CONFIG_NONE,
+};
+
+struct argument {
+	enum directive_id id;
+	char *value;
+};
+
+/* What the command line asks for. */
+struct policy_request {
+	const char *workdir, *record; /* or NULL */
+	enum config_scope config;
+	bool hermetic;
+	struct strings presets, files, appended;
+	VEC(struct argument) arguments;
+	char **command; /* may be empty */
+};
+
+struct policy {
+	char *home, *cwd, *project;
+	char *record; /* absolute, or NULL for the store */
+	bool hermetic;
+	struct statements statements; /* by layer, then strength */
+	struct strings command;
+	struct strings files;	    /* the policy files in use */
+	struct strings key_folders; /* every ssh-dir that any config or preset names */
+	struct strings warnings;
+};
+
+/* Reads every layer. The caller releases *ret with policy_free(). */
+MUST_CHECK int policy_load(const struct policy_request *request, struct policy **ret,
+			   struct error *err);
+void policy_free(struct policy *policy);
+DEFINE_SLOT(struct policy *, policy_free)
+
+/* The statement that decides a setting, or NULL. */
+const struct statement *policy_setting(const struct policy *policy, enum directive_id id);
+
+/* What decided the same setting before this statement's layer, leaving out untrusted ones. */
+const struct statement *policy_baseline(const struct policy *policy,
+					const struct statement *statement);
+
+/* The first `net` or `net-deny` that turns `network on` into a filter, among the statements before
+ * end; NULL if there is none. */
+const struct statement *policy_implied_filter(const struct policy *policy,
+					      const struct statement *end);
+
+/* Whether a statement gives more than the trusted layers before it do, or something else. */
+bool policy_widens(const struct policy *policy, const struct statement *statement);
