@@ -11,11 +11,10 @@
 
 extern const char program_object[], program_object_end[];
 
-/* The supervisor discards standard error; `strace` or a test harness can still show it. */
-PRINTF(2, 0)
-static int print_warning(enum libbpf_print_level level, const char *format, va_list list)
+/* A verifier log holds kernel addresses, so only root may see one. */
+PRINTF(2, 0) static int print_log(enum libbpf_print_level level, const char *format, va_list list)
 {
-	return level == LIBBPF_WARN ? vfprintf(stderr, format, list) : 0;
+	return level == LIBBPF_WARN && getuid() == 0 ? vfprintf(stderr, format, list) : 0;
 }
 
 static int map_state(struct program *program, struct error *err)
@@ -78,7 +77,7 @@ int program_load(struct program *program, struct error *err)
 
 	if (types_fd < 0)
 		return fail_errno(err, errno, "cannot create a file for the kernel's types");
-	libbpf_set_print(print_warning);
+	libbpf_set_print(print_log);
 	prepare_heap();
 	return open_object(program, types_fd, err) ?: load_object(program, err);
 }
@@ -108,4 +107,19 @@ void program_detach(struct program *program)
 uint64_t program_lost(const struct program *program)
 {
 	return __atomic_load_n(&program->state->lost, __ATOMIC_RELAXED);
+}
+
+uint64_t program_skipped(const struct program *program)
+{
+	struct bpf_program *hook = NULL;
+	uint64_t total = 0;
+
+	while ((hook = bpf_object__next_program(program->object, hook))) {
+		struct bpf_prog_info info = { 0 };
+		__u32 size = sizeof(info);
+
+		if (bpf_obj_get_info_by_fd(bpf_program__fd(hook), &info, &size) == 0)
+			total += info.recursion_misses;
+	}
+	return total;
 }

@@ -20,5 +20,9 @@ MUST_CHECK int program_attach(struct program *program, const struct target *targ
 			      struct error *err);
 void program_detach(struct program *program);
 
-/* How many events have been lost so far. */
+/* How many events the program could not read, or not fit into the ring. */
 uint64_t program_lost(const struct program *program);
+
+/* How often the kernel skipped a hook because a preempted task was still inside it. It does not say
+ * whose events those were. Costs a system call for each hook. */
+uint64_t program_skipped(const struct program *program);

@@ -14,7 +14,8 @@ struct relay {
 	struct program *program;
 	struct queue *queue;
 	int socket;
-	uint64_t lost; /* as far as the supervisor has been told */
+	uint64_t lost;	  /* as far as the supervisor has been told */
+	uint64_t skipped; /* as of the last sync */
 	bool syncing;
 	uint64_t sync_position;
 };
@@ -53,7 +54,7 @@ static void add_notices(struct relay *relay)
 	if (!has_room(relay))
 		return;
 
-	uint64_t lost = program_lost(relay->program);
+	uint64_t lost = program_lost(relay->program) + relay->skipped;
 
 	if (lost > relay->lost) {
 		add_notice(relay, MESSAGE_LOST, lost - relay->lost);
@@ -84,6 +85,7 @@ static bool wait_for_work(struct relay *relay, bool busy)
 		if (recv(relay->socket, &request, 1, MSG_DONTWAIT) <= 0)
 			return false;
 		relay->syncing = true;
+		relay->skipped = program_skipped(relay->program);
 		relay->sync_position = ring_end(&relay->program->ring);
 	}
 	return true;

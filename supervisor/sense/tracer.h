@@ -18,10 +18,11 @@ struct tracee {
 struct tracer_sink {
 	void *context;
 	void (*forked)(void *context, pid_t parent, pid_t child); /* not for threads */
-	/* Follows the exec's own call. arguments holds size bytes of NUL-terminated words. */
+	/* Follows the exec's own call. For a script, exe is the interpreter and the call has no
+	 * opened file. arguments holds size bytes of NUL-terminated words. */
 	void (*executed)(void *context, const struct tracee *who, const char *exe,
 			 const char *arguments, size_t size);
-	void (*exited)(void *context, pid_t process); /* its last thread has */
+	void (*exited)(void *context, pid_t process); /* its last thread has; may repeat */
 	void (*called)(void *context, const struct tracee *who, const struct call *call);
 	void (*lost)(void *context, uint64_t count); /* also, with 1, if limen-trace dies */
 };
@@ -38,7 +39,8 @@ MUST_CHECK int tracer_spawn(const char *helper, struct tracer **ret, struct erro
 MUST_CHECK int tracer_attach(struct tracer *tracer, int pid_namespace_fd, struct event_base *base,
 			     const struct tracer_sink *sink, struct error *err);
 
-/* Delivers every event that has happened so far, before it returns. */
+/* Delivers every event that has happened so far, before it returns. Does nothing when called from
+ * the sink. */
 void tracer_sync(struct tracer *tracer);
 
 /* Does not wait for the kernel to unload the program. */

@@ -166,7 +166,8 @@ int main(int argc, char **argv)
 	if (!stall) {
 		int end = offer ? STDIN_FILENO : (int)syscall(SYS_pidfd_open, child, 0);
 
-		event_base_once(base, end, EV_READ, stop_loop, base, NULL);
+		if (event_base_once(base, end, EV_READ, stop_loop, base, NULL) < 0)
+			return 2;
 		event_base_dispatch(base);
 	}
 	if (!offer)
