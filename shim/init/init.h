@@ -1,0 +1,23 @@
+#pragma once
+
+#include <linux/filter.h>
+#include <signal.h>
+#include <sys/types.h>
+
+#include "shim/control.h"
+
+struct job {
+	struct job_header header;
+	struct sock_fprog filter;
+	char **arguments;
+	char **variables;
+};
+
+/* Tells the supervisor which step failed with errno, and ends this process. */
+_Noreturn void setup_failed(const char *step);
+
+/* Maps the job for the rest of this process's life. */
+void job_load(int fd, struct job *job);
+
+/* Starts the command under the filter, with this signal mask, and hands over the listener. */
+pid_t job_start(const struct job *job, const sigset_t *mask);

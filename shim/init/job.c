@@ -1,0 +1,121 @@
+/* Reads the job and starts its command. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "shim/init/init.h"
+#include "shim/landlock.h"
+
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
+static char **split_words(char **cursor, uint32_t count)
+{
+	char **words = calloc(count + 1, sizeof(char *));
+
+	if (!words)
+		setup_failed("read the job");
+	for (uint32_t i = 0; i < count; i++) {
+		words[i] = *cursor;
+		*cursor += strlen(*cursor) + 1;
+	}
+	return words;
+}
+
+void job_load(int fd, struct job *job)
+{
+	char *cursor = mmap(NULL, (size_t)lseek(fd, 0, SEEK_END), PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (cursor == MAP_FAILED)
+		setup_failed("read the job");
+	close(fd);
+	memcpy(&job->header, cursor, sizeof(job->header));
+	cursor += sizeof(job->header);
+	job->filter.len = (unsigned short)job->header.instructions;
+	job->filter.filter = (struct sock_filter *)cursor;
+	cursor += job->filter.len * sizeof(struct sock_filter);
+	job->arguments = split_words(&cursor, job->header.arguments);
+	job->variables = split_words(&cursor, job->header.variables);
+}
+
+/* Returns the listener, or 0 if the job has none. */
+static int install_filter(const struct job *job)
+{
+	/* Before Linux 5.16 a filter also turned on a costly Spectre mitigation by default. */
+	unsigned long flags = SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+
+	if (job->header.flags & JOB_LISTENER)
+		flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+
+	long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &job->filter);
+
+	if (result < 0 && errno == EINVAL) /* before Linux 5.19 */
+		result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+				 flags & ~SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, &job->filter);
+	if (result < 0)
+		setup_failed("install the seccomp filter");
+	return (int)result;
+}
+
+static _Noreturn void become_command(const struct job *job, const sigset_t *mask, int report_fd)
+{
+	if (setpgid(0, 0) < 0)
+		setup_failed("start a process group");
+	if ((job->header.flags & JOB_FOREGROUND) && tcsetpgrp(job->header.terminal, getpid()) < 0)
+		setup_failed("take the terminal");
+	if (job->header.umask >= 0)
+		umask((mode_t)job->header.umask);
+	if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		setup_failed("give up privileges");
+	if ((job->header.flags & JOB_SCOPE_SOCKETS) && landlock_scope_sockets() < 0)
+		setup_failed("scope abstract sockets with Landlock");
+
+	int listener = install_filter(job);
+
+	if (write(report_fd, &listener, sizeof(listener)) < 0)
+		_exit(125);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	environ = job->variables;
+	execvp(job->arguments[0], job->arguments);
+
+	struct control_message failure = { .type = CONTROL_EXEC_FAILED, .value = errno };
+
+	if (write(CONTROL_FD, &failure, sizeof(failure)) < 0)
+		_exit(125);
+	_exit(failure.value == ENOENT || failure.value == ENOTDIR ? 127 : 126);
+}
+
+/* The filter traps sendmsg, so the process that installs it cannot send its own listener away.
+ * It shares our descriptor table until it execs, and we send the listener for it. */
+pid_t job_start(const struct job *job, const sigset_t *mask)
+{
+	int report[2], listener;
+
+	if (pipe2(report, O_CLOEXEC) < 0)
+		setup_failed("make a pipe");
+
+	pid_t command = (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+
+	if (command < 0)
+		setup_failed("fork");
+	if (command == 0)
+		become_command(job, mask, report[1]);
+
+	/* If the child fails instead, it tells the supervisor, which ends us. */
+	if (read(report[0], &listener, sizeof(listener)) != sizeof(listener))
+		setup_failed("receive the listener");
+	errno = -control_send(CONTROL_FD, &(struct control_message){ .type = CONTROL_LISTENER },
+			      &listener, listener ? 1 : 0);
+	if (errno)
+		setup_failed("hand over the listener");
+	if (listener)
+		close(listener);
+	return command;
+}

@@ -1,0 +1,71 @@
+/* Socket calls that the filter traps. They can really sleep, so not every EINTR is the trap's. */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include "shim/preload/shim.h"
+
+/* A TCP socket that has left the closed state was interrupted in the kernel's own wait. */
+static bool is_connecting(int fd)
+{
+	uint8_t state;
+	socklen_t size = sizeof(state);
+
+	return raw_call(SYS_getsockopt, fd, IPPROTO_TCP, TCP_INFO, (long)&state, (long)&size, 0) ==
+		       0 &&
+	       state != TCP_CLOSE;
+}
+
+static bool send_would_sleep(int fd)
+{
+	struct pollfd socket = { .fd = fd, .events = POLLOUT };
+	const struct timespec now = { 0 };
+
+	return raw_call(SYS_ppoll, (long)&socket, 1, (long)&now, 0, 0, 0) == 0 &&
+	       !(raw_call(SYS_fcntl, fd, F_GETFL, 0, 0, 0, 0) & O_NONBLOCK);
+}
+
+#define RETRY_UNLESS(slept, call)                                                                  \
+	({                                                                                         \
+		__typeof__(call) result_;                                                          \
+		do                                                                                 \
+			result_ = (call);                                                          \
+		while (result_ < 0 && errno == EINTR && !(slept));                                 \
+		result_;                                                                           \
+	})
+
+WRAPPER(int, connect, (int fd, const void *address, socklen_t size))
+{
+	return RETRY_UNLESS(is_connecting(fd), NEXT(connect)(fd, address, size));
+}
+
+WRAPPER(ssize_t, sendto,
+	(int fd, const void *data, size_t size, int flags, const void *to, socklen_t to_size))
+{
+	return RETRY_UNLESS(!to || send_would_sleep(fd),
+			    NEXT(sendto)(fd, data, size, flags, to, to_size));
+}
+
+/* The filter cannot see whether a message has an address. Most have none and are of no interest.
+ * One with control data is left to libc, whose layout for it may not be the kernel's. */
+WRAPPER(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags))
+{
+	bool plain = process_is_direct() && message && !message->msg_name &&
+		     !(uint32_t)message->msg_controllen && message->msg_iovlen <= UIO_MAXIOV;
+
+	return RETRY_UNLESS(
+		send_would_sleep(fd),
+		plain ? set_errno(raw_call(SYS_sendmsg, fd, (long)message, flags, 0, 0, LANE_MARK))
+		      : NEXT(sendmsg)(fd, message, flags));
+}
+
+WRAPPER(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags))
+{
+	ssize_t result = NEXT(recvmsg)(fd, message, flags);
+
+	if (result >= 0 && message->msg_controllen)
+		base_forget_all();
+	return result;
+}
