@@ -6,6 +6,7 @@
 
 #include "policy/access.h"
 #include "policy/plan.h"
+#include "supervisor/record/create.h"
 
 struct audit;
 
@@ -35,6 +36,18 @@ struct traffic {
 	uint64_t sent, received;
 };
 
+/* Writes the first line. Borrows base, plan and the record's descriptor until audit_free(). */
+MUST_CHECK int audit_start(struct event_base *base, const struct plan *plan,
+			   const struct new_record *record, enum sensor sensor, struct audit **ret,
+			   struct error *err);
+
+/* Numbers a program that has just started. arguments holds size bytes of NUL-terminated words. */
+program_id audit_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
+			 const char *arguments, size_t size);
+
+/* The executable, which lives as long as the audit; NULL if there is no such program. */
+const char *audit_exe(const struct audit *audit, program_id program);
+
 void audit_access(struct audit *audit, const struct access *access);
 void audit_traffic(struct audit *audit, const struct traffic *traffic);
 
@@ -46,3 +59,11 @@ void audit_lost(struct audit *audit, uint64_t count);
 
 /* Appends a line of another type, and releases the reference. */
 void audit_append(struct audit *audit, json_t *line);
+
+/* Writes the last line. Returns 0, or the -errno that cut the record short. */
+int audit_finish(struct audit *audit, int status);
+
+/* Whether there is an alert or a notice, or something was lost. */
+bool audit_is_noteworthy(const struct audit *audit);
+
+void audit_free(struct audit *audit);

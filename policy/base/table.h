@@ -1,0 +1,22 @@
+/* uthash, with a faster hash function and our answer to running out of memory. */
+#pragma once
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "policy/base/alloc.h"
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
+#define uthash_malloc(size) must_alloc(malloc(size))
+#include <uthash.h>
+
+/* Empties a table, and calls release on each of its entries. */
+#define TABLE_CLEAR(table, release)                                                                \
+	do {                                                                                       \
+		__typeof__(table) entry_ = (table), next_;                                         \
+		HASH_CLEAR(hh, table);                                                             \
+		for (; entry_; entry_ = next_) {                                                   \
+			next_ = entry_->hh.next;                                                   \
+			release(entry_);                                                           \
+		}                                                                                  \
+	} while (0)
