@@ -22,3 +22,6 @@ bool trap_is_waiting(const struct trap *trap);
 
 /* A descriptor for the caller's open file fd, which the caller of this closes; or -errno. */
 int trap_borrow_fd(const struct trap *trap, int fd);
+
+/* Gives the caller a copy of our fd. Returns its number there, or -errno. This is no answer yet. */
+int trap_lend_fd(const struct trap *trap, int fd);

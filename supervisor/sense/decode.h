@@ -1,0 +1,31 @@
+/* Reads a trapped call's arguments out of the caller. */
+#pragma once
+
+#include <limits.h>
+
+#include "supervisor/sense/call.h"
+#include "supervisor/sense/syscalls.h"
+#include "supervisor/sense/trap.h"
+
+struct trapped_call {
+	struct trap trap;
+	const struct syscall_row *row;
+	uint64_t arguments[6];
+	bool narrow; /* made by 32-bit code */
+};
+
+/* A call, with room for its strings. */
+struct decoded_call {
+	struct call call;
+	char base[PATH_MAX], name[PATH_MAX], base2[PATH_MAX], name2[PATH_MAX];
+};
+
+/* Returns 0; -ENODATA if the call names nothing, or will fail before it looks at a name; or another
+ * -errno if we could not see. */
+int decode_call(const struct trapped_call *trapped, struct decoded_call *ret);
+
+/* Unpacks 32-bit x86's socketcall into the call that it stands for. Returns as above. */
+int decode_socketcall(struct trapped_call *trapped);
+
+/* Reads the struct lane_report at address. Returns as above. */
+int decode_report(const struct trap *trap, uint64_t address, struct decoded_call *ret);

@@ -1,0 +1,183 @@
+/* User-notify never learns a result, so a result may only stand in for a fact that it can look up.
+ * That is what makes every sensor give the same verdict. */
+#include "supervisor/sense/examine.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool exists(enum presence presence)
+{
+	return presence >= PRESENCE_FILE;
+}
+
+static bool changes_file(enum op op)
+{
+	return op == OP_WRITE || op == OP_DELETE;
+}
+
+/* A tightened policy must keep the links that a path went through, so they are accesses too. */
+static void record_link(void *context, const char *link)
+{
+	const struct scene *scene = context;
+	const struct region *region = plan_region(scene->plan, link);
+
+	if (region->right != RIGHT_READ && region->right != RIGHT_WRITE &&
+	    region->right != RIGHT_OVERLAY && region->right != RIGHT_VEILED)
+		return;
+	audit_access(scene->audit, &(struct access){ .op = OP_PROBE,
+						     .target = link,
+						     .judgement = { .verdict = VERDICT_ALLOWED,
+								    .rule = region->rule },
+						     .program = scene->program,
+						     .traits = TRAIT_LINK });
+}
+
+/* What was there before a finished call, given what is there now. */
+static enum presence presence_before(const struct question *question, const struct walk_result *now)
+{
+	enum presence presence = now->presence;
+
+	if (!question->finished)
+		return presence;
+	if (question->error == ENOENT && question->intent != INTENT_USE)
+		return PRESENCE_NO_PARENT;
+	if (question->error == ENOENT)
+		return exists(presence) ? PRESENCE_MISSING : presence;
+	if (question->error == 0 && question->intent == INTENT_EXCLUSIVE)
+		return PRESENCE_MISSING;
+	if (question->error == 0 && question->intent == INTENT_CREATE)
+		return exists(presence) && !now->file.is_new ? presence : PRESENCE_MISSING;
+	if (question->error == 0 || question->error == EEXIST)
+		return exists(presence) ? presence : PRESENCE_FILE;
+	return presence;
+}
+
+static enum presence presence_on_host(const char *path, struct stat *status)
+{
+	if (lstat(path, status) == 0)
+		return S_ISDIR(status->st_mode)				      ? PRESENCE_DIRECTORY
+		       : S_ISREG(status->st_mode) || S_ISLNK(status->st_mode) ? PRESENCE_FILE
+									      : PRESENCE_SPECIAL;
+
+	AUTO_FREE char *parent = xstrndup(path, (size_t)(strrchr(path, '/') - path) + 1);
+
+	return access(parent, F_OK) == 0 ? PRESENCE_MISSING : PRESENCE_NO_PARENT;
+}
+
+/* Groups and ACLs are left out, so this says yes only where it is sure. */
+static bool mode_refuses(const struct file *file, enum op op)
+{
+	mode_t bit = op == OP_EXEC ? S_IXOTH : op == OP_WRITE ? S_IWOTH : S_IROTH;
+	mode_t granting = file->owner == geteuid() ? bit << 6 : bit << 3 | bit;
+
+	return file->inode && file->mode && !(file->mode & granting);
+}
+
+static bool refused_by_mode(const struct scene *scene, const struct question *question,
+			    const struct region *region, const struct walk_result *walk)
+{
+	enum call_kind kind = scene->call->kind;
+
+	if (region->right == RIGHT_MASKED || question->op == OP_PROBE ||
+	    (changes_file(question->op) && region->right == RIGHT_READ))
+		return false;
+	if (question->finished)
+		return question->error == EACCES;
+	return (kind == KIND_OPEN || kind == KIND_EXEC) && mode_refuses(&walk->file, question->op);
+}
+
+/* The mask falls off when the host replaces the file under it. */
+static bool is_unmasked(const struct scene *scene, const char *path, const struct stat *on_host)
+{
+	const struct file *inside = files_get(scene->files, path, strlen(path), 0, true);
+
+	return inside->mode && inside->device == on_host->st_dev &&
+	       inside->inode == on_host->st_ino;
+}
+
+static struct judgement judge(const struct scene *scene, const struct question *question,
+			      const struct walk_result *walk, struct attempt *attempt)
+{
+	const struct region *region = plan_region(scene->plan, walk->path);
+	struct stat on_host = { 0 };
+
+	attempt->refused_by_mode = refused_by_mode(scene, question, region, walk);
+	if (region->right == RIGHT_MASKED || judge_needs_host(region, attempt))
+		attempt->on_host = presence_on_host(walk->path, &on_host);
+	if (region->right == RIGHT_MASKED && exists(attempt->on_host))
+		attempt->unmasked = is_unmasked(scene, walk->path, &on_host);
+
+	struct judgement judgement = judge_path(scene->plan, region, attempt);
+
+	/* Probes succeed on masks, and a socket's verdict is our own gate's to enforce. */
+	if (judgement.verdict == VERDICT_DENIED && question->finished && question->error == 0 &&
+	    question->op != OP_PROBE && !walk->reopened && !scene->view)
+		return (struct judgement){ VERDICT_ALLOWED, LEVEL_ALERT, judgement.rule,
+					   "it succeeded although the policy forbids it" };
+	return judgement;
+}
+
+/* Whether something other than the policy decided the call. */
+static bool is_beside_the_point(const struct question *question, const struct answer *answer)
+{
+	enum verdict verdict = answer->access.judgement.verdict;
+
+	/* The user's own redirections may lead anywhere. */
+	if (answer->walk.reopened && verdict != VERDICT_ALLOWED)
+		return true;
+	if (verdict == VERDICT_DENIED)
+		return false;
+	return (question->finished && question->error != 0) ||
+	       (answer->walk.inner_read_only && changes_file(question->op) &&
+		answer->walk.presence != PRESENCE_SPECIAL);
+}
+
+void examine(const struct scene *scene, const struct question *question, struct answer *answer)
+{
+	struct walk_result *walk = &answer->walk;
+	struct walk_request request = { .files = scene->files,
+					.view = scene->view,
+					.thread = scene->thread,
+					.time_ns = scene->call->time_ns,
+					.fresh = !scene->call->finished,
+					.path = question->path,
+					.end = question->end,
+					.crossed = record_link,
+					.context = (void *)scene };
+
+	answer->access = (struct access){ .op = question->op,
+					  .target = walk->path,
+					  .program = scene->program };
+	answer->outcome = walk_path(&request, walk);
+	if (answer->outcome == WALK_UNKNOWN)
+		audit_blind_spot(scene->audit, "paths that could not be resolved");
+	if (answer->outcome != WALK_RESOLVED)
+		return;
+
+	struct attempt attempt = { .op = question->op,
+				   .intent = question->intent,
+				   .path = walk->path,
+				   .program = audit_exe(scene->audit, scene->program),
+				   .inside = presence_before(question, walk) };
+
+	if (attempt.op == OP_READ && attempt.inside == PRESENCE_DIRECTORY)
+		attempt.op = OP_LIST;
+	if (attempt.op == OP_READ && attempt.intent != INTENT_USE && !exists(attempt.inside))
+		attempt.op = OP_WRITE;
+	answer->access.op = attempt.op;
+	answer->access.judgement = judge(scene, question, walk, &attempt);
+	if (is_beside_the_point(question, answer))
+		answer->access.judgement.verdict = VERDICT_NONE;
+	if (attempt.intent != INTENT_USE && !exists(attempt.inside))
+		answer->access.traits |= TRAIT_CREATED;
+	if (attempt.inside == PRESENCE_DIRECTORY || attempt.op == OP_LIST ||
+	    scene->call->kind == KIND_MKDIR)
+		answer->access.traits |= TRAIT_DIRECTORY;
+}
+
+void answer_record(const struct scene *scene, const struct answer *answer)
+{
+	if (answer->access.judgement.verdict != VERDICT_NONE)
+		audit_access(scene->audit, &answer->access);
+}

@@ -1,0 +1,36 @@
+/* One path of one call: resolves it, gathers the facts, and asks the judge. */
+#pragma once
+
+#include "supervisor/record/audit.h"
+#include "supervisor/resolve/walk.h"
+
+/* A call, who made it, and the means to look into it. */
+struct scene {
+	const struct plan *plan;
+	struct audit *audit;
+	struct files *files;
+	const struct view *view; /* as in struct walk_request */
+	pid_t thread;
+	program_id program;
+	const struct call *call;
+};
+
+struct question {
+	enum op op;
+	enum intent intent;
+	enum walk_end end;
+	struct call_path path;
+	bool finished; /* the call's error says something about this path */
+	int error;
+};
+
+struct answer {
+	enum walk_outcome outcome;
+	struct access access; /* VERDICT_NONE if there is nothing to record */
+	struct walk_result walk;
+};
+
+void examine(const struct scene *scene, const struct question *question, struct answer *answer);
+
+/* Puts the answer in the audit, if it holds anything. */
+void answer_record(const struct scene *scene, const struct answer *answer);

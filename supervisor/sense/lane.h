@@ -1,0 +1,35 @@
+/* The reading end of the lane. See shim/lane.h. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "supervisor/record/audit.h"
+#include "supervisor/sense/call.h"
+
+struct lane;
+
+/* program is the sender's claim, and may be any number. */
+typedef void lane_sink(void *context, program_id program, const struct call *call);
+
+MUST_CHECK int lane_open(struct event_base *base, lane_sink *sink, void *context, struct lane **ret,
+			 struct error *err);
+
+/* The ring, for a process to map. It cannot be resized. */
+int lane_fd(const struct lane *lane);
+
+/* Delivers what has been written so far. */
+void lane_drain(struct lane *lane);
+
+/* The same, and keeps looking for as long as there is more. */
+void lane_wake(struct lane *lane);
+
+/* Once no writer is left: delivers the rest, and returns how many events were never finished. */
+uint64_t lane_finish(struct lane *lane);
+
+/* Tells every shim that the names it remembers for directories may be wrong. */
+void lane_outdate_bases(struct lane *lane);
+
+/* Sends a program's calls back to the filter. */
+void lane_ban(struct lane *lane, program_id program);
+
+void lane_free(struct lane *lane);

@@ -1,0 +1,176 @@
+/* The user-notify sensor. A call is never refused because we could not read it; it is counted. */
+#include <linux/audit.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include "shim/lane.h"
+#include "supervisor/sense/decode.h"
+#include "supervisor/sense/state.h"
+
+/* From Linux 6.6: switch between caller and supervisor on one CPU, as for a system call. */
+#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
+#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
+#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
+#endif
+
+static void pass_unread(struct sense *sense, const struct trap *trap, int reason)
+{
+	if (reason != -ENODATA)
+		audit_blind_spot(sense->setup.audit, "calls whose arguments could not be read");
+	trap_continue(trap);
+}
+
+static void observe_stopped(struct sense *sense, const struct call *call, pid_t thread,
+			    const struct trap *trap)
+{
+	program_id program = programs_of_stopped(sense->programs, thread);
+
+	if (call->kind == KIND_EXEC)
+		programs_will_exec(sense->programs, thread);
+	sense_observe(sense, call, program, views_namespace_of(sense->views, thread), thread, trap);
+}
+
+static int64_t admit(struct sense *sense, const struct trap *trap)
+{
+	program_id program = programs_of_stopped(sense->programs, trap->thread);
+	int fd = trap_lend_fd(trap, lane_fd(sense->lane));
+
+	if (fd < 0)
+		return fd;
+	while (sense->lane_namespaces.count <= program)
+		VEC_PUSH(&sense->lane_namespaces, 0);
+	sense->lane_namespaces.items[program] = views_namespace_of(sense->views, trap->thread);
+	return (int64_t)program << 32 | fd;
+}
+
+static int64_t answer_door(struct sense *sense, const struct trapped_call *trapped)
+{
+	const struct trap *trap = &trapped->trap;
+	struct decoded_call decoded;
+
+	if (!sense->lane)
+		return -EBADF;
+	if (trapped->arguments[2] == LANE_JOIN)
+		return admit(sense, trap);
+	if (trapped->arguments[2] == LANE_REPORT) {
+		int r = decode_report(trap, trapped->arguments[3], &decoded);
+
+		if (r == 0)
+			observe_stopped(sense, &decoded.call, trap->thread, NULL);
+		else if (r != -ENODATA)
+			audit_lost(sense->setup.audit, 1);
+	} else {
+		lane_wake(sense->lane);
+	}
+	return 0;
+}
+
+static void serve_call(struct sense *sense, const struct trapped_call *trapped)
+{
+	enum call_kind kind = trapped->row->kind;
+	struct decoded_call decoded;
+
+	if (kind == KIND_OPEN && trapped->row->dir == 0 &&
+	    (int)trapped->arguments[0] == LANE_DOOR && !trapped->arguments[1])
+		return trap_return(&trapped->trap, answer_door(sense, trapped));
+
+	int r = decode_call(trapped, &decoded);
+
+	if (r < 0)
+		return pass_unread(sense, &trapped->trap, r);
+	if (sense->lane &&
+	    (decoded.call.kind == KIND_OPEN || kind == KIND_CHDIR || kind == KIND_RENAME))
+		lane_outdate_bases(sense->lane);
+	if (sense->setup.tracer)
+		tracer_sync(sense->setup.tracer);
+	observe_stopped(sense, &decoded.call, trapped->trap.thread, &trapped->trap);
+}
+
+static void serve_context_change(struct sense *sense, const struct context_row *row,
+				 const struct trap *trap)
+{
+	if (sense->setup.tracer)
+		tracer_sync(sense->setup.tracer);
+	if (sense->lane)
+		lane_outdate_bases(sense->lane);
+	if (sense->lane && row->change != CHANGE_CWD)
+		lane_ban(sense->lane, programs_of_stopped(sense->programs, trap->thread));
+	if (row->change == CHANGE_ROOT)
+		audit_blind_spot(sense->setup.audit, "chroots, inside which paths may be misread");
+	if (row->change == CHANGE_MOUNTS && !views_will_change(sense->views, trap->thread))
+		audit_blind_spot(sense->setup.audit,
+				 "mounts made inside that could not be followed");
+	trap_continue(trap);
+}
+
+static struct syscall_meaning meaning_of(struct sense *sense, const struct seccomp_data *data,
+					 bool narrow)
+{
+	if ((unsigned)data->nr >= KNOWN_NUMBERS)
+		return (struct syscall_meaning){ 0 };
+
+	struct syscall_meaning *meaning = &sense->meanings[narrow][data->nr];
+
+	if (!meaning->call && !meaning->context)
+		*meaning = syscall_by_number(data->arch, data->nr);
+	return *meaning;
+}
+
+static void serve(struct sense *sense, int listener, const struct seccomp_notif *notification)
+{
+	const struct seccomp_data *data = &notification->data;
+	struct trapped_call trapped = {
+		.trap = { listener, notification->id, (pid_t)notification->pid },
+		.narrow = !(data->arch & __AUDIT_ARCH_64BIT),
+	};
+	struct syscall_meaning meaning = meaning_of(sense, data, trapped.narrow);
+
+	for (int i = 0; i < 6; i++)
+		trapped.arguments[i] = trapped.narrow ? (uint32_t)data->args[i] : data->args[i];
+	trapped.row = meaning.call;
+
+	/* The caller may be about to remove a link that earlier calls went through. */
+	if (sense->lane)
+		lane_drain(sense->lane);
+	if (meaning.context)
+		return serve_context_change(sense, meaning.context, &trapped.trap);
+
+	/* socketcall is the only other call that the filter traps. */
+	int r = meaning.call ? 0 : decode_socketcall(&trapped);
+
+	if (r == 0 && !meaning.call && trapped.row->kind == KIND_BIND && sense->setup.tracer)
+		r = -ENODATA;
+	if (r < 0)
+		pass_unread(sense, &trapped.trap, r);
+	else
+		serve_call(sense, &trapped);
+}
+
+/* The listener also turns readable when its last user is gone, and older kernels would then let
+ * the receive block for ever. */
+static void on_readable(evutil_socket_t listener, short what, void *context)
+{
+	struct sense *sense = context;
+	struct pollfd state = { .fd = listener, .events = POLLIN };
+	struct seccomp_notif notification = { 0 };
+
+	(void)what;
+	if (poll(&state, 1, 0) > 0 && !(state.revents & POLLIN))
+		event_del(sense->listening);
+	if ((state.revents & POLLIN) &&
+	    ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) == 0)
+		serve(sense, listener, &notification);
+}
+
+void sense_listen(struct sense *sense)
+{
+	int listener = sense->setup.sandbox->listener;
+
+	if (listener < 0)
+		return;
+	ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+	sense->listening = must_alloc(
+		event_new(sense->setup.base, listener, EV_READ | EV_PERSIST, on_readable, sense));
+	event_add(sense->listening, NULL);
+}

@@ -1,0 +1,246 @@
+#include "supervisor/sense/programs.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "policy/base/clock.h"
+#include "policy/base/table.h"
+#include "supervisor/sense/proc.h"
+
+#define MOST_ARGUMENT_BYTES 4096
+#define MOST_ANCESTORS 64
+
+/* An id does not pass to a new process this quickly, so for so long an entry needs no check. */
+#define TRUST_NS (250 * NS_PER_MS)
+
+struct task {
+	UT_hash_handle hh;
+	pid_t id;
+	pid_t leader;
+	uint64_t start_time, checked_ns;
+	bool traced; /* kept up to date by eBPF */
+
+	/* For a leader only. */
+	program_id program;
+	uint64_t arguments_hash;
+	bool may_have_execed;
+};
+
+struct programs {
+	struct audit *audit;
+	pid_t init;
+	struct task *tasks;
+	unsigned sweep_at;
+	bool started; /* until the first exec, the only process is a fork of limen-init */
+};
+
+struct programs *programs_new(struct audit *audit, pid_t init)
+{
+	struct programs *programs = xcalloc(1, sizeof(*programs));
+
+	*programs = (struct programs){ .audit = audit, .init = init, .sweep_at = 1024 };
+	return programs;
+}
+
+void programs_free(struct programs *programs)
+{
+	if (!programs)
+		return;
+	TABLE_CLEAR(programs->tasks, free);
+	free(programs);
+}
+
+static struct task *find(struct programs *programs, pid_t id)
+{
+	struct task *task;
+
+	HASH_FIND_INT(programs->tasks, &id, task);
+	return task;
+}
+
+static void forget(struct programs *programs, struct task *task)
+{
+	if (!task)
+		return;
+	HASH_DEL(programs->tasks, task);
+	free(task);
+}
+
+static struct task *add(struct programs *programs, pid_t id)
+{
+	struct task *task = xcalloc(1, sizeof(*task));
+
+	forget(programs, find(programs, id));
+	task->id = task->leader = id;
+	HASH_ADD_INT(programs->tasks, id, task);
+	return task;
+}
+
+static void sweep_dead(struct programs *programs)
+{
+	struct task *task, *next;
+
+	if (HASH_COUNT(programs->tasks) < programs->sweep_at)
+		return;
+	HASH_ITER(hh, programs->tasks, task, next)
+		if (!task->traced && kill(task->id, 0) < 0 && errno == ESRCH)
+			forget(programs, task);
+	programs->sweep_at = 2 * HASH_COUNT(programs->tasks) + 1024;
+}
+
+struct lineage {
+	pid_t parent;
+	uint64_t start_time;
+	bool is_leader;
+};
+
+static bool read_lineage(pid_t id, struct lineage *lineage)
+{
+	enum {
+		PARENT = 4,
+		START_TIME = 22,
+		EXIT_SIGNAL = 38
+	};
+	char text[1024];
+
+	proc_read(id, "stat", text, sizeof(text));
+
+	/* The second field is the name in brackets, which may hold anything. */
+	const char *field = strrchr(text, ')');
+
+	for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
+		if (number == PARENT)
+			lineage->parent = (pid_t)strtol(field, NULL, 10);
+		if (number == START_TIME)
+			lineage->start_time = strtoull(field, NULL, 10);
+		if (number == EXIT_SIGNAL) {
+			lineage->is_leader = strtol(field, NULL, 10) >= 0;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Gives the task a new program if /proc shows another one than it had. Returns whether it did. */
+static bool refresh(struct programs *programs, struct task *task, bool compare_arguments)
+{
+	const char *known = audit_exe(programs->audit, task->program);
+	char exe[PATH_MAX], arguments[MOST_ARGUMENT_BYTES];
+
+	if (!proc_link(task->id, "exe", exe))
+		return false;
+
+	bool same_exe = known && strcmp(known, exe) == 0;
+
+	if (same_exe && !compare_arguments)
+		return false;
+
+	size_t size = proc_read(task->id, "cmdline", arguments, sizeof(arguments));
+	uint64_t hash = XXH3_64bits(arguments, size);
+
+	if (same_exe && hash == task->arguments_hash)
+		return false;
+	task->program =
+		audit_program(programs->audit, task->program, task->id, exe, arguments, size);
+	task->arguments_hash = hash;
+	programs->started = true;
+	return true;
+}
+
+static struct task *leader_of(struct programs *programs, pid_t id, int depth);
+
+/* A fork runs its parent's program, unless the parent has moved on or is an adoptive one. */
+static void inherit(struct programs *programs, struct task *task, pid_t parent_id, int depth)
+{
+	struct task *parent =
+		depth < MOST_ANCESTORS ? leader_of(programs, parent_id, depth + 1) : NULL;
+
+	if (parent && parent->may_have_execed && refresh(programs, parent, true))
+		parent->may_have_execed = false;
+	if (parent) {
+		task->program = parent->program;
+		task->arguments_hash = parent->arguments_hash;
+	}
+	if (programs->started)
+		refresh(programs, task, false);
+}
+
+static struct task *leader_of(struct programs *programs, pid_t id, int depth)
+{
+	struct task *task = find(programs, id);
+	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
+	struct lineage lineage = { 0 };
+
+	if (!task || (!task->traced && now_ns - task->checked_ns > TRUST_NS)) {
+		if (id == programs->init || !read_lineage(id, &lineage))
+			return NULL;
+		if (!task || task->start_time != lineage.start_time) {
+			task = add(programs, id);
+			task->start_time = lineage.start_time;
+			if (lineage.is_leader)
+				inherit(programs, task, lineage.parent, depth);
+			else
+				task->leader = proc_leader(id);
+		}
+		task->checked_ns = now_ns;
+	}
+	if (task->leader == id)
+		return task;
+	return depth < MOST_ANCESTORS ? leader_of(programs, task->leader, depth + 1) : NULL;
+}
+
+program_id programs_of_stopped(struct programs *programs, pid_t thread)
+{
+	sweep_dead(programs);
+
+	struct task *task = leader_of(programs, thread, 0);
+
+	if (!task)
+		return 0;
+	/* Other threads can still make calls while one of them is on its way into exec. */
+	if (task->may_have_execed && (refresh(programs, task, true) || thread == task->id))
+		task->may_have_execed = false;
+	return task->program;
+}
+
+void programs_will_exec(struct programs *programs, pid_t thread)
+{
+	struct task *task = leader_of(programs, thread, 0);
+
+	if (task)
+		task->may_have_execed = true;
+}
+
+program_id programs_of_traced(struct programs *programs, pid_t process)
+{
+	const struct task *task = find(programs, process);
+
+	return task ? task->program : 0;
+}
+
+static void set_traced(struct programs *programs, pid_t process, program_id program)
+{
+	struct task *task = add(programs, process);
+
+	task->traced = true;
+	task->program = program;
+}
+
+void programs_forked(struct programs *programs, pid_t parent, pid_t child)
+{
+	set_traced(programs, child, programs_of_traced(programs, parent));
+}
+
+void programs_executed(struct programs *programs, pid_t process, const char *exe,
+		       const char *arguments, size_t size)
+{
+	program_id parent = programs_of_traced(programs, process);
+
+	set_traced(programs, process,
+		   audit_program(programs->audit, parent, process, exe, arguments, size));
+}
+
+void programs_exited(struct programs *programs, pid_t process)
+{
+	forget(programs, find(programs, process));
+}

@@ -1,0 +1,115 @@
+#include "supervisor/sense/file_calls.h"
+#include "supervisor/sense/socket_calls.h"
+#include "supervisor/sense/state.h"
+
+void sense_observe(struct sense *sense, const struct call *call, program_id program,
+		   uint32_t namespace, pid_t thread, const struct trap *trap)
+{
+	struct scene scene = { .plan = sense->setup.plan,
+			       .audit = sense->setup.audit,
+			       .files = sense->files,
+			       .view = views_get(sense->views, namespace, thread),
+			       .thread = thread,
+			       .program = program,
+			       .call = call };
+
+	if (call->kind >= KIND_CONNECT)
+		return socket_call_observe(&scene, sense->setup.net, &sense->abstract, trap);
+	file_call_observe(&scene);
+	if (trap)
+		trap_continue(trap);
+}
+
+static void on_lane_call(void *context, program_id program, const struct call *call)
+{
+	struct sense *sense = context;
+
+	if (program < sense->lane_namespaces.count)
+		sense_observe(sense, call, program, sense->lane_namespaces.items[program], 0, NULL);
+}
+
+static void on_traced_call(void *context, const struct tracee *who, const struct call *call)
+{
+	struct sense *sense = context;
+	bool gated = call->kind >= KIND_CONNECT && call->kind != KIND_BIND &&
+		     sense->setup.sandbox->listener >= 0;
+
+	if (!gated)
+		sense_observe(sense, call, programs_of_traced(sense->programs, who->process),
+			      who->mount_namespace, 0, NULL);
+}
+
+static void on_forked(void *context, pid_t parent, pid_t child)
+{
+	programs_forked(((struct sense *)context)->programs, parent, child);
+}
+
+static void on_executed(void *context, const struct tracee *who, const char *exe,
+			const char *arguments, size_t size)
+{
+	programs_executed(((struct sense *)context)->programs, who->process, exe ?: "", arguments,
+			  size);
+}
+
+static void on_exited(void *context, pid_t process)
+{
+	programs_exited(((struct sense *)context)->programs, process);
+}
+
+static void on_lost(void *context, uint64_t count)
+{
+	audit_lost(((struct sense *)context)->setup.audit, count);
+}
+
+struct sense *sense_new(void)
+{
+	struct sense *sense = xcalloc(1, sizeof(*sense));
+
+	sense->sink = (struct tracer_sink){ .context = sense,
+					    .forked = on_forked,
+					    .executed = on_executed,
+					    .exited = on_exited,
+					    .called = on_traced_call,
+					    .lost = on_lost };
+	return sense;
+}
+
+const struct tracer_sink *sense_tracer_sink(const struct sense *sense)
+{
+	return &sense->sink;
+}
+
+int sense_start(struct sense *sense, const struct sense_setup *setup, struct error *err)
+{
+	sense->setup = *setup;
+	sense->files = files_new(setup->sandbox->fds[READY_ROOT]);
+	sense->views = views_new(setup->sandbox->fds[READY_MOUNTINFO]);
+	sense->programs = programs_new(setup->audit, setup->sandbox->init);
+	if (setup->sensor == SENSOR_SHIM)
+		return lane_open(setup->base, on_lane_call, sense, &sense->lane, err);
+	return 0;
+}
+
+void sense_finish(struct sense *sense)
+{
+	if (sense->setup.tracer)
+		tracer_sync(sense->setup.tracer);
+	for (uint64_t left = sense->lane ? lane_finish(sense->lane) : 0; left > 0; left--)
+		audit_blind_spot(sense->setup.audit,
+				 "calls whose process was killed as it reported them");
+}
+
+void sense_free(struct sense *sense)
+{
+	if (!sense)
+		return;
+	if (sense->listening)
+		event_free(sense->listening);
+	lane_free(sense->lane);
+	free(sense->lane_namespaces.items);
+	abstract_sockets_clear(&sense->abstract);
+	programs_free(sense->programs);
+	views_free(sense->views);
+	files_free(sense->files);
+	free(sense);
+}

@@ -1,0 +1,31 @@
+/* What sense.c and notify.c share. */
+#pragma once
+
+#include "supervisor/sense/abstract.h"
+#include "supervisor/sense/lane.h"
+#include "supervisor/sense/programs.h"
+#include "supervisor/sense/sense.h"
+#include "supervisor/sense/syscalls.h"
+
+#define KNOWN_NUMBERS 512
+
+struct sense {
+	struct sense_setup setup;
+	struct tracer_sink sink;
+	struct files *files;
+	struct views *views;
+	struct programs *programs;
+	struct abstract_sockets abstract;
+
+	struct lane *lane;
+	VEC(uint32_t) lane_namespaces; /* by program: where it was when it joined */
+
+	struct event *listening;
+	struct syscall_meaning meanings[2]
+				       [KNOWN_NUMBERS]; /* by width and number, as we meet them */
+};
+
+/* Where every sensor's calls end up. trap is the call's own, if it waits for an answer, and thread
+ * is the caller if it is stopped. */
+void sense_observe(struct sense *sense, const struct call *call, program_id program,
+		   uint32_t namespace, pid_t thread, const struct trap *trap);
