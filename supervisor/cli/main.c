@@ -1,8 +1,10 @@
 /* Picks the subcommand, and is the one place that prints an error and exits. */
+#include <fcntl.h>
 #include <string.h>
 
 #include "policy/base/alloc.h"
 #include "supervisor/cli/commands.h"
+#include "supervisor/cli/options.h"
 
 struct subcommand {
 	const char *name;
@@ -11,31 +13,41 @@ struct subcommand {
 
 static const struct subcommand subcommands[] = {
 	{ "report", command_report }, { "runs", command_runs },	    { "log", command_log },
-	{ "diff", command_diff },     { "verify", command_verify }, { NULL, NULL },
+	{ "diff", command_diff },     { "verify", command_verify },
 };
 
-static void print_error(struct error *err)
+/* A closed stream's number would go to the next file we open, and so into the sandbox. */
+static void fill_closed_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close_slot(&fd);
+}
+
+static int conclude(int status, int on_error, struct error *err)
 {
 	char *rest = err->text;
 
 	for (const char *line; (line = strsep(&rest, "\n"));)
-		fprintf(stderr, "limen: %s\n", line);
+		if (line[0])
+			fprintf(stderr, "limen: %s\n", line);
+	return status < 0 ? on_error : status;
 }
 
 int main(int argc, char **argv)
 {
 	struct error err = { 0 };
+	int word = options_first_word(argc, argv);
 
-	for (const struct subcommand *row = subcommands; argc > 1 && row->name; row++) {
-		if (strcmp(row->name, argv[1]) != 0)
+	fill_closed_streams();
+	ARRAY_EACH(row, subcommands) {
+		if (!word || strcmp(row->name, argv[word]) != 0)
 			continue;
-
-		int status = row->run(argc - 1, argv + 1, &err);
-
-		if (status >= 0)
-			return status;
-		print_error(&err);
-		return EXIT_ERROR;
+		memmove(argv + word, argv + word + 1, (size_t)(argc - word) * sizeof(*argv));
+		return conclude(row->run(argc - 1, argv, &err), EXIT_ERROR, &err);
 	}
-	return EXIT_REFUSED;
+	return conclude(command_run(argc, argv, &err), EXIT_REFUSED, &err);
 }

@@ -1,0 +1,207 @@
+#include "supervisor/launch/filter.h"
+
+#include <fcntl.h>
+#include <seccomp.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "policy/base/file.h"
+#include "shim/lane.h"
+#include "supervisor/sense/syscalls.h"
+
+/* Kernel surface that no tool needs, or that reaches past the namespaces. */
+static const int refused_calls[] = {
+	SCMP_SYS(add_key),
+	SCMP_SYS(keyctl),
+	SCMP_SYS(request_key),
+	SCMP_SYS(bpf),
+	SCMP_SYS(userfaultfd),
+	SCMP_SYS(open_by_handle_at),
+	SCMP_SYS(init_module),
+	SCMP_SYS(finit_module),
+	SCMP_SYS(delete_module),
+	SCMP_SYS(kexec_load),
+	SCMP_SYS(kexec_file_load),
+	SCMP_SYS(syslog),
+	SCMP_SYS(acct),
+	SCMP_SYS(swapon),
+	SCMP_SYS(swapoff),
+	SCMP_SYS(quotactl),
+	SCMP_SYS(iopl),
+	SCMP_SYS(ioperm),
+	SCMP_SYS(perf_event_open),
+	SCMP_SYS(uselib),
+};
+
+/* io_uring opens and connects without system calls. Its users expect ENOSYS and fall back. */
+static const int absent_calls[] = {
+	SCMP_SYS(io_uring_setup),
+	SCMP_SYS(io_uring_enter),
+	SCMP_SYS(io_uring_register),
+};
+
+/* Both type into a terminal. */
+static const unsigned refused_ioctls[] = { TIOCSTI, TIOCLINUX };
+
+/* The calls that the shim makes with a mark. */
+static const char *const lane_calls[] = {
+	"openat", "newfstatat", "statx", "faccessat", "faccessat2", "readlinkat", "sendmsg",
+};
+
+static struct scmp_arg_cmp low_bits_are(int argument, uint32_t mask, uint32_t value)
+{
+	return SCMP_CMP((unsigned)argument, SCMP_CMP_MASKED_EQ, mask, value);
+}
+
+static int add_refusals(scmp_filter_ctx filter)
+{
+	int r = 0;
+
+	ARRAY_EACH(call, refused_calls)
+		r = r ?: seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), *call, 0);
+	ARRAY_EACH(call, absent_calls)
+		r = r ?: seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), *call, 0);
+	/* The kernel ignores the upper half of the request, so the comparison must too. */
+	ARRAY_EACH(request, refused_ioctls)
+		r = r
+			    ?: seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
+						low_bits_are(1, UINT32_MAX, *request));
+	return r;
+}
+
+static bool is_trapped(const struct syscall_row *row, enum sensor sensor)
+{
+	if (row->kind == KIND_CONNECT || row->kind == KIND_SENDTO || row->kind == KIND_SENDMSG)
+		return true;
+	return sensor == SENSOR_SHIM || sensor == SENSOR_SECCOMP;
+}
+
+static bool honours_mark(const struct syscall_row *row, enum sensor sensor)
+{
+	return sensor != SENSOR_SECCOMP &&
+	       name_index(lane_calls, ARRAY_SIZE(lane_calls), row->name) >= 0;
+}
+
+static int add_trap(scmp_filter_ctx filter, const struct syscall_row *row, int number,
+		    enum sensor sensor)
+{
+	struct scmp_arg_cmp tests[2];
+	unsigned count = 0;
+
+	if (honours_mark(row, sensor))
+		tests[count++] = SCMP_A5(SCMP_CMP_NE, LANE_MARK);
+	if (row->kind == KIND_SENDTO || (row->kind == KIND_MODIFY && row->path != NO))
+		tests[count++] = SCMP_CMP((unsigned)row->path, SCMP_CMP_NE, 0);
+	if (row->kind == KIND_STAT && row->flags != NO) {
+		/* glibc's fstat is a descriptor with AT_EMPTY_PATH: frequent, and it names nothing.
+		 */
+		tests[count++] = low_bits_are(row->flags, AT_EMPTY_PATH, 0);
+
+		int r = seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, number, count, tests);
+
+		if (r < 0)
+			return r;
+		tests[count - 1] = low_bits_are(row->dir, UINT32_MAX, (uint32_t)AT_FDCWD);
+	}
+	return seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, number, count, tests);
+}
+
+static int add_traps(scmp_filter_ctx filter, enum sensor sensor)
+{
+	int r = seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(socketcall), 0);
+
+	for (const struct syscall_row *row = syscall_rows; row->name && r == 0; row++) {
+		int number = seccomp_syscall_resolve_name(row->name);
+
+		if (number != __NR_SCMP_ERROR && is_trapped(row, sensor))
+			r = add_trap(filter, row, number, sensor);
+	}
+	for (const struct context_row *row = context_rows; row->name && r == 0; row++) {
+		if (sensor == SENSOR_OFF || (row->change == CHANGE_CWD && sensor != SENSOR_SHIM))
+			continue;
+		r = seccomp_rule_add(filter, SCMP_ACT_NOTIFY,
+				     seccomp_syscall_resolve_name(row->name), 0);
+	}
+	return r;
+}
+
+static int add_compat_architecture(scmp_filter_ctx filter)
+{
+	uint32_t compat = seccomp_arch_native() == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM;
+
+	return seccomp_arch_add(filter, compat)
+		       ?: seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
+}
+
+/* libseccomp cannot place a call that is newer than itself. This one has the same number on every
+ * architecture, so three instructions in front of its program do. */
+static int write_prologue(int fd, bool trap_files)
+{
+	static const struct sock_filter prologue[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, NUMBER_FCHMODAT2, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF),
+	};
+
+	return trap_files ? file_write_fd(fd, prologue, sizeof(prologue)) : 0;
+}
+
+static int export_program(scmp_filter_ctx filter, bool trap_files, struct sock_fprog *ret)
+{
+	AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
+	char *code = NULL;
+	size_t size = 0;
+
+	if (fd < 0)
+		return -errno;
+
+	int r = write_prologue(fd, trap_files) ?: seccomp_export_bpf(filter, fd);
+
+	if (r == 0 && lseek(fd, 0, SEEK_SET) < 0)
+		r = -errno;
+	r = r ?: file_read_fd(fd, BPF_MAXINSNS * sizeof(struct sock_filter), &code, &size);
+	if (r == 0)
+		*ret = (struct sock_fprog){ .len = (unsigned short)(size / sizeof(*ret->filter)),
+					    .filter = (struct sock_filter *)code };
+	return r;
+}
+
+int filter_build(enum sensor sensor, bool listener, struct sock_fprog *ret, struct error *err)
+{
+	/* Level 6 has notifications. Saying so saves libseccomp's probing of the kernel. */
+	seccomp_api_set(6);
+
+	scmp_filter_ctx filter = must_alloc(seccomp_init(SCMP_ACT_ALLOW));
+	bool trap_files = listener && (sensor == SENSOR_SHIM || sensor == SENSOR_SECCOMP);
+	int r = add_compat_architecture(filter) ?: add_refusals(filter);
+
+	if (r == 0 && listener)
+		r = add_traps(filter, sensor);
+	r = r ?: export_program(filter, trap_files, ret);
+	seccomp_release(filter);
+	return r < 0 ? fail_errno(err, -r, "cannot build the seccomp filter") : 0;
+}
+
+bool filter_can_listen(void)
+{
+	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+	int status;
+
+	if (prctl(PR_GET_SECCOMP) == 0)
+		return true;
+
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+		      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+			      SECCOMP_FILTER_FLAG_NEW_LISTENER,
+			      &(struct sock_fprog){ 1, &allow }) < 0);
+	/* If we cannot tell, ask for a listener: the launch then fails aloud rather than go blind.
+	 */
+	return child < 0 || waitpid(child, &status, 0) < 0 || status == 0;
+}

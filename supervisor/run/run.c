@@ -1,0 +1,229 @@
+#include "supervisor/run/run.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+#include "policy/base/file.h"
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "shim/landlock.h"
+#include "supervisor/launch/bwrap.h"
+#include "supervisor/launch/filter.h"
+#include "supervisor/launch/helpers.h"
+#include "supervisor/run/sensor.h"
+#include "supervisor/run/watch.h"
+#include "supervisor/sense/sense.h"
+
+struct run {
+	const struct plan *plan;
+	const struct new_record *record;
+	struct sensor_choice choice;
+	struct sock_fprog filter;
+	char *inside_plan;
+
+	struct event_base *base;
+	struct sandbox *sandbox;
+	struct tracer *tracer;
+	struct sense *sense;
+	struct audit *audit;
+	struct net *net;
+	struct terminal *terminal;
+};
+
+static void run_clear(struct run *run)
+{
+	terminal_free(run->terminal);
+	if (run->net)
+		net_stop(run->net);
+	if (run->tracer)
+		tracer_free(run->tracer);
+	sense_free(run->sense);
+	audit_free(run->audit);
+	sandbox_free(run->sandbox);
+	if (run->base)
+		event_base_free(run->base);
+	free(run->filter.filter);
+	free(run->inside_plan);
+}
+
+static int make_directories(const struct plan *plan, struct error *err)
+{
+	VEC_EACH(directory, &plan->directories) {
+		int r = file_make_dirs(*directory, 0700);
+
+		if (r < 0)
+			return fail_errno(err, -r, "cannot create %s", *directory);
+	}
+	return 0;
+}
+
+/* After bwrap has started, so that the command keeps the user's own limit. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int start_processes(struct run *run, struct error *err)
+{
+	AUTO_FREE char *helpers = NULL;
+	sigset_t signal_mask;
+	int r = helpers_locate(&helpers, err);
+
+	if (r < 0)
+		return r;
+
+	AUTO_FREE char *tracer = path_join(helpers, "limen-trace");
+
+	/* If the caller ignores it, children would vanish before we could wait for them. */
+	signal(SIGCHLD, SIG_DFL);
+	watch_block_signals(&signal_mask);
+	r = sensor_choose(run->plan, tracer, &run->choice, err) ?: make_directories(run->plan, err);
+	if (r == 0 && run->choice.sensor == SENSOR_EBPF)
+		r = tracer_spawn(tracer, &run->tracer, err);
+	r = r ?: sandbox_spawn(run->plan, helpers, &signal_mask, &run->sandbox, err);
+	raise_descriptor_limit();
+	return r;
+}
+
+/* What can be done while bwrap is busy. */
+static int prepare(struct run *run, struct error *err)
+{
+	AUTO_JSON json_t *inside = plan_to_inside_json(run->plan);
+
+	run->inside_plan = must_alloc(json_dumps(inside, JSON_COMPACT));
+	run->sense = sense_new();
+	run->base = event_base_new();
+	if (!run->base)
+		return fail_errno(err, errno, "cannot make an event loop");
+	return filter_build(run->choice.sensor, run->choice.listener, &run->filter, err);
+}
+
+static int attach_tracer(struct run *run, struct error *err)
+{
+	struct error reason = { 0 };
+	bool required = run->plan->sensor == SENSOR_EBPF;
+	int r = tracer_attach(run->tracer, run->sandbox->fds[READY_PID_NAMESPACE], run->base,
+			      sense_tracer_sink(run->sense), required ? err : &reason);
+
+	if (r == 0 || required)
+		return r;
+	tracer_free(TAKE(run->tracer));
+	free(TAKE(run->filter.filter));
+	return sensor_choose(run->plan, NULL, &run->choice, err)
+		       ?: filter_build(run->choice.sensor, run->choice.listener, &run->filter, err);
+}
+
+static int start_watching(struct run *run, struct error *err)
+{
+	const struct plan *plan = run->plan;
+	int r = run->tracer ? attach_tracer(run, err) : 0;
+
+	r = r ?: audit_start(run->base, plan, run->record, run->choice.sensor, &run->audit, err);
+	r = r
+		    ?: net_start(run->base, plan, run->audit,
+				 run->sandbox->fds[READY_NET_NAMESPACE], &run->net, err);
+	if (r < 0)
+		return r;
+	if (!run->choice.listener) {
+		audit_blind_spot(run->audit,
+				 "Unix sockets went ungated: the seccomp listener was taken");
+		fprintf(stderr,
+			"limen: the kernel allows one seccomp listener and it is taken, so this "
+			"run "
+			"is isolated but %s\n",
+			run->tracer ? "the host's Unix sockets are not gated" : "not audited");
+	}
+	return sense_start(run->sense,
+			   &(struct sense_setup){ .base = run->base,
+						  .plan = plan,
+						  .sandbox = run->sandbox,
+						  .audit = run->audit,
+						  .net = run->net,
+						  .sensor = run->choice.sensor,
+						  .tracer = run->tracer },
+			   err);
+}
+
+/* The shim comes last, so that a library of the user's sees every call before it does. */
+static void list_variables(const struct run *run, struct strings *variables)
+{
+	static const char preload[] = "LD_PRELOAD=";
+	const char *preloaded = "";
+
+	VEC_EACH(variable, &run->plan->environment) {
+		if (text_starts_with(*variable, preload))
+			preloaded = *variable + strlen(preload);
+		else if (!text_starts_with(*variable, "LIMEN_RUN="))
+			strings_add(variables, *variable);
+	}
+	strings_addf(variables, "LIMEN_RUN=%s", run->plan->hermetic ? "hermetic" : run->record->id);
+	strings_addf(variables, "%s%s%s%s", preload, preloaded, *preloaded ? ":" : "", INSIDE_SHIM);
+}
+
+static int start_command(struct run *run, struct error *err)
+{
+	AUTO(strings_clear) struct strings variables = { 0 };
+	struct job_setup job = { .arguments = run->plan->command.items,
+				 .filter = run->filter,
+				 .streams = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
+				 .umask = run->plan->hermetic ? 022 : -1 };
+	int r = sandbox_put_file(run->sandbox, INSIDE_PLAN, run->inside_plan,
+				 strlen(run->inside_plan), err);
+
+	r = r ?: terminal_open(run->base, job.streams, &run->terminal, err);
+	if (r < 0)
+		return r;
+	list_variables(run, &variables);
+	job.variables = variables.items;
+	job.terminal = terminal_stream(run->terminal);
+	if (run->choice.listener)
+		job.flags |= JOB_LISTENER;
+	if (run->plan->net.mode == NETWORK_ON && landlock_can_scope())
+		job.flags |= JOB_SCOPE_SOCKETS;
+	if (terminal_is_interactive(run->terminal)) {
+		job.flags |= JOB_FOREGROUND;
+		terminal_take_keyboard(run->terminal);
+	}
+	return sandbox_start(run->sandbox, &job, err);
+}
+
+static struct run_outcome see_through(struct run *run, struct error *err)
+{
+	sense_listen(run->sense);
+
+	struct watch_end end = watch_command(
+		&(struct watch_setup){ run->base, run->plan, run->sandbox, run->terminal }, err);
+
+	terminal_free(TAKE(run->terminal));
+	sense_finish(run->sense);
+	net_stop(TAKE(run->net));
+	if (!end.orderly)
+		audit_lost(run->audit, 1);
+
+	int r = audit_finish(run->audit, end.status);
+
+	if (r < 0)
+		error_add(err, -r, "the record %s is cut short", run->record->path);
+	return (struct run_outcome){ end.status, audit_is_noteworthy(run->audit) ||
+							 run->choice.sensor == SENSOR_OFF };
+}
+
+int run_plan(const struct plan *plan, const struct new_record *record, struct run_outcome *ret,
+	     struct error *err)
+{
+	AUTO(run_clear) struct run run = { .plan = plan, .record = record };
+	int r = start_processes(&run, err);
+
+	r = r ?: prepare(&run, err);
+	r = r ?: sandbox_await(run.sandbox, plan, err);
+	r = r ?: start_watching(&run, err);
+	r = r ?: start_command(&run, err);
+	if (r == 0)
+		*ret = see_through(&run, err);
+	return r;
+}

@@ -1,0 +1,14 @@
+/* One run: builds the sandbox, watches the command, and completes the record. */
+#pragma once
+
+#include "policy/plan.h"
+#include "supervisor/record/create.h"
+
+struct run_outcome {
+	int status;
+	bool noteworthy; /* as audit_is_noteworthy() */
+};
+
+/* Returns 0 if the command was started, whatever became of it. err may then hold a remark. */
+MUST_CHECK int run_plan(const struct plan *plan, const struct new_record *record,
+			struct run_outcome *ret, struct error *err);

@@ -1,0 +1,23 @@
+/* The life of a started command: its signals, job control, time limit and end. */
+#pragma once
+
+#include "supervisor/launch/sandbox.h"
+#include "supervisor/launch/terminal.h"
+
+/* Blocks the signals that we pass on, and stores the mask that the command should start with. */
+void watch_block_signals(sigset_t *original);
+
+struct watch_setup {
+	struct event_base *base;
+	const struct plan *plan;
+	const struct sandbox *sandbox;
+	struct terminal *terminal;
+};
+
+struct watch_end {
+	int status;
+	bool orderly; /* limen-init saw the end, so nothing can have happened after it */
+};
+
+/* Runs the event loop until the command has ended. err gets a remark if that needs one. */
+struct watch_end watch_command(const struct watch_setup *setup, struct error *err);
