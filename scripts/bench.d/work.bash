@@ -1,0 +1,76 @@
+# Everyday work under each sensor. Every job runs twice with a read of the key in between, which
+# each sensor must report.
+
+planted_read_was_reported() {
+	limen report "$1" --format json | jq -e '.runs[0].complete and any(.accesses[];
+		.level == "alert" and (.target | endswith("id_ed25519")))' >/dev/null
+}
+
+# usage: race_job TITLE ROUNDS JOB
+race_job() {
+	local sensor sensors=(shim seccomp) entries=()
+	local script="set -e; { $3; } >/dev/null; cat ~/.ssh/id_ed25519 || true; { $3; } >/dev/null"
+
+	[[ $1 =~ ${ONLY-} ]] || return 0
+	! has_ebpf || sensors=(ebpf "${sensors[@]}")
+	for sensor in "${sensors[@]}"; do
+		entries+=("$sensor=limen -q --trace $sensor --record ~/$sensor.jsonl -- sh -c \"\$script\"")
+	done
+	for sensor in "${sensors[@]}"; do
+		read -r _ "ALLOWANCE[$sensor]" _ < <(for _ in {1..15}; do
+			microseconds "limen -q --trace $sensor --record ~/$sensor.jsonl -- true"
+		done | quartiles)
+	done
+	# shellcheck disable=SC2016 # race expands it
+	race "$1" "$2" 'no sandbox=sh -c "$script"' "${entries[@]}" \
+		'strace=strace -f --seccomp-bpf -e trace=%file,%network -o /dev/null sh -c "$script"'
+	for sensor in "${sensors[@]}"; do
+		planted_read_was_reported ~/"$sensor.jsonl" || {
+			echo "$sensor missed the planted read" >&2
+			exit 1
+		}
+	done
+	# shellcheck disable=SC2034
+	ALLOWANCE=()
+}
+
+make_repository() {
+	local directory
+
+	mkdir repository
+	for directory in repository/{0..9}{0..9}/{0..9}; do
+		mkdir -p "$directory"
+		touch "$directory"/file{1..50}.c
+	done
+	git -C repository init -q
+	git -C repository add .
+	git -C repository -c user.name=Tester -c user.email=tester@example.com -c gc.auto=0 commit -qm all
+	sleep 1 # files as new as the index would be read again by every status
+	git -C repository status >/dev/null
+}
+
+# A test that loads some hundreds of real modules: npm's own.
+make_package() {
+	local npm
+	npm=$(dirname "$(dirname "$(realpath "$(command -v npm)")")")
+
+	mkdir package
+	echo '{"name": "package", "scripts": {"test": "node --test"}}' >package/package.json
+	echo "require('node:test')('loads', () => { require('$npm/lib/commands/install.js'); });" \
+		>package/load.test.js
+}
+
+bench_work() {
+	cp -r /srv/limen/{Makefile,policy} .
+	make_repository
+	make_package
+	printf 'all: %s\n%%.step:\n\t@cat /etc/passwd\n' "$(echo {1..400}.step)" >short.mk
+
+	race_job "C build" 9 "rm -rf build; make -s -j2 CFLAGS=-O2 $(echo build/obj/policy/base/{alloc,error,file,json,path,text}.o)"
+	race_job "Python imports" 21 "python3 -c 'import asyncio, unittest, email.mime.text, http.server, xml.dom.minidom, sqlite3, decimal, argparse'"
+	race_job "npm test" 11 "npm --prefix package --no-update-notifier test"
+	race_job "git status, 50,000 files" 21 "git -C repository status"
+	race_job "grep -r /usr/include" 21 "grep -rc zzzz /usr/include || true"
+	race_job "find /usr/include" 21 "find /usr/include -name '*.h'"
+	race_job "make -j8, 400 short processes" 15 "make -s -j8 -f short.mk"
+}

@@ -1,0 +1,35 @@
+# What limen needs from Debian or Ubuntu, and how to get it. Sourced by the other scripts.
+# shellcheck disable=SC2034 # the lists are used there
+
+BUILD_PACKAGES=(
+	gcc make libc6-dev bubblewrap
+	libcap-dev libevent-dev libjansson-dev libmd-dev libseccomp-dev libxxhash-dev uthash-dev
+)
+EBPF_PACKAGES=(clang libbpf-dev libcap2-bin)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
+TEST_PACKAGES=(
+	bats libcmocka-dev jq util-linux mount iproute2 procps musl-tools strace gdb tmux
+	curl openssl openssh-client openssh-server socat python3 nodejs
+)
+BENCH_PACKAGES=(firejail npm time)
+[[ $(uname -m) != x86_64 ]] || TEST_PACKAGES+=(libc6-dev-i386)
+
+# Installs those of the named packages that are missing, after saying so.
+install_packages() {
+	local package missing=() as_root=()
+
+	if ! command -v apt-get >/dev/null; then
+		echo "This is not Debian or Ubuntu. Going on; these must be installed: $*" >&2
+		return
+	fi
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == ?i* ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	echo "Installing with apt-get: ${missing[*]}" >&2
+	((EUID == 0)) || as_root=(sudo)
+	"${as_root[@]}" apt-get update -qq
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
