@@ -27,3 +27,11 @@ $(B)/probes/%: $(B)/obj/tests/probes/%.o
 $(B)/probes/%-static: $(B)/obj/tests/probes/%.o
 	@mkdir -p $(@D)
 	$(LINK) -static -o $@ $< -pthread
+
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+probes: $(B)/probes/calls-32 $(B)/probes/surface-32
+
+$(B)/probes/%-32: tests/probes/%.c bpf/calls.h
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -m32 -idirafter /usr/include/$(shell $(CC) -dumpmachine) -o $@ $<
+endif

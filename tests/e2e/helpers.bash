@@ -77,3 +77,17 @@ findings() {
 	report '.accesses[] | select(.level == "alert" or .level == "notice")
 		| "\(.level) \(.verdict) \(.op) \(.target)"' | LC_ALL=C sort -u
 }
+
+# Calls a function once for each sensor, in a fresh home, with SENSOR set. `traced` uses it.
+each_sensor() {
+	for SENSOR in shim seccomp ebpf; do
+		[[ $SENSOR != ebpf ]] || need_ebpf
+		echo "--- under $SENSOR"
+		fresh_home
+		"$@"
+	done
+}
+
+traced() {
+	limen --quiet --trace "$SENSOR" "$@"
+}

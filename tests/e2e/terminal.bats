@@ -1,0 +1,167 @@
+# The private pseudo-terminal, driven through a tmux of the test's own.
+load helpers
+
+setup() {
+	need tmux
+	fresh_home
+	term new-session -d -x 80 -y 24 "PS1='outer> ' bash --norc" 3>&-
+	shows 'outer>'
+}
+
+teardown() {
+	term capture-pane -p
+	term kill-server
+}
+
+term() {
+	tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@"
+}
+
+type_line() {
+	term send-keys -l "$1"
+	term send-keys Enter
+}
+
+on_screen() {
+	term capture-pane -p | grep -qE -- "$1"
+}
+
+shows() {
+	eventually on_screen "$1"
+}
+
+# Runs the script on stdin under limen, at the prompt.
+start_script() {
+	cat >script
+	type_line "${1:-limen -- bash script}"
+}
+
+@test "the command has a terminal of its own, which follows the window's size" {
+	start_script 'tty >outer; limen -- bash script' <<'EOF'
+trap 'echo "now $(stty size)"; exit' WINCH
+[[ $(stat -Lc %t:%T /dev/stdin) != "$(stat -c %t:%T /dev/null)" ]] && stat -Lc %T /dev/stdin >inner
+echo "first $(stty size)" >/dev/tty
+while :; do sleep 0.01; done
+EOF
+	shows '^first 24 80'
+	[[ $(<inner) != "$(stat -c %T "$(<outer)")" ]]
+	term resize-window -x 100 -y 30
+	shows '^now 30 100'
+}
+
+@test "Ctrl-C arrives exactly once" {
+	start_script <<'EOF'
+count=0
+trap 'count=$((count + 1))' INT
+echo ready
+until read -r line; do :; done
+echo "count $count"
+EOF
+	shows '^ready'
+	term send-keys C-c
+	shows '\^C'
+	type_line go
+	shows 'count 1$'
+}
+
+stops_and_resumes() {
+	shows 'Stopped'
+	type_line 'stty -a | grep -o " -\?icanon" | sed s/^/shell/'
+	shows '^shell icanon'
+	type_line fg
+	eventually test -e resumed
+	term send-keys x
+	shows 'got x with -icanon'
+}
+
+raw_reader() {
+	cat <<EOF
+trap 'touch resumed' CONT
+stty -icanon -echo
+echo ready
+$1
+until [ -e resumed ]; do sleep 0.01; done
+echo "got \$(dd bs=1 count=1 status=none) with \$(stty -a | grep -o -- '-\?icanon')"
+EOF
+}
+
+@test "Ctrl-Z stops the job, and fg resumes it with its modes" {
+	raw_reader '' | start_script
+	shows '^ready'
+	term send-keys C-z
+	stops_and_resumes
+}
+
+@test "so does a stop that the command sends itself" {
+	raw_reader 'kill -STOP 0' | start_script
+	stops_and_resumes
+}
+
+@test "a shell inside has job control" {
+	type_line "limen --env 'PS1=inner> ' -- bash --norc"
+	shows '^inner>'
+	type_line 'sh -c "echo running; exec cat"'
+	shows '^running'
+	term send-keys C-z
+	shows 'Stopped.*cat'
+	type_line 'echo "still $LIMEN_RUN"'
+	shows '^still [0-9]'
+}
+
+@test "the modes are restored however the command ends" {
+	start_script 'bash script' <<'EOF'
+before=$(stty -g)
+limen -- sh -c 'stty raw -echo; kill -KILL $$'
+limen --timeout 0.1s -- sh -c 'stty raw; sleep 9'
+limen -- no-such-command
+[[ $(stty -g) == "$before" ]] && echo restored
+EOF
+	shows '^restored'
+}
+
+@test "TIOCSTI and kill 0 reach nothing outside" {
+	need python3
+	start_script 'bash script' <<'EOF'
+trap 'echo outside was hit' TERM
+limen -- python3 -c 'import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b"x")' 2>&1 | tail -n 1
+limen -- sh -c 'kill 0; sleep 1'
+echo "ended $?"
+EOF
+	shows '^ended 143'
+	on_screen 'Operation not permitted'
+	run -1 on_screen 'outside was hit'
+}
+
+@test "streams that are not terminals stay byte-exact beside those that are" {
+	head -c 200000 /dev/urandom >data
+	start_script 'bash script' <<'EOF'
+limen -- sh -c '[ -t 0 ] && [ -t 2 ] && cat data' >redirected
+limen -- sh -c '[ -t 0 ] && [ -t 2 ] && cat data' | cat >piped
+cat data | limen -- sh -c '[ -t 1 ] && cat >fed'
+limen -- sh -c '[ -t 1 ] && cat data >&2' 2>errors
+echo finished
+EOF
+	shows '^finished'
+	for file in redirected piped fed errors; do
+		cmp data "$file"
+	done
+}
+
+@test "in a pipeline the keyboard goes to whoever asks for it" {
+	type_line 'limen -- sh -c "touch started; until [ -e go ]; do sleep 0.01; done" | { read -r a </dev/tty; echo "outside got $a"; touch go; }'
+	eventually test -e started
+	type_line one
+	shows '^outside got one'
+
+	type_line 'echo | limen -- sh -c "touch asking; read -r a </dev/tty; echo inside got \$a"'
+	eventually test -e asking
+	type_line two
+	shows '^inside got two'
+}
+
+@test "a run in the background leaves the terminal alone" {
+	type_line 'limen -- sh -c "echo back; touch ran" & wait; echo "waited $?"'
+	shows '^waited 0'
+	on_screen '^back'
+	[[ -e ran ]]
+}
