@@ -41,9 +41,19 @@ static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 /* No message has more than four pieces, so none is written to past this offset. */
 #define OFFSET_MAX (4 * (MESSAGE_PATH_MAX + NAME_MAX + 2))
 
+struct state state;
+
 /* A struct path, as plain numbers. */
 struct place {
 	__u64 mount, dentry;
+};
+
+/* The last base that was walked on this CPU. */
+struct recent_base {
+	struct place place, root;
+	__u64 time_ns, renames;
+	__u32 length;
+	char trail[512];
 };
 
 struct draft {
@@ -53,8 +63,10 @@ struct draft {
 	__u32 sends_left;
 	__u32 used; /* of bytes */
 	__u32 trail_start;
-	struct place at, root, base;
-	__u64 mount_root; /* the dentry at the top of at.mount */
+	struct place at, root;
+	struct place base; /* later trails mostly pass through it, and can stop there */
+	__u64 mount_root;  /* the dentry at the top of at.mount */
+	struct recent_base recent;
 
 	struct message message;
 	char bytes[OFFSET_MAX + MESSAGE_PATH_MAX + 1];

@@ -92,6 +92,40 @@ VERIFIED_ONCE int walk_step(struct draft *draft)
 
 DEFINE_REPEAT(walk, walk_step)
 
+/* A tree search starts call after call from one directory, so its trail is reused until the sandbox
+ * renames something. The time limit bounds how stale a move by anyone else can leave it, and is far
+ * shorter than the RCU grace period after which a dentry's address may be another's. */
+#define RECENT_NS 200000
+
+static __always_inline bool reuse_base(struct draft *draft)
+{
+	struct recent_base *recent = &draft->recent;
+
+	if (!same_place(&recent->place, &draft->at) || !same_place(&recent->root, &draft->root) ||
+	    recent->renames != state.renames ||
+	    draft->message.time_ns - recent->time_ns > RECENT_NS)
+		return false;
+	bpf_probe_read_kernel(draft_end(draft), at_most(recent->length, sizeof(recent->trail)),
+			      recent->trail);
+	draft_keep(draft, PIECE_BASE, recent->length);
+	return true;
+}
+
+static __always_inline void remember_base(struct draft *draft, const char *trail, __u64 renames)
+{
+	struct recent_base *recent = &draft->recent;
+	__u32 length = draft->message.lengths[PIECE_BASE];
+
+	if (length > sizeof(recent->trail))
+		return;
+	recent->place = draft->base;
+	recent->root = draft->root;
+	recent->time_ns = draft->message.time_ns;
+	recent->renames = renames;
+	recent->length = length;
+	bpf_probe_read_kernel(recent->trail, at_most(length, sizeof(recent->trail)), trail);
+}
+
 /* Adds the path of draft->at, if it has one. */
 VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
 {
@@ -99,8 +133,14 @@ VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
 		return 0;
 
 	struct place start = draft->at;
+	const char *trail = draft_end(draft);
+	__u64 renames = state.renames;
 
 	SET_PLACE(&draft->root, bpf_get_current_task_btf()->fs->root);
+	if (piece == PIECE_BASE && reuse_base(draft)) {
+		draft->base = start;
+		return 0;
+	}
 	draft->trail_start = draft->used;
 	enter_mount(draft);
 
@@ -113,8 +153,10 @@ VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
 	*draft_end(draft) = origin;
 	draft->used++;
 	draft->message.lengths[piece] = draft->used - draft->trail_start;
-	if (piece == PIECE_BASE) /* later trails mostly pass through it, and can stop there */
+	if (piece == PIECE_BASE) {
 		draft->base = start;
+		remember_base(draft, trail, renames);
+	}
 	return 0;
 }
 

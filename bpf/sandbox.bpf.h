@@ -3,8 +3,6 @@
 
 #include "bpf/draft.bpf.h"
 
-struct state state;
-
 static __always_inline struct upid *upid_at(struct task_struct *task, __u32 level)
 {
 	/* Read as a plain number: the verifier allows no variable index into a typed pointer. */

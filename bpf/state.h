@@ -34,4 +34,5 @@ struct state {
 	/* From the program. */
 	__u32 level; /* how deep the PID namespace is nested; 0 until one of its tasks is seen */
 	__u64 lost;
+	__u64 renames;
 };

@@ -125,6 +125,8 @@ VERIFIED_ONCE int report_path_call(struct draft *draft, int result)
 		flags = O_CREAT | O_WRONLY | O_TRUNC;
 	}
 	message->flags = flags;
+	if (message->kind == KIND_RENAME)
+		__sync_fetch_and_add(&state.renames, 1);
 
 	if (!add_path_argument(draft, false))
 		return 0;

@@ -28,7 +28,7 @@ static void paths(void)
 	struct open_how how = { .flags = O_RDWR | O_CREAT, .mode = 0600 };
 	struct stat status;
 	pthread_t thread;
-	char text[64];
+	char text[4096];
 
 	mkdirat(AT_FDCWD, "dir", 0700);
 	dup2(open("dir", O_RDONLY | O_DIRECTORY), 20);
@@ -44,6 +44,12 @@ static void paths(void)
 	open("/dev/fd/99/c", O_RDONLY);
 	dup2(memfd_create("nameless", 0), 22);
 	open("/proc/self/fd/22", O_RDONLY);
+
+	/* An absolute name, so that nothing but the rename comes between two uses of one base. */
+	snprintf(text, sizeof(text), "%s/dir", getcwd(NULL, 0));
+	syscall(SYS_faccessat, 20, "before", F_OK);
+	renameat(AT_FDCWD, text, AT_FDCWD, "renamed");
+	syscall(SYS_faccessat, 20, "after", F_OK);
 
 	/* None of these is reported. */
 	fstatat(21, "", &status, AT_EMPTY_PATH);
