@@ -80,6 +80,11 @@ void approval_add(struct approval *approval, const struct plan_request *request)
 	json_object_set_new(grants_of(approval), digest, json_from_bytes(request->text));
 }
 
+void approval_forget(struct approval *approval)
+{
+	json_object_clear(grants_of(approval));
+}
+
 void approval_list(const struct approval *approval, struct strings *texts)
 {
 	const char *digest;

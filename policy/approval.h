@@ -16,6 +16,7 @@ void approval_clear(struct approval *approval);
 
 bool approval_covers(const struct approval *approval, const struct plan_request *request);
 void approval_add(struct approval *approval, const struct plan_request *request);
+void approval_forget(struct approval *approval);
 
 /* Appends the text of each approved request. */
 void approval_list(const struct approval *approval, struct strings *texts);

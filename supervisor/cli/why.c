@@ -1,0 +1,316 @@
+/* limen why: the access that a path or host gets, the rule behind it, and how to change it. */
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/explain.h"
+#include "policy/language/words.h"
+#include "policy/remedy.h"
+#include "supervisor/cli/commands.h"
+#include "supervisor/cli/options.h"
+#include "supervisor/cli/output.h"
+
+static const char usage[] =
+	"usage: limen why [OPTION...] PATH|HOST:PORT... [-- COMMAND]\n\n"
+	"Shows the access that each target gets, the rule that decides it, and the option that\n"
+	"would change it. Takes the options of a run, and --format json. COMMAND brings its\n"
+	"automatic modules. Inside a sandbox, it answers for that sandbox.\n"
+	"Exits 1 if a target is hidden or refused.\n";
+
+struct answer {
+	char *target;
+	const char *access; /* one word, for scripts */
+	const char *meaning;
+	unsigned rule;
+	bool denied;
+	struct strings notes;
+	char *to_read, *to_write, *to_connect; /* options, or NULL */
+};
+
+static void answer_clear(struct answer *answer)
+{
+	free(answer->target);
+	strings_clear(&answer->notes);
+	free(answer->to_read);
+	free(answer->to_write);
+	free(answer->to_connect);
+}
+
+static const struct {
+	const char *access, *meaning;
+} wording[RIGHT_COUNT] = {
+	[RIGHT_WRITE] = { "write", "readable and writable" },
+	[RIGHT_READ] = { "read", "read-only" },
+	[RIGHT_OVERLAY] = { "overlay", "readable; writes are held aside" },
+	[RIGHT_SCRATCH] = { "scratch", "scratch space, fresh in each run" },
+	[RIGHT_VEILED] = { "hidden", "hidden; writes are thrown away" },
+	[RIGHT_ABSENT] = { "hidden", "hidden" },
+	[RIGHT_MASKED] = { "hidden", "hidden" },
+	[RIGHT_KERNEL] = { "scratch", "the sandbox's own" },
+	[RIGHT_DEVICE] = { "device", "a device that is allowed" },
+	[RIGHT_SOCKET] = { "socket", "a socket that is allowed" },
+};
+
+static void add_notes(struct answer *answer, const struct plan *plan, const char *asked,
+		      const struct explanation *found)
+{
+	AUTO_FREE char *stand_in =
+		found->stand_in ? path_abbreviate(found->stand_in, plan->home) : NULL;
+
+	if (strcmp(asked, found->path) != 0 && !strstr(asked, "/./") && !strstr(asked, "/..") &&
+	    !text_ends_with(asked, "/") && !text_ends_with(asked, "/."))
+		strings_addf(&answer->notes, "%s leads here through a link", asked);
+	if (stand_in)
+		strings_addf(&answer->notes, "inside, this name stands for %s", stand_in);
+	if (found->secret && found->denied)
+		strings_addf(&answer->notes, "known as %s", found->secret);
+	if (found->unmasked)
+		strings_add(&answer->notes,
+			    "nothing is there to mask yet; if it appears during a run, that is an alert");
+	else if (found->missing && !found->denied && !stand_in)
+		strings_add(&answer->notes, "it does not exist");
+}
+
+static void add_remedies(struct answer *answer, const struct plan *plan,
+			 const struct explanation *found)
+{
+	struct refusal refusal = {
+		.op = OP_READ,
+		.target = found->path,
+		.rule = plan->rules.items[found->rule].text,
+		.home = plan->home,
+		.project = plan->project,
+		.missing = found->missing,
+		.directory = found->directory,
+	};
+	struct stat status;
+
+	if (!found->denied && found->right != RIGHT_READ)
+		return;
+	if (stat(found->path, &status) == 0 && S_ISSOCK(status.st_mode)) {
+		refusal.op = OP_CONNECT;
+		answer->to_connect = remedy_option(&refusal);
+		return;
+	}
+	if (found->denied)
+		answer->to_read = remedy_option(&refusal);
+	refusal.op = OP_WRITE;
+	answer->to_write = remedy_option(&refusal);
+}
+
+static struct answer answer_path(const struct plan *plan, const char *path, bool inside)
+{
+	AUTO(explanation_clear) struct explanation found = explain_path(plan, path, inside);
+	enum right shown = found.denied && (found.stand_in || found.right == RIGHT_SCRATCH)
+				   ? RIGHT_ABSENT
+				   : found.right;
+	struct answer answer = {
+		.target = xstrdup(found.path),
+		.access = wording[shown].access,
+		.meaning = wording[shown].meaning,
+		.rule = found.rule,
+		.denied = found.denied,
+	};
+
+	add_notes(&answer, plan, path, &found);
+	add_remedies(&answer, plan, &found);
+	return answer;
+}
+
+static int answer_host(const struct plan *plan, const char *target, struct answer *answer,
+		       struct error *err)
+{
+	struct net_pattern pattern;
+	int r = net_pattern_parse(target, &pattern, err);
+
+	if (r < 0)
+		return r;
+	if (strpbrk(target, "*/") || pattern.port <= 0)
+		return fail(err, EINVAL, "'%s' is not one host and port, such as example.com:443",
+			    target);
+
+	bool bracketed = target[0] == '[';
+	AUTO_FREE char *host = xstrndup(
+		target + bracketed, (size_t)(strrchr(target, ':') - target) - (bracketed ? 2 : 0));
+	struct judgement judgement = net_judge_host(&plan->net, host, (uint16_t)pattern.port);
+	bool denied = judgement.verdict == VERDICT_DENIED;
+	struct refusal refusal = { .op = OP_CONNECT,
+				   .target = target,
+				   .rule = plan->rules.items[judgement.rule].text,
+				   .home = plan->home,
+				   .project = plan->project };
+
+	*answer = (struct answer){ .target = xstrdup(target),
+				   .access = denied ? "denied" : "allowed",
+				   .meaning = denied ? "denied" : "allowed",
+				   .rule = judgement.rule,
+				   .denied = denied,
+				   .to_connect = denied ? remedy_option(&refusal) : NULL };
+	if (denied && !answer->to_connect)
+		strings_add(&answer->notes, "no option overrides this rule; it has to be removed");
+	return 0;
+}
+
+/* ./name:80 is a file. */
+static bool is_endpoint(const char *target)
+{
+	const char *colon = strrchr(target, ':');
+
+	return colon && !strchr("/.~", target[0]) &&
+	       (strstr(target, "://") ||
+		(!strchr(target, '/') && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")]));
+}
+
+static int find_answer(const struct plan *plan, const char *target, bool inside,
+		       struct answer *answer, struct error *err)
+{
+	if (is_endpoint(target))
+		return answer_host(plan, target, answer, err);
+
+	AUTO_FREE char *cwd = getcwd(NULL, 0);
+	AUTO_FREE char *expanded = words_expand_home(target, plan->home);
+	AUTO_FREE char *path = path_join(cwd ?: "/", expanded);
+
+	if (!target[0] || strlen(path) >= PATH_MAX)
+		return fail(err, EINVAL, "a path has between 1 and %d bytes", PATH_MAX - 1);
+	*answer = answer_path(plan, path, inside);
+	return 0;
+}
+
+static void print_field(const char *label, const char *text)
+{
+	AUTO_FREE char *safe = text ? text_escape(text) : NULL;
+
+	if (safe)
+		printf("  %-12s%s\n", label, safe);
+}
+
+static void print_answer(const struct plan *plan, const struct answer *answer, bool inside)
+{
+	const struct rule *rule = &plan->rules.items[answer->rule];
+	AUTO_FREE char *name = path_abbreviate(answer->target, plan->home);
+	AUTO_FREE char *safe = text_escape(name);
+	AUTO_FREE char *cited = xasprintf("%s  [%s]", rule->text, rule->source);
+
+	printf("%s: %s\n", safe, answer->meaning);
+	print_field("rule:", cited);
+	VEC_EACH(note, &answer->notes)
+		print_field("note:", *note);
+	print_field("to read:", answer->to_read);
+	print_field("to write:", answer->to_write);
+	print_field("to connect:", answer->to_connect);
+	if (inside && (answer->to_write || answer->to_connect))
+		puts("  Only the user can add an option, and it takes effect at the next run.");
+}
+
+static json_t *text_or_nothing(const char *text)
+{
+	return text ? json_from_bytes(text) : NULL;
+}
+
+static void print_answer_as_json(const struct plan *plan, const struct answer *answer)
+{
+	const struct rule *rule = &plan->rules.items[answer->rule];
+	AUTO_JSON json_t *json = json_pack(
+		"{s:i, s:o, s:s, s:b, s:{s:o, s:o}, s:o, s:{s:o*, s:o*, s:o*}}", "format", 1, "target",
+		json_from_bytes(answer->target), "access", answer->access, "denied", answer->denied,
+		"rule", "text", json_from_bytes(rule->text), "source", json_from_bytes(rule->source),
+		"notes", json_from_words(answer->notes.items), "options", "read",
+		text_or_nothing(answer->to_read), "write", text_or_nothing(answer->to_write),
+		"connect", text_or_nothing(answer->to_connect));
+
+	json_dumpf(json, stdout, JSON_ENSURE_ASCII);
+	putchar('\n');
+}
+
+static int load_inside(const struct options *options, struct plan **plan, struct error *err)
+{
+	const struct policy_request *request = &options->request;
+	AUTO_JSON json_t *json = json_load_file(INSIDE_PLAN, 0, NULL);
+
+	if (request->arguments.count || request->presets.count || request->files.count ||
+	    request->appended.count || request->hermetic)
+		return fail(err, EINVAL,
+			    "inside a sandbox, 'why' answers for that sandbox; leave the options out");
+	return plan_from_inside_json(json, plan, err);
+}
+
+static int load_outside(const struct options *options, struct plan **plan, struct error *err)
+{
+	int r = options_preview(options, plan, err);
+
+	if (r < 0)
+		return r;
+	VEC_EACH(warning, &(*plan)->warnings)
+		fprintf(stderr, "limen: %s\n", *warning);
+	if ((*plan)->unapproved)
+		fputs("limen: this counts project grants that are not approved yet; see 'limen allow'\n",
+		      stderr);
+	return 0;
+}
+
+/* Options may follow a target here, since there is no command that they could belong to. */
+static void part_targets(int argc, char **argv, struct strings *rest, struct strings *targets)
+{
+	strings_add(rest, argv[0]);
+	for (int word; (word = options_first_word(argc, argv)); argv += word, argc -= word) {
+		for (int i = 1; i < word; i++)
+			strings_add(rest, argv[i]);
+		strings_add(targets, argv[word]);
+	}
+	for (int i = 1; i < argc; i++)
+		strings_add(rest, argv[i]);
+}
+
+static int answer_all(const struct plan *plan, const struct strings *targets, bool inside, bool json,
+		      struct error *err)
+{
+	int status = 0;
+
+	VEC_EACH(target, targets) {
+		AUTO(answer_clear) struct answer answer = { 0 };
+		int r = find_answer(plan, *target, inside, &answer, err);
+
+		if (r < 0)
+			return r;
+		if (json)
+			print_answer_as_json(plan, &answer);
+		else
+			print_answer(plan, &answer, inside);
+		status = answer.denied ? EXIT_FINDING : status;
+	}
+	return output_finish_stdout(status, err);
+}
+
+int command_why(int argc, char **argv, struct error *err)
+{
+	AUTO(strings_clear) struct strings rest = { 0 }, targets = { 0 };
+	AUTO(options_free_slot) struct options *options = NULL;
+	AUTO(plan_free_slot) struct plan *plan = NULL;
+	bool inside = access(INSIDE_PLAN, F_OK) == 0;
+
+	part_targets(argc, argv, &rest, &targets);
+
+	int r = options_parse((int)rest.count, rest.items, &options, err);
+
+	if (r < 0)
+		return r;
+	if (options->help) {
+		fputs(usage, stdout);
+		return output_finish_stdout(0, err);
+	}
+	if (!targets.count) {
+		for (char **word = options->command; *word; word++)
+			strings_add(&targets, *word);
+		options->request.command = NULL;
+	}
+	if (!targets.count)
+		return fail(err, EINVAL, "name a path or HOST:PORT, as in 'limen why ~/.ssh'");
+
+	r = inside ? load_inside(options, &plan, err) : load_outside(options, &plan, err);
+	if (r < 0)
+		return r;
+	return answer_all(plan, &targets, inside,
+			  options->format && strcmp(options->format, "json") == 0, err);
+}
