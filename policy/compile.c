@@ -15,6 +15,16 @@ static void compiler_clear(struct compiler *compiler)
 	plan_free(compiler->plan);
 }
 
+/* A command's words may hold what a variable expanded to. */
+static const char *public_operand(const struct statement *statement, const char *text)
+{
+	if (statement->id == D_COMMAND)
+		return statement->written;
+	if (statement->id == D_ENV && strchr(statement->operand, '='))
+		return text + strlen("env ");
+	return statement->operand;
+}
+
 static void copy_rules(const struct policy *policy, struct plan *plan)
 {
 	ARRAY_EACH(setting, plan->settings)
@@ -24,17 +34,13 @@ static void copy_rules(const struct policy *policy, struct plan *plan)
 
 		if (directives[statement->id].setting)
 			plan->settings[statement->id] = (int)plan->rules.count;
-		VEC_PUSH(&plan->rules,
-			 { .text = text,
-			   .source = xstrdup(statement->source),
-			   .directive = statement->id,
-			   .operand =
-				   xstrdup(statement->id == D_ENV && strchr(statement->operand, '=')
-						   ? text + strlen("env ")
-						   : statement->operand),
-			   .layer = statement->layer,
-			   .strength = statement->strength,
-			   .manner = statement->manner });
+		VEC_PUSH(&plan->rules, { .text = text,
+					 .source = xstrdup(statement->source),
+					 .directive = statement->id,
+					 .operand = xstrdup(public_operand(statement, text)),
+					 .layer = statement->layer,
+					 .strength = statement->strength,
+					 .manner = statement->manner });
 	}
 }
 

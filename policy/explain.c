@@ -48,8 +48,9 @@ static bool is_denied(const struct explanation *explanation, const struct region
 /* What bubblewrap puts into a fresh /dev. */
 static bool is_standard_device(const char *path)
 {
-	static const char *const devices[] = { "/dev/null",    "/dev/zero", "/dev/full", "/dev/random",
-					       "/dev/urandom", "/dev/tty",  "/dev/ptmx", "/dev/pts" };
+	static const char *const devices[] = { "/dev/null",   "/dev/zero",    "/dev/full",
+					       "/dev/random", "/dev/urandom", "/dev/tty",
+					       "/dev/ptmx",   "/dev/pts" };
 
 	ARRAY_EACH(device, devices)
 		if (path_within(path, *device))

@@ -18,3 +18,6 @@ int command_runs(int argc, char **argv, struct error *err);
 int command_log(int argc, char **argv, struct error *err);
 int command_diff(int argc, char **argv, struct error *err);
 int command_verify(int argc, char **argv, struct error *err);
+int command_why(int argc, char **argv, struct error *err);
+int command_allow(int argc, char **argv, struct error *err);
+int command_init(int argc, char **argv, struct error *err);

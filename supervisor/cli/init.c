@@ -30,9 +30,9 @@ static int write_config(int folder)
 
 static int write_ignore_list(int folder)
 {
-	AUTO_CLOSE int fd = openat(folder, ".gitignore",
-				   O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
-				   0666);
+	AUTO_CLOSE int fd =
+		openat(folder, ".gitignore",
+		       O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
 	AUTO_FREE char *old = NULL;
 	int r = fd < 0 ? -errno : file_read_fd(fd, POLICY_FILE_LIMIT, &old, NULL);
 

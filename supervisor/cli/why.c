@@ -66,8 +66,8 @@ static void add_notes(struct answer *answer, const struct plan *plan, const char
 	if (found->secret && found->denied)
 		strings_addf(&answer->notes, "known as %s", found->secret);
 	if (found->unmasked)
-		strings_add(&answer->notes,
-			    "nothing is there to mask yet; if it appears during a run, that is an alert");
+		strings_add(&answer->notes, "nothing is there to mask yet; if it appears during a "
+					    "run, that is an alert");
 	else if (found->missing && !found->denied && !stand_in)
 		strings_add(&answer->notes, "it does not exist");
 }
@@ -213,12 +213,12 @@ static void print_answer_as_json(const struct plan *plan, const struct answer *a
 {
 	const struct rule *rule = &plan->rules.items[answer->rule];
 	AUTO_JSON json_t *json = json_pack(
-		"{s:i, s:o, s:s, s:b, s:{s:o, s:o}, s:o, s:{s:o*, s:o*, s:o*}}", "format", 1, "target",
-		json_from_bytes(answer->target), "access", answer->access, "denied", answer->denied,
-		"rule", "text", json_from_bytes(rule->text), "source", json_from_bytes(rule->source),
-		"notes", json_from_words(answer->notes.items), "options", "read",
-		text_or_nothing(answer->to_read), "write", text_or_nothing(answer->to_write),
-		"connect", text_or_nothing(answer->to_connect));
+		"{s:i, s:o, s:s, s:b, s:{s:o, s:o}, s:o, s:{s:o*, s:o*, s:o*}}", "format", 1,
+		"target", json_from_bytes(answer->target), "access", answer->access, "denied",
+		answer->denied, "rule", "text", json_from_bytes(rule->text), "source",
+		json_from_bytes(rule->source), "notes", json_from_words(answer->notes.items),
+		"options", "read", text_or_nothing(answer->to_read), "write",
+		text_or_nothing(answer->to_write), "connect", text_or_nothing(answer->to_connect));
 
 	json_dumpf(json, stdout, JSON_ENSURE_ASCII);
 	putchar('\n');
@@ -231,8 +231,9 @@ static int load_inside(const struct options *options, struct plan **plan, struct
 
 	if (request->arguments.count || request->presets.count || request->files.count ||
 	    request->appended.count || request->hermetic)
-		return fail(err, EINVAL,
-			    "inside a sandbox, 'why' answers for that sandbox; leave the options out");
+		return fail(
+			err, EINVAL,
+			"inside a sandbox, 'why' answers for that sandbox; leave the options out");
 	return plan_from_inside_json(json, plan, err);
 }
 
@@ -245,7 +246,8 @@ static int load_outside(const struct options *options, struct plan **plan, struc
 	VEC_EACH(warning, &(*plan)->warnings)
 		fprintf(stderr, "limen: %s\n", *warning);
 	if ((*plan)->unapproved)
-		fputs("limen: this counts project grants that are not approved yet; see 'limen allow'\n",
+		fputs("limen: this counts project grants that are not approved yet; see 'limen "
+		      "allow'\n",
 		      stderr);
 	return 0;
 }
@@ -263,8 +265,8 @@ static void part_targets(int argc, char **argv, struct strings *rest, struct str
 		strings_add(rest, argv[i]);
 }
 
-static int answer_all(const struct plan *plan, const struct strings *targets, bool inside, bool json,
-		      struct error *err)
+static int answer_all(const struct plan *plan, const struct strings *targets, bool inside,
+		      bool json, struct error *err)
 {
 	int status = 0;
 
