@@ -19,7 +19,7 @@
 
 struct files {
 	int root_fd;
-	struct file *table;
+	struct file *looked, *told; /* apart, so that forgetting the one does not walk the other */
 	uint64_t began_ns; /* by the clock that stamps files */
 	uint64_t filled_since_ns;
 };
@@ -43,7 +43,8 @@ void files_free(struct files *files)
 {
 	if (!files)
 		return;
-	TABLE_CLEAR(files->table, file_free);
+	TABLE_CLEAR(files->looked, file_free);
+	TABLE_CLEAR(files->told, file_free);
 	free(files);
 }
 
@@ -51,16 +52,18 @@ static struct file *find(struct files *files, const char *path, size_t length)
 {
 	struct file *file;
 
-	HASH_FIND(hh, files->table, path, length, file);
+	HASH_FIND(hh, files->looked, path, length, file);
+	if (!file)
+		HASH_FIND(hh, files->told, path, length, file);
 	return file;
 }
 
-static struct file *insert(struct files *files, const char *path, size_t length)
+static struct file *insert(struct file **table, const char *path, size_t length)
 {
 	struct file *file = xcalloc(1, sizeof(*file) + length + 1);
 
 	memcpy(file->path, path, length);
-	HASH_ADD(hh, files->table, path, length, file);
+	HASH_ADD(hh, *table, path, length, file);
 	return file;
 }
 
@@ -68,7 +71,10 @@ static void forget(struct files *files, struct file *file)
 {
 	if (!file)
 		return;
-	HASH_DEL(files->table, file);
+
+	struct file **table = file->told ? &files->told : &files->looked;
+
+	HASH_DEL(*table, file);
 	file_free(file);
 }
 
@@ -129,7 +135,7 @@ const struct file *files_get(struct files *files, const char *path, size_t lengt
 	if (file && !file->unstable && (!fresh || S_ISDIR(file->mode) || S_ISLNK(file->mode)))
 		return file;
 	if (!file)
-		file = insert(files, path, length);
+		file = insert(&files->looked, path, length);
 	look(files, file, time_ns);
 	return file;
 }
@@ -154,16 +160,9 @@ int files_open(const struct files *files, const char *path)
 	return S_ISREG(status.st_mode) ? take_fd(&fd) : -EINVAL;
 }
 
-/* Forgets everything that can be found out again by looking. */
 static void forget_looked(struct files *files)
 {
-	struct file *file, *next;
-
-	HASH_ITER(hh, files->table, file, next)
-		if (!file->told)
-			forget(files, file);
-	if (HASH_COUNT(files->table) > MOST_FILES / 2)
-		TABLE_CLEAR(files->table, file_free);
+	TABLE_CLEAR(files->looked, file_free);
 }
 
 void files_will_change(struct files *files, const char *path, bool with_contents)
@@ -172,41 +171,50 @@ void files_will_change(struct files *files, const char *path, bool with_contents
 
 	if (with_contents)
 		forget_looked(files);
+	forget(files, find(files, path, length));
+	insert(&files->looked, path, length)->unstable = true;
+}
 
-	struct file *file = find(files, path, length) ?: insert(files, path, length);
+static struct file *tell(struct files *files, const char *path, size_t length, mode_t mode)
+{
+	forget(files, find(files, path, length));
 
-	file->unstable = true;
-	file->told = false;
+	struct file *file = insert(&files->told, path, length);
+
+	file->mode = mode;
+	file->is_new = file->told = true;
+	return file;
 }
 
 void files_changed(struct files *files, const char *path, const char *link)
 {
-	size_t length = strlen(path);
-
-	forget(files, find(files, path, length));
 	if (!link)
-		return;
+		return forget(files, find(files, path, strlen(path)));
+	tell(files, path, strlen(path), S_IFLNK | 0777)->link = xstrdup(link);
 
-	struct file *file = insert(files, path, length);
+	/* The directories that lead to it may be gone by now too. */
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		const struct file *parent = find(files, path, (size_t)(slash - path));
 
-	file->mode = S_IFLNK | 0777;
-	file->is_new = file->told = true;
-	file->link = xstrdup(link);
+		if (!parent || !parent->told)
+			tell(files, path, (size_t)(slash - path), S_IFDIR | 0777);
+	}
 }
 
-static void move_links_below(struct files *files, const char *from, const char *to)
+static void move_told_below(struct files *files, const char *from, const char *to)
 {
 	struct strings moved = { 0 };
 	struct file *file, *next;
 
-	HASH_ITER(hh, files->table, file, next) {
+	HASH_ITER(hh, files->told, file, next) {
 		const char *rest = path_below(file->path, from);
 
-		if (!rest || !file->link)
-			continue;
-		strings_addf(&moved, "%s/%s", to, rest);
-		strings_add(&moved, file->link);
-		forget(files, file);
+		if (rest && file->link) {
+			strings_addf(&moved, "%s/%s", to, rest);
+			strings_add(&moved, file->link);
+		}
+		if (rest)
+			forget(files, file);
 	}
 	for (size_t i = 0; i < moved.count; i += 2)
 		files_changed(files, moved.items[i], moved.items[i + 1]);
@@ -217,14 +225,15 @@ void files_renamed(struct files *files, const char *from, const char *to)
 {
 	const struct file *old = find(files, from, strlen(from));
 	bool was_directory = old && S_ISDIR(old->mode);
+	bool had_links = was_directory && old->told;
 	AUTO_FREE char *link = old && old->link ? xstrdup(old->link) : NULL;
 
 	files_changed(files, from, NULL);
 	files_changed(files, to, link);
-	if (was_directory || S_ISDIR(files_get(files, to, strlen(to), 0, false)->mode)) {
+	if (was_directory || S_ISDIR(files_get(files, to, strlen(to), 0, false)->mode))
 		forget_looked(files);
-		move_links_below(files, from, to);
-	}
+	if (had_links)
+		move_told_below(files, from, to);
 }
 
 void files_note_miss(struct files *files, const char *path)
@@ -239,8 +248,10 @@ void files_expire(struct files *files)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
 
-	if (HASH_COUNT(files->table) < MOST_FILES && now_ns - files->filled_since_ns < LIFETIME_NS)
+	if (HASH_COUNT(files->looked) < MOST_FILES && now_ns - files->filled_since_ns < LIFETIME_NS)
 		return;
 	forget_looked(files);
+	if (HASH_COUNT(files->told) > MOST_FILES)
+		TABLE_CLEAR(files->told, file_free);
 	files->filled_since_ns = now_ns;
 }

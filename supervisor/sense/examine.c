@@ -119,12 +119,13 @@ static struct judgement judge(const struct scene *scene, const struct question *
 }
 
 /* Whether something other than the policy decided the call. */
-static bool is_beside_the_point(const struct question *question, const struct answer *answer)
+static bool is_beside_the_point(const struct call *call, const struct question *question, const struct answer *answer)
 {
 	enum verdict verdict = answer->access.judgement.verdict;
 
 	/* The user's own redirections may lead anywhere. */
-	if (answer->walk.reopened && verdict != VERDICT_ALLOWED)
+	if (answer->walk.reopened && verdict != VERDICT_ALLOWED &&
+	    (call->kind == KIND_OPEN || !exists(answer->walk.presence)))
 		return true;
 	if (verdict == VERDICT_DENIED)
 		return false;
@@ -167,7 +168,7 @@ void examine(const struct scene *scene, const struct question *question, struct 
 		attempt.op = OP_WRITE;
 	answer->access.op = attempt.op;
 	answer->access.judgement = judge(scene, question, walk, &attempt);
-	if (is_beside_the_point(question, answer))
+	if (is_beside_the_point(scene->call, question, answer))
 		answer->access.judgement.verdict = VERDICT_NONE;
 	if (attempt.intent != INTENT_USE && !exists(attempt.inside))
 		answer->access.traits |= TRAIT_CREATED;

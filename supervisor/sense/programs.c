@@ -5,6 +5,7 @@
 
 #include "policy/base/clock.h"
 #include "policy/base/table.h"
+#include "policy/base/text.h"
 #include "supervisor/sense/proc.h"
 
 #define MOST_ARGUMENT_BYTES 4096
@@ -31,7 +32,6 @@ struct programs {
 	pid_t init;
 	struct task *tasks;
 	unsigned sweep_at;
-	bool started; /* until the first exec, the only process is a fork of limen-init */
 };
 
 struct programs *programs_new(struct audit *audit, pid_t init)
@@ -127,7 +127,8 @@ static bool refresh(struct programs *programs, struct task *task, bool compare_a
 	const char *known = audit_exe(programs->audit, task->program);
 	char exe[PATH_MAX], arguments[MOST_ARGUMENT_BYTES];
 
-	if (!proc_link(task->id, "exe", exe))
+	/* Until its exec succeeds, the first process is still a part of limen. */
+	if (!proc_link(task->id, "exe", exe) || (!known && text_ends_with(exe, "/limen-init")))
 		return false;
 
 	bool same_exe = known && strcmp(known, exe) == 0;
@@ -143,7 +144,6 @@ static bool refresh(struct programs *programs, struct task *task, bool compare_a
 	task->program =
 		audit_program(programs->audit, task->program, task->id, exe, arguments, size);
 	task->arguments_hash = hash;
-	programs->started = true;
 	return true;
 }
 
@@ -161,8 +161,7 @@ static void inherit(struct programs *programs, struct task *task, pid_t parent_i
 		task->program = parent->program;
 		task->arguments_hash = parent->arguments_hash;
 	}
-	if (programs->started)
-		refresh(programs, task, false);
+	refresh(programs, task, false);
 }
 
 static struct task *leader_of(struct programs *programs, pid_t id, int depth)

@@ -171,12 +171,16 @@ fallen_mask() {
 }
 
 separate_records() {
+	local jobs=()
+
 	touch ~/{one,two,host}
 	reach repeat ~/host &
+	jobs+=($!)
 	for name in one two; do
 		traced --record ~/"$name.jsonl" -- reach repeat ~/"$name" &
+		jobs+=($!)
 	done
-	wait
+	wait "${jobs[@]}" || true
 	for name in one two; do
 		same "$(limen report ~/"$name.jsonl" --all --format json |
 			jq -r '.accesses[] | select(.target | test("/(one|two|host)$")) | "\(.count) \(.target)"')" \
