@@ -12,6 +12,7 @@ static void compiler_clear(struct compiler *compiler)
 	for (size_t i = 0; i < compiler->policy->statements.count; i++)
 		free(compiler->targets[i]);
 	free(compiler->targets);
+	free(compiler->passwd);
 	plan_free(compiler->plan);
 }
 
@@ -122,6 +123,7 @@ static int compile_files(struct compiler *compiler)
 	if (r < 0)
 		return r;
 	claims_add_system(compiler);
+	claims_add_identity(compiler);
 	claims_fit(compiler);
 	claims_add_guards(compiler);
 	claims_settle_suspects(compiler);

@@ -120,6 +120,7 @@ struct plan {
 	char *project;
 	char *home;
 	char *agent;
+	uid_t user_id; /* inside; 0 to keep the caller's */
 
 	VEC(struct rule) rules;
 	VEC(struct region) regions;

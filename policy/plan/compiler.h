@@ -34,6 +34,7 @@ struct compiler {
 	VEC(struct claim *) claims;
 	struct node *tree;     /* the winning claims */
 	struct node *writable; /* folders in which a sandbox may have left links */
+	char *passwd;	       /* what /etc/passwd shows instead, or NULL */
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */
 };
 
@@ -42,6 +43,7 @@ MUST_CHECK int claims_gather(struct compiler *compiler);
 void claims_gather_hides(struct compiler *compiler);
 MUST_CHECK int claims_rank(struct compiler *compiler);
 void claims_add_system(struct compiler *compiler);
+void claims_add_identity(struct compiler *compiler);
 void claims_fit(struct compiler *compiler);
 void claims_add_guards(struct compiler *compiler);
 void claims_settle_suspects(struct compiler *compiler);

@@ -1,12 +1,12 @@
 /* Reads the job and starts its command. */
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "shim/init/init.h"
@@ -64,6 +64,15 @@ static int install_filter(const struct job *job)
 	return (int)result;
 }
 
+/* glibc's posix_spawn left its two private signals ignored, and its sigaction refuses them. */
+static void reset_libc_signals(void)
+{
+	const uint64_t default_action[4] = { 0 };
+
+	for (int number = 32; number <= 33; number++)
+		syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
+}
+
 static _Noreturn void become_command(const struct job *job, const sigset_t *mask, int report_fd)
 {
 	if (setpgid(0, 0) < 0)
@@ -79,8 +88,10 @@ static _Noreturn void become_command(const struct job *job, const sigset_t *mask
 
 	int listener = install_filter(job);
 
-	if (write(report_fd, &listener, sizeof(listener)) < 0)
+	/* Nothing runs until the supervisor has the listener. */
+	if (write(report_fd, &listener, sizeof(listener)) < 0 || read(report_fd, &listener, 1) != 1)
 		_exit(125);
+	reset_libc_signals();
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	environ = job->variables;
 	execvp(job->arguments[0], job->arguments);
@@ -98,8 +109,8 @@ pid_t job_start(const struct job *job, const sigset_t *mask)
 {
 	int report[2], listener;
 
-	if (pipe2(report, O_CLOEXEC) < 0)
-		setup_failed("make a pipe");
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report) < 0)
+		setup_failed("make a socket");
 
 	pid_t command = (pid_t)syscall(SYS_clone, CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
 
@@ -113,9 +124,7 @@ pid_t job_start(const struct job *job, const sigset_t *mask)
 		setup_failed("receive the listener");
 	errno = -control_send(CONTROL_FD, &(struct control_message){ .type = CONTROL_LISTENER },
 			      &listener, listener ? 1 : 0);
-	if (errno)
+	if (errno || (listener && close(listener) < 0) || write(report[0], "", 1) != 1)
 		setup_failed("hand over the listener");
-	if (listener)
-		close(listener);
 	return command;
 }

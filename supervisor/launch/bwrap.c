@@ -103,6 +103,10 @@ static void add_sandbox(struct invocation *invocation, const struct bwrap_setup 
 	    "--unshare-cgroup-try", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL");
 	if (plan->net.mode != NETWORK_ON)
 		ADD(invocation, "--unshare-net");
+	if (plan->user_id) {
+		ADD(invocation, "--uid");
+		strings_addf(&invocation->words, "%u", plan->user_id);
+	}
 	VEC_EACH(mount, &plan->mounts)
 		add_mount(invocation, mount);
 	add_helpers(invocation, setup->helpers);

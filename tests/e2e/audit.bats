@@ -64,7 +64,7 @@ unusual_callers() {
 }
 
 nested_sandbox() {
-	logged_once_by cat bwrap --ro-bind / / --unshare-all --proc /proc --dev /dev cat
+	logged_once_by cat bwrap --ro-bind / / --unshare-all --dev /dev cat
 
 	# The inner sandbox has another name for the home.
 	run -1 traced -- bwrap --ro-bind / / --tmpfs /mnt --bind ~ /mnt/h reach plain /mnt/h/.ssh/id_ed25519

@@ -83,6 +83,13 @@ bare_process() {
 	each_sensor bare_process
 }
 
+@test "the command keeps the caller's name, and is never id 0" {
+	same "$(limen -- id -un)" "$USER"
+	same "$(limen -- id -u)" "$((EUID ? EUID : 65532))"
+	limen -- sh -c 'touch made; tar --owner 1234 -cf made.tar made; tar -xf made.tar'
+	same "$(stat -c %u made)" "$EUID"
+}
+
 @test "streams are passed on byte for byte, even closed ones" {
 	head -c 1000000 /dev/urandom >~/data
 	limen -- sh -c 'tee /dev/stderr' < <(cat ~/data) 2> >(cat >/dev/null) | cmp - ~/data

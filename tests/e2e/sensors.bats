@@ -103,9 +103,25 @@ everyday_tools() {
 	same "$(report '.runs[0].sensor')" shim
 }
 
-@test "limen inside limen isolates, and says that it cannot audit" {
+@test "where the seccomp listener is taken, limen isolates and says what it cannot do" {
+	run -1 with-listener limen --quiet -- cat "$KEY"
+	lacks "$output" KEY-MARKER
+	contains "$output" "listener"
+	same "$(report '.runs[0].blind_spots | length')" 1
+	run -125 with-listener limen --trace shim -- true
+	run -125 with-listener limen --net example.com -- true
+	contains "$output" "--network off or on"
+}
+
+@test "limen inside limen never runs unconfined" {
 	echo marker >token
-	run -1 limen --quiet -- limen --hide token --agent none --ssh-dir none -- cat token
-	contains "$output" "not audited"
+	run limen --quiet -- limen --hide token --agent none --ssh-dir none -- cat token
 	lacks "$output" marker
+	if ((EUID == 0)); then
+		# bwrap covers parts of /proc for root, and the kernel then allows no fresh one.
+		same "$status" 125
+	else
+		contains "$output" "not audited"
+		contains "$output" "token: Permission denied"
+	fi
 }

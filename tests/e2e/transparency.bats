@@ -74,7 +74,7 @@ own_preload() {
 int open(const char *path, int flags, int mode)
 {
 	int (*next)(const char *, int, ...) = dlsym(RTLD_NEXT, "open");
-	return next(strcmp(path, "/fake") ? path : "/etc/passwd", flags, mode);
+	return next(strcmp(path, "/fake") ? path : "/etc/group", flags, mode);
 }
 EOF
 	each_sensor own_preload
