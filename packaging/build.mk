@@ -1,0 +1,27 @@
+# make install, uninstall and deb. See docs/install.md.
+
+PREFIX ?= /usr/local
+
+# Only bash expands the tilde in `make PREFIX=~/.local`.
+prefix := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
+quote = '$(subst ','\'',$(1))'
+root = $(call quote,$(DESTDIR)$(prefix))
+
+# limen looks for the others beside itself, and shows that whole folder to the sandbox.
+PROGRAMS := limen limen-init $(if $(BPF_MISSING),,limen-trace)
+PRELOADS := limen-shim.so $(if $(filter x86_64,$(BPF_ARCH)),compat/limen-shim.so)
+
+.PHONY: install uninstall
+
+# Removing first leaves nothing of another version, and lets running sandboxes keep their files.
+install: all uninstall
+	@for file in $(PROGRAMS); do install -D -m 755 $(B)/$$file $(root)/libexec/limen/$$file || exit; done
+	@for file in $(PRELOADS); do install -D -m 644 $(B)/$$file $(root)/libexec/limen/$$file || exit; done
+	@umask 022 && mkdir -p $(root)/bin && ln -s ../libexec/limen/limen $(root)/bin/limen
+	@echo Installed $(root)/bin/limen. "'limen doctor' checks this machine, and says how to turn on eBPF."
+
+uninstall: | $(if $(filter install,$(MAKECMDGOALS)),all)
+	@$(RM) $(root)/bin/limen $(addprefix $(root)/libexec/limen/,limen limen-init limen-trace \
+		limen-shim.so compat/limen-shim.so)
+	@for folder in limen/compat limen; do \
+		[ ! -d $(root)/libexec/$$folder ] || rmdir $(root)/libexec/$$folder || exit; done
