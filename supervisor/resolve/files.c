@@ -20,7 +20,7 @@
 struct files {
 	int root_fd;
 	struct file *looked, *told; /* apart, so that forgetting the one does not walk the other */
-	uint64_t began_ns; /* by the clock that stamps files */
+	uint64_t began_ns;	    /* by the clock that stamps files */
 	uint64_t filled_since_ns;
 };
 

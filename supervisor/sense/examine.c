@@ -119,7 +119,8 @@ static struct judgement judge(const struct scene *scene, const struct question *
 }
 
 /* Whether something other than the policy decided the call. */
-static bool is_beside_the_point(const struct call *call, const struct question *question, const struct answer *answer)
+static bool is_beside_the_point(const struct call *call, const struct question *question,
+				const struct answer *answer)
 {
 	enum verdict verdict = answer->access.judgement.verdict;
 
