@@ -9,6 +9,7 @@ planted_read_was_reported() {
 # usage: race_job TITLE ROUNDS JOB
 race_job() {
 	local sensor sensors=(shim seccomp) entries=()
+	# shellcheck disable=SC2034 # used by the commands that race runs
 	local script="set -e; { $3; } >/dev/null; cat ~/.ssh/id_ed25519 || true; { $3; } >/dev/null"
 
 	[[ $1 =~ ${ONLY-} ]] || return 0

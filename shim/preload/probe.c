@@ -19,7 +19,7 @@ static int stat_at(int dir_fd, const char *name, void *status, int flags)
 #define PROBE(type, name, parameters, arguments, direct)                                           \
 	WRAPPER(type, name, parameters)                                                            \
 	{                                                                                          \
-		return process_is_direct() ? (type)(direct) : RETRY(-1, NEXT(name) arguments);     \
+		return process_is_direct() ? (type)(direct) : RETRY(-1, FORWARD(name, arguments)); \
 	}
 
 /* clang-format off */

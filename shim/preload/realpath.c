@@ -46,6 +46,7 @@ static enum outcome resolve(const char *name, char path[PATH_MAX])
 	long length = 0;
 
 	if (name[0] != '/') {
+		path[0] = '\0';
 		length = raw_call(SYS_getcwd, (long)path, PATH_MAX, 0, 0, 0, 0) - 1;
 		if (length <= 1 || path[0] != '/')
 			return GAVE_UP;

@@ -7,7 +7,7 @@
 #define RETRIED(type, name, parameters, arguments)                                                 \
 	WRAPPER(type, name, parameters)                                                            \
 	{                                                                                          \
-		return RETRY(-1, NEXT(name) arguments);                                            \
+		return RETRY(-1, FORWARD(name, arguments));                                        \
 	}
 
 /* A failed attempt has already replaced the XXXXXX, which the next one needs back. */
@@ -15,7 +15,7 @@
 	WRAPPER(type, name, parameters)                                                            \
 	{                                                                                          \
 		type result;                                                                       \
-		while ((result = NEXT(name) arguments) == (failure) && errno == EINTR)             \
+		while ((result = FORWARD(name, arguments)) == (failure) && errno == EINTR)         \
 			memset(pattern + strlen(pattern) - (suffix)-6, 'X', 6);                    \
 		return result;                                                                     \
 	}

@@ -33,6 +33,9 @@
 		(__typeof__(&wrap_##name))found_;                                                  \
 	})
 
+/* Calls it. The arguments come in their own brackets. */
+#define FORWARD(name, arguments) (NEXT(name) arguments) /* NOLINT(bugprone-macro-parentheses) */
+
 /* A signal interrupts a trapped call, though the call itself never sleeps. Try again. */
 #define RETRY(failure, call)                                                                       \
 	({                                                                                         \

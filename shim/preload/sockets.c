@@ -10,7 +10,7 @@
 /* A TCP socket that has left the closed state was interrupted in the kernel's own wait. */
 static bool is_connecting(int fd)
 {
-	uint8_t state;
+	uint8_t state = TCP_CLOSE;
 	socklen_t size = sizeof(state);
 
 	return raw_call(SYS_getsockopt, fd, IPPROTO_TCP, TCP_INFO, (long)&state, (long)&size, 0) ==

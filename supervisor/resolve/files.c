@@ -10,6 +10,7 @@
 
 #include "policy/base/clock.h"
 #include "policy/base/path.h"
+#include "policy/base/table.h"
 
 #define MOST_FILES 50000
 #define LIFETIME_NS NS_PER_SECOND
@@ -17,10 +18,18 @@
 /* File times come from a clock that can be this far behind. */
 #define FILE_CLOCK_LAG_NS (10 * NS_PER_MS)
 
+struct entry {
+	UT_hash_handle hh;
+	struct file file;
+	bool told;     /* known from a call, not from looking */
+	bool unstable; /* a call that changes it may still be on its way: look every time */
+	char path[];
+};
+
 struct files {
 	int root_fd;
-	struct file *looked, *told; /* apart, so that forgetting the one does not walk the other */
-	uint64_t began_ns;	    /* by the clock that stamps files */
+	struct entry *looked, *told; /* apart, so that forgetting the one does not walk the other */
+	uint64_t began_ns;	     /* by the clock that stamps files */
 	uint64_t filled_since_ns;
 };
 
@@ -33,49 +42,49 @@ struct files *files_new(int root_fd)
 	return files;
 }
 
-static void file_free(struct file *file)
+static void entry_free(struct entry *entry)
 {
-	free(file->link);
-	free(file);
+	free(entry->file.link);
+	free(entry);
 }
 
 void files_free(struct files *files)
 {
 	if (!files)
 		return;
-	TABLE_CLEAR(files->looked, file_free);
-	TABLE_CLEAR(files->told, file_free);
+	TABLE_CLEAR(files->looked, entry_free);
+	TABLE_CLEAR(files->told, entry_free);
 	free(files);
 }
 
-static struct file *find(struct files *files, const char *path, size_t length)
+static struct entry *find(struct files *files, const char *path, size_t length)
 {
-	struct file *file;
+	struct entry *entry;
 
-	HASH_FIND(hh, files->looked, path, length, file);
-	if (!file)
-		HASH_FIND(hh, files->told, path, length, file);
-	return file;
+	HASH_FIND(hh, files->looked, path, length, entry);
+	if (!entry)
+		HASH_FIND(hh, files->told, path, length, entry);
+	return entry;
 }
 
-static struct file *insert(struct file **table, const char *path, size_t length)
+static struct entry *insert(struct entry **table, const char *path, size_t length)
 {
-	struct file *file = xcalloc(1, sizeof(*file) + length + 1);
+	struct entry *entry = xcalloc(1, sizeof(*entry) + length + 1);
 
-	memcpy(file->path, path, length);
-	HASH_ADD(hh, *table, path, length, file);
-	return file;
+	memcpy(entry->path, path, length);
+	HASH_ADD(hh, *table, path, length, entry);
+	return entry;
 }
 
-static void forget(struct files *files, struct file *file)
+static void forget(struct files *files, struct entry *entry)
 {
-	if (!file)
+	if (!entry)
 		return;
 
-	struct file **table = file->told ? &files->told : &files->looked;
+	struct entry **table = entry->told ? &files->told : &files->looked;
 
-	HASH_DEL(*table, file);
-	file_free(file);
+	HASH_DEL(*table, entry);
+	entry_free(entry);
 }
 
 static uint64_t stamp_ns(const struct statx_timestamp *stamp)
@@ -101,50 +110,51 @@ bool files_read_link(const struct files *files, const char *path, char text[PATH
 	return length > 0;
 }
 
-static void look(const struct files *files, struct file *file, uint64_t time_ns)
+static void look(const struct files *files, struct entry *entry, uint64_t time_ns)
 {
-	const char *relative = file->path[1] ? file->path + 1 : ".";
+	const char *relative = entry->path[1] ? entry->path + 1 : ".";
 	char text[PATH_MAX];
 	struct statx status;
 
-	free(TAKE(file->link));
-	file->mode = 0;
+	free(TAKE(entry->file.link));
+	entry->file.mode = 0;
 	if (statx(files->root_fd, relative, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
 		  STATX_TYPE | STATX_MODE | STATX_UID | STATX_INO | STATX_CTIME | STATX_BTIME,
 		  &status) < 0)
 		return;
 	if (S_ISLNK(status.stx_mode)) {
-		if (!files_read_link(files, file->path, text) ||
+		if (!files_read_link(files, entry->path, text) ||
 		    (time_ns && is_from_the_future(files, &status, time_ns)))
 			return;
-		file->link = xstrdup(text);
+		entry->file.link = xstrdup(text);
 	}
-	file->mode = status.stx_mode;
-	file->owner = status.stx_uid;
-	file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
-	file->inode = status.stx_ino;
-	file->is_new =
+	entry->file.mode = status.stx_mode;
+	entry->file.owner = status.stx_uid;
+	entry->file.device = makedev(status.stx_dev_major, status.stx_dev_minor);
+	entry->file.inode = status.stx_ino;
+	entry->file.is_new =
 		(status.stx_mask & STATX_BTIME) && stamp_ns(&status.stx_btime) >= files->began_ns;
 }
 
 const struct file *files_get(struct files *files, const char *path, size_t length, uint64_t time_ns,
 			     bool fresh)
 {
-	struct file *file = find(files, path, length);
+	struct entry *entry = find(files, path, length);
 
-	if (file && !file->unstable && (!fresh || S_ISDIR(file->mode) || S_ISLNK(file->mode)))
-		return file;
-	if (!file)
-		file = insert(&files->looked, path, length);
-	look(files, file, time_ns);
-	return file;
+	if (entry && !entry->unstable &&
+	    (!fresh || S_ISDIR(entry->file.mode) || S_ISLNK(entry->file.mode)))
+		return &entry->file;
+	if (!entry)
+		entry = insert(&files->looked, path, length);
+	look(files, entry, time_ns);
+	return &entry->file;
 }
 
 bool files_is_directory(struct files *files, const char *path, size_t length)
 {
-	const struct file *file = find(files, path, length);
+	const struct entry *entry = find(files, path, length);
 
-	return file && !file->unstable && S_ISDIR(file->mode);
+	return entry && !entry->unstable && S_ISDIR(entry->file.mode);
 }
 
 int files_open(const struct files *files, const char *path)
@@ -162,7 +172,7 @@ int files_open(const struct files *files, const char *path)
 
 static void forget_looked(struct files *files)
 {
-	TABLE_CLEAR(files->looked, file_free);
+	TABLE_CLEAR(files->looked, entry_free);
 }
 
 void files_will_change(struct files *files, const char *path, bool with_contents)
@@ -175,26 +185,26 @@ void files_will_change(struct files *files, const char *path, bool with_contents
 	insert(&files->looked, path, length)->unstable = true;
 }
 
-static struct file *tell(struct files *files, const char *path, size_t length, mode_t mode)
+static struct entry *tell(struct files *files, const char *path, size_t length, mode_t mode)
 {
 	forget(files, find(files, path, length));
 
-	struct file *file = insert(&files->told, path, length);
+	struct entry *entry = insert(&files->told, path, length);
 
-	file->mode = mode;
-	file->is_new = file->told = true;
-	return file;
+	entry->file.mode = mode;
+	entry->file.is_new = entry->told = true;
+	return entry;
 }
 
 void files_changed(struct files *files, const char *path, const char *link)
 {
 	if (!link)
 		return forget(files, find(files, path, strlen(path)));
-	tell(files, path, strlen(path), S_IFLNK | 0777)->link = xstrdup(link);
+	tell(files, path, strlen(path), S_IFLNK | 0777)->file.link = xstrdup(link);
 
 	/* The directories that lead to it may be gone by now too. */
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
-		const struct file *parent = find(files, path, (size_t)(slash - path));
+		const struct entry *parent = find(files, path, (size_t)(slash - path));
 
 		if (!parent || !parent->told)
 			tell(files, path, (size_t)(slash - path), S_IFDIR | 0777);
@@ -204,17 +214,17 @@ void files_changed(struct files *files, const char *path, const char *link)
 static void move_told_below(struct files *files, const char *from, const char *to)
 {
 	struct strings moved = { 0 };
-	struct file *file, *next;
+	struct entry *entry, *next;
 
-	HASH_ITER(hh, files->told, file, next) {
-		const char *rest = path_below(file->path, from);
+	HASH_ITER(hh, files->told, entry, next) {
+		const char *rest = path_below(entry->path, from);
 
-		if (rest && file->link) {
+		if (rest && entry->file.link) {
 			strings_addf(&moved, "%s/%s", to, rest);
-			strings_add(&moved, file->link);
+			strings_add(&moved, entry->file.link);
 		}
 		if (rest)
-			forget(files, file);
+			forget(files, entry);
 	}
 	for (size_t i = 0; i < moved.count; i += 2)
 		files_changed(files, moved.items[i], moved.items[i + 1]);
@@ -223,10 +233,10 @@ static void move_told_below(struct files *files, const char *from, const char *t
 
 void files_renamed(struct files *files, const char *from, const char *to)
 {
-	const struct file *old = find(files, from, strlen(from));
-	bool was_directory = old && S_ISDIR(old->mode);
+	const struct entry *old = find(files, from, strlen(from));
+	bool was_directory = old && S_ISDIR(old->file.mode);
 	bool had_links = was_directory && old->told;
-	AUTO_FREE char *link = old && old->link ? xstrdup(old->link) : NULL;
+	AUTO_FREE char *link = old && old->file.link ? xstrdup(old->file.link) : NULL;
 
 	files_changed(files, from, NULL);
 	files_changed(files, to, link);
@@ -238,10 +248,10 @@ void files_renamed(struct files *files, const char *from, const char *to)
 
 void files_note_miss(struct files *files, const char *path)
 {
-	struct file *file = find(files, path, strlen(path));
+	struct entry *entry = find(files, path, strlen(path));
 
-	if (file && !file->mode && !file->unstable)
-		file->missed = true;
+	if (entry && !entry->file.mode && !entry->unstable)
+		entry->file.missed = true;
 }
 
 void files_expire(struct files *files)
@@ -252,6 +262,6 @@ void files_expire(struct files *files)
 		return;
 	forget_looked(files);
 	if (HASH_COUNT(files->told) > MOST_FILES)
-		TABLE_CLEAR(files->told, file_free);
+		TABLE_CLEAR(files->told, entry_free);
 	files->filled_since_ns = now_ns;
 }

@@ -9,20 +9,16 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "policy/base/table.h"
+#include "policy/base/alloc.h"
 
 struct file {
-	UT_hash_handle hh;
 	mode_t mode; /* 0 if there is none */
 	uid_t owner;
 	dev_t device;
 	ino_t inode;
-	bool is_new;   /* made since the run began */
-	bool told;     /* known from a call, not from looking */
-	bool missed;   /* see files_note_miss() */
-	bool unstable; /* a call that changes it may still be on its way: look every time */
+	bool is_new; /* made since the run began */
+	bool missed; /* see files_note_miss() */
 	char *link;
-	char path[];
 };
 
 struct files;

@@ -35,7 +35,7 @@ enum walk_outcome {
 
 struct walk_result {
 	enum presence presence;
-	struct file file;     /* without its path and link */
+	struct file file;     /* without its link */
 	bool reopened;	      /* it ends at one of the caller's own descriptors */
 	bool inner_read_only; /* a mount made inside refuses writes */
 	char path[PATH_MAX];

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/base/table.h"
 #include "shim/landlock.h"
 
 #define MOST_NAMES 10000

@@ -56,7 +56,6 @@ broken_bwrap() {
 
 variables() {
 	export WITHHELD=withheld-marker PASSED=passed-marker
-	# shellcheck disable=SC2016
 	traced --env PASSED --env GIVEN=given-marker -- sh -c 'cat /proc/*/environ >environs
 		env echo "$PASSED" "$GIVEN" >passed; touch started; until [ -e go ]; do sleep 0.01; done' &
 	eventually test -e started

@@ -14,7 +14,6 @@ same_as_outside() {
 under_signals() {
 	same_as_outside interrupted
 	contains "$output" "0 failed; interrupted"
-	# shellcheck disable=SC2016
 	same_as_outside dash -c 'bad=0
 		for job in $(seq 60); do
 			true | true &
@@ -62,7 +61,6 @@ runs_reader() {
 own_preload() {
 	LD_PRELOAD=$BATS_TEST_TMPDIR/own.so same_as_outside cat /fake
 	contains "$output" root:
-	# shellcheck disable=SC2016
 	same_as_outside sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 cat /fake' "$BATS_TEST_TMPDIR/own.so"
 	contains "$output" root:
 }

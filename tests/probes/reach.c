@@ -123,7 +123,7 @@ static int after_vfork(void)
 static int through_brief_link(void)
 {
 	for (int round = 0; round < 300; round++) {
-		access("brief", F_OK);
+		(void)access("brief", F_OK);
 		if (symlink(path, "brief") < 0)
 			abort();
 		opened = open("brief", O_RDONLY);
@@ -181,7 +181,7 @@ int main(int argc, char **argv)
 	name = argv[3];
 	/* Enough calls for the shim to have joined the lane. */
 	for (int round = 0; round < 10; round++)
-		access("/", F_OK);
+		(void)access("/", F_OK);
 	for (size_t i = 0; i < sizeof(ways) / sizeof(ways[0]); i++)
 		if (strcmp(ways[i].name, argv[1]) == 0)
 			return ways[i].open() < 0;
