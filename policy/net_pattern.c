@@ -164,3 +164,11 @@ int net_pattern_parse(const char *text, struct net_pattern *ret, struct error *e
 	*ret = pattern;
 	return 0;
 }
+
+bool net_pattern_is_loopback(const struct net_pattern *pattern)
+{
+	if (pattern->kind != NET_RANGE)
+		return pattern->kind == NET_NAME && strcmp(pattern->name, "localhost") == 0;
+	/* 0.0.0.0/0 starts with such an address too. */
+	return net_address_is_loopback(&pattern->address) && pattern->prefix >= NET_IPV4_PREFIX + 8;
+}

@@ -62,6 +62,9 @@ struct net_policy {
 
 MUST_CHECK int net_pattern_parse(const char *text, struct net_pattern *ret, struct error *err);
 
+/* Whether it names nothing but loopback, which only host-port can open. */
+bool net_pattern_is_loopback(const struct net_pattern *pattern);
+
 /* The name in lower case and without a final dot, as rules compare it. The caller frees it. */
 NEVER_NULL char *net_name_fold(const char *name);
 

@@ -145,8 +145,16 @@ int operand_endpoint(const struct reader *reader UNUSED, struct statement *state
 		     struct error *err)
 {
 	struct net_pattern pattern;
+	int result = net_pattern_parse(statement->operand, &pattern, err);
 
-	return net_pattern_parse(statement->operand, &pattern, err);
+	if (result < 0 || statement->id != D_NET || !net_pattern_is_loopback(&pattern))
+		return result;
+
+	AUTO_FREE char *port = pattern.port > 0 ? xasprintf("%d", pattern.port) : xstrdup("PORT");
+
+	return fail(err, EINVAL,
+		    "'%s' is the sandbox's own loopback; for the host's, write 'host-port %s'",
+		    statement->operand, port);
 }
 
 static bool read_number(struct statement *statement, uint64_t least, uint64_t most)

@@ -3,6 +3,7 @@
 #include "policy/plan/compiler.h"
 
 #define RESOLV_CONF "/etc/resolv.conf"
+#define HOSTS "/etc/hosts"
 
 static bool reaches_run(const struct resolution *target)
 {
@@ -38,13 +39,13 @@ static void follow_into_run(struct compiler *compiler, const char *path)
 		claim_place(compiler, claim);
 }
 
-static void replace_resolv_conf(struct compiler *compiler)
+static void replace_file(struct compiler *compiler, const char *path, const char *data)
 {
-	struct resolution target = resolve_path(RESOLV_CONF, NULL);
+	struct resolution target = resolve_path(path, NULL);
 	struct claim *claim = claim_new(compiler, NULL, RIGHT_READ, &target);
 
 	claim->rule = compiler->plan->net.mode_rule;
-	claim->data = "nameserver " INSIDE_NAMESERVER "\n";
+	claim->data = data;
 	claim->directory = false;
 	claim->elsewhere = true;
 	if (!compiler_suspect_link(compiler, &claim->target))
@@ -53,14 +54,18 @@ static void replace_resolv_conf(struct compiler *compiler)
 
 void claims_add_system(struct compiler *compiler)
 {
-	static const char *const files[] = { "/etc/localtime", "/etc/hosts", "/etc/nsswitch.conf" };
+	static const char *const files[] = { "/etc/localtime", "/etc/nsswitch.conf" };
 	AUTO_FREE char *search = xstrdup(compiler->policy->hermetic ? "" : getenv("PATH") ?: "");
 	char *rest = search;
 
-	if (compiler->plan->net.mode == NETWORK_ON)
+	if (compiler->plan->net.mode == NETWORK_ON) {
 		follow_into_run(compiler, RESOLV_CONF);
-	else
-		replace_resolv_conf(compiler);
+		follow_into_run(compiler, HOSTS);
+	} else {
+		/* Rules go by name, so every name has to reach limen's server, and as written. */
+		replace_file(compiler, RESOLV_CONF, "nameserver " INSIDE_NAMESERVER "\nsearch .\n");
+		replace_file(compiler, HOSTS, "127.0.0.1 localhost\n::1 localhost ip6-localhost\n");
+	}
 	ARRAY_EACH(file, files)
 		follow_into_run(compiler, *file);
 	for (const char *folder; (folder = strsep(&rest, ":"));)

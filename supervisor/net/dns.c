@@ -3,6 +3,7 @@
 #include "supervisor/net/dns.h"
 
 #include <netdb.h>
+#include <sys/utsname.h>
 #include <utlist.h>
 
 #include "policy/base/text.h"
@@ -96,21 +97,28 @@ static void answer_allowed(const struct query *query, const char *text)
 	}
 }
 
+/* Programs expect the machine's name to resolve. */
+static bool is_own_name(const char *name)
+{
+	struct utsname machine;
+
+	return uname(&machine) == 0 && strcasecmp(name, machine.nodename) == 0;
+}
+
 static void answer(const struct query *query)
 {
 	struct net *net = query->dns->net;
 	AUTO_FREE char *name = net_name_fold(query->question.name);
 	uint16_t type = query->question.type;
+	struct judgement judgement = net_judge_lookup(net->policy, name);
 
-	if (strcmp(name, "localhost") == 0 || text_ends_with(name, ".localhost")) {
+	if (strcmp(name, "localhost") == 0 || text_ends_with(name, ".localhost") ||
+	    (judgement.verdict == VERDICT_DENIED && is_own_name(name))) {
 		struct in6_addr loopback = net_address_from_ipv4(INADDR_LOOPBACK);
 
 		reply(query, ns_r_noerror, &loopback);
 		return;
 	}
-
-	struct judgement judgement = net_judge_lookup(net->policy, name);
-
 	/* Servers and tools look up the names of their peers unasked, and do without. */
 	if (type == ns_t_ptr && judgement.verdict == VERDICT_DENIED &&
 	    text_ends_with(name, ".arpa"))
