@@ -1,6 +1,7 @@
 #include "policy/explain.h"
 
 #include "policy/base/path.h"
+#include "policy/base/text.h"
 #include "policy/plan/marks.h"
 #include "policy/plan/resolve.h"
 
@@ -16,6 +17,12 @@ static bool link_is_inside(const struct plan *plan, const char *path)
 	return false;
 }
 
+/* Looking at a hidden path from inside would be a finding, and a hint could tell that it exists. */
+static bool is_in_plain_sight(const void *plan, const char *path)
+{
+	return link_is_inside(plan, path) && !plan_hiding_mark(plan, plan_region(plan, path), path);
+}
+
 /* A lookup in the sandbox ends at the first link that is not there. */
 static char *name_inside(const struct plan *plan, const char *path,
 			 const struct resolution *resolution)
@@ -29,16 +36,18 @@ static char *name_inside(const struct plan *plan, const char *path,
 }
 
 /* Some fresh places are meant to be used, so only a file of the host makes them a denial. */
-static bool is_denied(const struct explanation *explanation, const struct region *region,
-		      bool inside)
+static bool is_denied(const struct plan *plan, const struct explanation *explanation,
+		      const struct region *region, bool inside)
 {
 	bool on_host = !inside && !explanation->missing;
 
+	if (text_starts_with(plan->rules.items[explanation->rule].text, "hide "))
+		return true;
 	if (strcmp(explanation->path, region->path) == 0 &&
 	    (explanation->stand_in || explanation->right == RIGHT_SCRATCH))
 		return false;
 	if (explanation->stand_in)
-		return access(inside ? explanation->path : explanation->stand_in, F_OK) < 0 &&
+		return (inside || access(explanation->stand_in, F_OK) < 0) &&
 		       (on_host || explanation->secret);
 	if (explanation->right == RIGHT_SCRATCH)
 		return on_host;
@@ -60,7 +69,8 @@ static bool is_standard_device(const char *path)
 
 struct explanation explain_path(const struct plan *plan, const char *path, bool inside)
 {
-	AUTO_RESOLUTION struct resolution resolution = resolve_path(path, NULL);
+	AUTO_RESOLUTION struct resolution resolution =
+		inside ? resolve_path_if(path, is_in_plain_sight, plan) : resolve_path(path, NULL);
 	char *name = inside ? xstrdup(resolution.path) : name_inside(plan, path, &resolution);
 	const struct region *region = plan_region(plan, name);
 	const struct mark *hiding = plan_hiding_mark(plan, region, name);
@@ -71,6 +81,7 @@ struct explanation explain_path(const struct plan *plan, const char *path, bool 
 		.rule = region->rule,
 		.missing = resolution.error == ENOENT,
 		.directory = !resolution.error && S_ISDIR(resolution.status.st_mode),
+		.socket = !resolution.error && S_ISSOCK(resolution.status.st_mode),
 		.secret = secret ? secret->note : NULL,
 	};
 
@@ -84,9 +95,9 @@ struct explanation explain_path(const struct plan *plan, const char *path, bool 
 	} else if (region->right == RIGHT_SCRATCH && is_standard_device(name)) {
 		explanation.right = RIGHT_DEVICE;
 	}
-	explanation.denied = is_denied(&explanation, region, inside);
+	explanation.denied = is_denied(plan, &explanation, region, inside);
 	if (inside && explanation.denied)
-		explanation.missing = explanation.directory = false;
+		explanation.directory = false;
 	return explanation;
 }
 

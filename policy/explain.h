@@ -8,11 +8,11 @@ struct explanation {
 	char *stand_in; /* the host's file that is shown under this name instead, or NULL */
 	enum right right;
 	unsigned rule;
-	bool denied;	    /* the host's file of this name cannot be read */
-	bool missing;	    /* never set for a hidden path when asked from inside */
-	bool directory;	    /* likewise */
-	bool unmasked;	    /* named by a hiding rule, with nothing to mask yet */
-	const char *secret; /* what a known secret is, or NULL; the plan owns it */
+	bool denied;		/* the host's file of this name cannot be read */
+	bool missing;		/* never set for a hidden path when asked from inside */
+	bool directory, socket; /* likewise */
+	bool unmasked;		/* named by a hiding rule, with nothing to mask yet */
+	const char *secret;	/* what a known secret is, or NULL; the plan owns it */
 };
 
 /* path is absolute. inside says whose file system the caller sees. */

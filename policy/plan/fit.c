@@ -40,7 +40,7 @@ static bool claim_fits(struct compiler *compiler, struct claim *claim, const str
 	AUTO_RESOLUTION struct resolution point = resolve_path(backing, ground->target.path);
 	const char *problem = NULL;
 
-	/* A mount point may be left in a folder that limen keeps for the sandbox. */
+	/* In a folder that limen keeps for the sandbox, a missing mount point can be made. */
 	if (point.links.count)
 		problem = "leads through a link";
 	else if (point.error && !(point.error == ENOENT && claim_substitute(ground)))

@@ -36,38 +36,50 @@ static void append_hides(json_t *list, const struct plan *plan, const struct nod
 		append_hides(list, plan, child);
 }
 
-json_t *plan_to_inside_json(const struct plan *plan)
+static json_t *network_rules_to_json(const struct plan *plan)
 {
-	json_t *regions = json_array(), *hides = json_array(), *network = json_array();
+	json_t *list = json_array();
 
-	VEC_EACH(region, &plan->regions)
-		if (!betrays_file(plan, region))
-			append_entry(regions, plan, plan_region_to_json(region), region->rule);
-	if (plan->hides)
-		append_hides(hides, plan, plan->hides);
 	VEC_EACH(rule, &plan->net.rules) {
 		const struct rule *stated = &plan->rules.items[rule->rule];
 
-		append_entry(network, plan,
+		append_entry(list, plan,
 			     json_pack("{s:s, s:s}", "name",
 				       directives[stated->operand ? stated->directive : D_NET].name,
 				       "operand", stated->operand ?: "*:*"),
 			     rule->rule);
 	}
 	VEC_EACH(port, &plan->net.host_ports)
-		append_entry(network, plan,
+		append_entry(list, plan,
 			     json_pack("{s:s, s:s}", "name", "host-port", "operand",
 				       plan->rules.items[port->rule].operand),
 			     port->rule);
+	return list;
+}
 
-	json_t *json = json_pack(
-		"{s:i, s:o, s:o, s:s, s:o, s:o, s:o, s:s, s:o}", "format", 1, "home",
-		json_from_bytes(plan->home), "project", json_from_bytes(plan->project), "profile",
-		plan_setting(plan, D_PROFILE), "regions", regions, "hides", hides, "network_rules",
-		network, "network", network_mode_name(plan->net.mode), "rule",
-		plan_rule_to_json(&plan->rules.items[plan->net.mode_rule]));
+json_t *plan_to_inside_json(const struct plan *plan)
+{
+	json_t *json = must_alloc(
+		json_pack("{s:i, s:[], s:[], s:[]}", "format", 1, "regions", "hides", "links"));
 
-	return must_alloc(json);
+	json_object_set_new(json, "home", json_from_bytes(plan->home));
+	json_object_set_new(json, "project", json_from_bytes(plan->project));
+	json_object_set_new(json, "profile", json_string(plan_setting(plan, D_PROFILE)));
+	json_object_set_new(json, "network", json_string(network_mode_name(plan->net.mode)));
+	json_object_set_new(json, "rule",
+			    plan_rule_to_json(&plan->rules.items[plan->net.mode_rule]));
+	json_object_set_new(json, "network_rules", network_rules_to_json(plan));
+	VEC_EACH(region, &plan->regions)
+		if (!betrays_file(plan, region))
+			append_entry(json_object_get(json, "regions"), plan,
+				     plan_region_to_json(region), region->rule);
+	VEC_EACH(mount, &plan->mounts)
+		if (mount->kind == MOUNT_SYMLINK)
+			json_array_append_new(json_object_get(json, "links"),
+					      json_from_bytes(mount->path));
+	if (plan->hides)
+		append_hides(json_object_get(json, "hides"), plan, plan->hides);
+	return json;
 }
 
 static char *text_at(const json_t *object, const char *key)
@@ -124,6 +136,15 @@ static void read_hides(struct plan *plan, const json_t *list)
 	}
 }
 
+static void read_links(struct plan *plan, const json_t *list)
+{
+	AUTO(strings_clear) struct strings paths = { 0 };
+
+	json_to_words(list, &paths);
+	VEC_EACH(path, &paths)
+		VEC_PUSH(&plan->mounts, { .kind = MOUNT_SYMLINK, .path = xstrdup(*path) });
+}
+
 static void read_network(struct plan *plan, const json_t *json)
 {
 	AUTO_FREE char *mode = text_at(json, "network");
@@ -156,6 +177,7 @@ int plan_from_inside_json(const json_t *json, struct plan **ret, struct error *e
 	plan->project = text_at(json, "project");
 	read_regions(plan, json_object_get(json, "regions"));
 	read_hides(plan, json_object_get(json, "hides"));
+	read_links(plan, json_object_get(json, "links"));
 	read_network(plan, json);
 	if (json_integer_value(json_object_get(json, "format")) != 1 || plan->home[0] != '/' ||
 	    !plan_region(plan, "/"))

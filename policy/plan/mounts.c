@@ -70,16 +70,25 @@ static bool holds_something(const struct builder *builder, const struct node *no
 	return any_beneath(node, is_mounted) || tree_find(builder->links, node->path);
 }
 
+/* An empty mount point left among the keys would later pass for a key. */
+static bool is_key_folder(const struct claim *claim)
+{
+	return claim->statement && claim->statement->id == D_SSH_DIR && claim_substitute(claim);
+}
+
 /* Whether the host lacks a mount point of the right kind for this node or those beneath it. */
 static bool lacks_mount_point(const struct builder *builder, const struct node *node)
 {
-	const struct claim *claim = node->value;
+	const struct claim *claim = node->value, *ground = tree_inherited(node->parent);
 	struct stat status;
 
-	if (claim ? !claim->elsewhere : !any_beneath(node, is_elsewhere))
+	if (!claim_substitute(ground) &&
+	    (claim ? !claim->elsewhere : !any_beneath(node, is_elsewhere)))
+		return false;
+	if (!claim && !any_beneath(node, is_mounted))
 		return false;
 
-	AUTO_FREE char *backing = claim_backing(tree_inherited(node->parent), node->path);
+	AUTO_FREE char *backing = claim_backing(ground, node->path);
 
 	if (lstat(backing, &status) < 0)
 		return !compiler_will_create(builder->compiler, backing);
@@ -96,7 +105,8 @@ static bool must_split(const struct builder *builder, const struct node *node)
 
 static void visit(struct builder *builder, const struct node *node, bool bound);
 
-static void copy_entry(struct builder *builder, const struct claim *claim, const char *path)
+/* Returns whether it made a bind. */
+static bool copy_entry(struct builder *builder, const struct claim *claim, const char *path)
 {
 	AUTO_FREE char *source = claim_backing(claim, path);
 	AUTO_RESOLUTION struct resolution entry = resolve_path(source, claim->target.path);
@@ -104,10 +114,12 @@ static void copy_entry(struct builder *builder, const struct claim *claim, const
 	if (entry.links.count)
 		add(builder, MOUNT_SYMLINK, entry.links.items[0].target, path, claim->rule);
 	else if (!entry.error)
-		add_bind(builder, MOUNT_RO_BIND, claim, path);
+		add_bind(builder, claim->right == RIGHT_WRITE ? MOUNT_BIND : MOUNT_RO_BIND, claim,
+			 path);
+	return !entry.links.count && !entry.error;
 }
 
-/* Rebuilds a read-only folder from its entries, which makes room for new mount points. */
+/* Rebuilds a folder from its entries, which makes room for new mount points. */
 static void split(struct builder *builder, const struct node *node)
 {
 	const struct claim *claim = tree_inherited(node);
@@ -115,7 +127,14 @@ static void split(struct builder *builder, const struct node *node)
 	AUTO_FREE struct dirent **entries = NULL;
 	int count = scandir(backing, &entries, NULL, alphasort);
 
-	add_sealed_tmpfs(builder, node, 0755);
+	if (claim->right == RIGHT_READ) {
+		add_sealed_tmpfs(builder, node, 0755);
+	} else {
+		add(builder, MOUNT_TMPFS, NULL, node->path, claim->rule)->mode = 0700;
+		compiler_warn(builder->compiler, claim->rule,
+			      "keeps no new files in this run, since a grant lies in %s",
+			      node->path);
+	}
 	for (int i = 0; i < count; i++) {
 		AUTO_FREE struct dirent *entry = entries[i];
 		AUTO_FREE char *path = path_join(node->path, entry->d_name);
@@ -127,9 +146,7 @@ static void split(struct builder *builder, const struct node *node)
 	TREE_EACH_CHILD(child, node) {
 		bool copied = !child->value && !lacks_mount_point(builder, child);
 
-		if (copied)
-			copy_entry(builder, claim, child->path);
-		visit(builder, child, copied && access(child->path, F_OK) == 0);
+		visit(builder, child, copied && copy_entry(builder, claim, child->path));
 	}
 }
 
@@ -193,7 +210,8 @@ static void visit(struct builder *builder, const struct node *node, bool bound)
 
 	if (mounts)
 		bound = right_is_visible(own->right);
-	if (bound && claim->right == RIGHT_READ && must_split(builder, node)) {
+	if (bound && (claim->right == RIGHT_READ || is_key_folder(claim)) &&
+	    must_split(builder, node)) {
 		split(builder, node);
 		return;
 	}

@@ -15,6 +15,8 @@ struct walk {
 	size_t length;
 	char *pending, *rest;
 	bool examined; /* result.status is that of path */
+	bool (*may_look)(const void *context, const char *path);
+	const void *context;
 };
 
 static void cut(struct walk *walk, size_t length)
@@ -68,7 +70,10 @@ static void step_down(struct walk *walk, const char *name)
 	struct stat status;
 
 	result->reached = parent;
-	if (lstat(walk->path, &status) < 0) {
+	if (walk->may_look && !walk->may_look(walk->context, walk->path)) {
+		result->status = (struct stat){ .st_mode = S_IFDIR };
+		walk->examined = true;
+	} else if (lstat(walk->path, &status) < 0) {
 		result->error = errno;
 	} else if (S_ISLNK(status.st_mode)) {
 		result->error = follow(walk);
@@ -78,34 +83,49 @@ static void step_down(struct walk *walk, const char *name)
 	}
 }
 
-struct resolution resolve_path(const char *path, const char *known)
+static struct resolution walk_path(struct walk *walk, const char *path)
 {
-	const char *rest = known && known[1] ? path_below(path, known) : NULL;
-	struct walk walk = { .pending = xstrdup(rest ?: path) };
-	struct resolution *result = &walk.result;
+	struct resolution *result = &walk->result;
 
-	if (rest)
-		walk.length = (size_t)snprintf(walk.path, sizeof(walk.path), "%s", known);
-	walk.rest = walk.pending;
-	for (const char *name; (name = strsep(&walk.rest, "/"));) {
+	walk->rest = walk->pending = xstrdup(path);
+	for (const char *name; (name = strsep(&walk->rest, "/"));) {
 		if (strcmp(name, "..") != 0) {
 			if (name[0] && strcmp(name, ".") != 0)
-				step_down(&walk, name);
-		} else if (result->error || (walk.examined && !S_ISDIR(result->status.st_mode))) {
+				step_down(walk, name);
+		} else if (result->error || (walk->examined && !S_ISDIR(result->status.st_mode))) {
 			/* Going on by text alone could step over a link unseen. */
 			result->error = result->error == EACCES ? EACCES : ENOTDIR;
 			break;
 		} else {
-			step_up(&walk);
+			step_up(walk);
 		}
 	}
-	free(walk.pending);
-	result->path = xstrdup(walk.length ? walk.path : "/");
-	if (!result->error && !walk.examined && stat(result->path, &result->status) < 0)
+	free(walk->pending);
+	result->path = xstrdup(walk->length ? walk->path : "/");
+	if (!result->error && !walk->examined && !walk->may_look &&
+	    stat(result->path, &result->status) < 0)
 		result->error = errno;
 	if (!result->error)
 		result->reached = strlen(result->path);
 	return *result;
+}
+
+struct resolution resolve_path(const char *path, const char *known)
+{
+	const char *rest = known && known[1] ? path_below(path, known) : NULL;
+	struct walk walk = { 0 };
+
+	if (rest)
+		walk.length = (size_t)snprintf(walk.path, sizeof(walk.path), "%s", known);
+	return walk_path(&walk, rest ?: path);
+}
+
+struct resolution resolve_path_if(const char *path, bool (*may_look)(const void *, const char *),
+				  const void *context)
+{
+	struct walk walk = { .may_look = may_look, .context = context };
+
+	return walk_path(&walk, path);
 }
 
 void resolution_clear(struct resolution *resolution)

@@ -22,6 +22,11 @@ struct resolution {
 
 /* path is absolute. known is a folder without links in its path, which saves looking at it. */
 struct resolution resolve_path(const char *path, const char *known);
+
+/* The same, but a name that may_look() turns down is taken for a folder, unseen. */
+struct resolution resolve_path_if(const char *path, bool (*may_look)(const void *, const char *),
+				  const void *context);
+
 void resolution_clear(struct resolution *resolution);
 
 #define AUTO_RESOLUTION AUTO(resolution_clear)

@@ -159,7 +159,7 @@ static char *remark_on(const struct plan *plan, const struct mount *mount, size_
 
 	if (own && region->alias)
 		return xasprintf("; target of %s%s", region->alias, covers);
-	if (!own && mount->kind == MOUNT_BIND)
+	if (!own && mount->kind == MOUNT_BIND && !region->host)
 		return xasprintf("; pinned against renaming%s", covers);
 	return TAKE(covers);
 }

@@ -1,6 +1,5 @@
 /* limen why: the access that a path or host gets, the rule behind it, and how to change it. */
 #include <limits.h>
-#include <sys/stat.h>
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
@@ -84,11 +83,10 @@ static void add_remedies(struct answer *answer, const struct plan *plan,
 		.missing = found->missing,
 		.directory = found->directory,
 	};
-	struct stat status;
 
 	if (!found->denied && found->right != RIGHT_READ)
 		return;
-	if (stat(found->path, &status) == 0 && S_ISSOCK(status.st_mode)) {
+	if (found->socket) {
 		refusal.op = OP_CONNECT;
 		answer->to_connect = remedy_option(&refusal);
 		return;
