@@ -18,17 +18,17 @@ compare_routes() {
 	local title=$1 count=$2 bytes=$3 unit=$4 figure=$5 rounds=${ROUNDS:-9}
 	local routes=(direct limen socat) round turn route median low middle high
 
-	rm -f "${routes[@]}"
+	rm -f ./*.times
 	for ((round = 0; round < rounds; round++)); do
 		for turn in "${!routes[@]}"; do
 			route=${routes[(round + turn) % ${#routes[@]}]}
-			time_route "$route" "$count" "$bytes" >>"$route"
+			time_route "$route" "$count" "$bytes" >>"$route.times"
 		done
 	done
 	printf '\n%s (%d rounds)\n' "$title" "$rounds"
 	for route in "${routes[@]}"; do
-		read -r _ median _ < <(awk "{ t = \$1; print $figure }" "$route" | quartiles)
-		read -r low middle high < <(paste "$route" direct | awk '{ print $1 / $2 }' | quartiles)
+		read -r _ median _ < <(awk "{ t = \$1; print $figure }" "$route.times" | quartiles)
+		read -r low middle high < <(paste {"$route",direct}.times | awk '{ print $1 / $2 }' | quartiles)
 		printf '  %-24s %9.2f %-4s %6.2fx the time  (%.2f to %.2f)\n' \
 			"$route" "$median" "$unit" "$middle" "$low" "$high"
 	done

@@ -84,7 +84,12 @@ resolve site.test"
 	same "$(cat "$WORLD"/{queries,visits})" ""
 }
 
+need_nesting() {
+	((EUID != 0)) || skip "for root, bwrap covers parts of /proc, and then no new one can be mounted"
+}
+
 @test "network off holds inside another limen" {
+	need_nesting
 	run -0 --separate-stderr limen -q -- limen -q --network off -- \
 		python3 -IS "$CLIENT" connect site.test:80 203.0.113.10:80
 	same "$output" "no-such-name ENETUNREACH"
@@ -92,6 +97,7 @@ resolve site.test"
 }
 
 @test "a connection that reaches the relay untrapped is reset" {
+	need_nesting
 	run -0 --separate-stderr limen -q -- limen -q --network off -- \
 		python3 -IS "$CLIENT" listen-to 127.0.0.1:1009
 	same "$output" ECONNRESET
