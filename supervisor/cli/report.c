@@ -8,15 +8,17 @@
 enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
+	FORMAT_HTML,
 	FORMAT_SARIF,
 	FORMAT_COUNT,
 };
 
-static const char *const format_names[FORMAT_COUNT] = { "text", "json", "sarif" };
+static const char *const format_names[FORMAT_COUNT] = { "text", "json", "html", "sarif" };
 
 static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
 	report_write_text,
 	report_write_json,
+	report_write_html,
 	report_write_sarif,
 };
 
@@ -37,14 +39,13 @@ static int write_report(const struct request *request, enum format format, const
 	AUTO(records_clear) struct records records = { 0 };
 	AUTO(report_clear) struct report report = { .all = request->all };
 	AUTO(output_clear) struct output output = { 0 };
-	bool everything = request->all || gate_needs_everything(gate);
+	bool everything = request->all || format == FORMAT_HTML || gate_needs_everything(gate);
 	int r = output_open(&output, request->file, paths, err);
 
 	if (r < 0)
 		return r;
 
-	int unread =
-		records_load(paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, &records, err);
+	int unread = records_load(paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, &records, err);
 
 	if (records.count == 0)
 		return unread;
@@ -74,8 +75,7 @@ int command_report(int argc, char **argv, struct error *err)
 	struct request request = { 0 };
 	const struct flag flags[] = {
 		{ "all", 0, NULL, &request.all, "list routine denials and allowed accesses too" },
-		{ "format", 0, "FORMAT", &request.format,
-		  "text (the default), json, html or sarif" },
+		{ "format", 0, "FORMAT", &request.format, "text (the default), json, html or sarif" },
 		{ "output", 'o', "FILE", &request.file, "write to FILE" },
 		{ "fail-on", 0, "LEVEL", &request.fail_on,
 		  "exit 1 on an alert, notice or any access, or an incomplete audit" },
