@@ -103,7 +103,7 @@ function permitLine({ verdict, permit }) {
 
 /** @param {Rule} rule */
 const ruleText = ({ text, source }) =>
-  el("span", "", el("code", "", text), " ", el("span", "muted", source));
+  el("span", "", el("code", "", text), " ", el("span", "muted", `(${source})`));
 
 /**
  * Why an access stands out, the rule behind it and what would permit it.
