@@ -5,15 +5,9 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 
-struct grant {
-	const char *directive; /* NULL if nothing helps */
-	char *operand;	       /* owned */
-	bool needs_filter;     /* `net` does not turn `network off` into `filter` */
-};
-
-static struct grant grant_of(const char *directive, const char *operand)
+static struct remedy grant_of(const char *directive, const char *operand)
 {
-	return (struct grant){ .directive = directive, .operand = xstrdup(operand) };
+	return (struct remedy){ .directive = directive, .operand = xstrdup(operand) };
 }
 
 static bool is_loopback(const char *target)
@@ -24,18 +18,18 @@ static bool is_loopback(const char *target)
 	       text_starts_with(target, "[::1]:") || text_starts_with(target, "localhost:");
 }
 
-static struct grant network_grant(const struct refusal *refusal)
+static struct remedy network_grant(const struct refusal *refusal)
 {
 	const char *port = strrchr(refusal->target, ':');
 
 	if (text_starts_with(refusal->rule, "net-deny ") || refusal->target[0] == '@')
-		return (struct grant){ 0 };
+		return (struct remedy){ 0 };
 	if (port && refusal->op == OP_LISTEN)
 		return grant_of("publish", port + 1);
 	if (port && is_loopback(refusal->target))
 		return grant_of("host-port", port + 1);
 
-	struct grant grant = grant_of("net", refusal->target);
+	struct remedy grant = grant_of("net", refusal->target);
 
 	grant.needs_filter = strcmp(refusal->rule, "network off") == 0;
 	return grant;
@@ -60,7 +54,7 @@ static char *state_folder(const struct refusal *refusal)
 	return rest[end] || refusal->directory ? xstrndup(rest, end) : NULL;
 }
 
-static struct grant write_grant(const struct refusal *refusal)
+static struct remedy write_grant(const struct refusal *refusal)
 {
 	if (strcmp(refusal->rule, "git-config read") == 0)
 		return grant_of("git-config", "write");
@@ -81,7 +75,7 @@ static struct grant write_grant(const struct refusal *refusal)
 	return grant_of("rw", refusal->target);
 }
 
-static struct grant narrowest_grant(const struct refusal *refusal)
+struct remedy remedy_for(const struct refusal *refusal)
 {
 	if (refusal->target[0] != '/')
 		return network_grant(refusal);
@@ -103,7 +97,7 @@ static const char *below_home(const char *path, const char *home)
 
 char *remedy_option(const struct refusal *refusal)
 {
-	struct grant grant = narrowest_grant(refusal);
+	struct remedy grant = remedy_for(refusal);
 	AUTO_FREE char *operand = grant.operand;
 
 	if (!grant.directive)
@@ -136,7 +130,7 @@ char *remedy_path_operand(const char *path, const char *home, const char *projec
 
 char *remedy_line(const struct refusal *refusal)
 {
-	struct grant grant = narrowest_grant(refusal);
+	struct remedy grant = remedy_for(refusal);
 	AUTO_FREE char *operand = grant.operand;
 
 	if (!grant.directive)

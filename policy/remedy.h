@@ -17,6 +17,15 @@ struct refusal {
 	bool diverted;	/* the write succeeded, in throwaway space */
 };
 
+struct remedy {
+	const char *directive; /* NULL if nothing helps */
+	char *operand;	       /* the caller frees it; a path is absolute */
+	bool needs_filter;     /* `net` does not turn `network off` into `filter` */
+};
+
+/* The narrowest grant that would do. */
+struct remedy remedy_for(const struct refusal *refusal);
+
 /* The option, ready for a shell: "--ro ~/'my docs'". NULL if no option can, as with `net-deny`,
  * which has to be removed. Safe to print. The caller frees. */
 char *remedy_option(const struct refusal *refusal);

@@ -1,0 +1,261 @@
+/* Narrows `ro`, `rw`, `home read` and `host read` to the paths that the runs needed. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/path.h"
+#include "policy/tighten/draft.h"
+
+/* With the frame and the headings, these keep a policy within 40 lines where that can be done. */
+enum {
+	LINE_BUDGET = 22,
+	FEWEST_READ_LINES = 8,
+	WRITE_LINES = 6,
+	SYSFS_DEPTH = 3,
+};
+
+struct narrowing {
+	struct draft *draft;
+	VEC(struct area) areas;
+	struct strings moved_in;		     /* the roots of areas in which a name was removed */
+	struct strings unlisted, unmade, unentered; /* what cannot be granted, for the notes */
+};
+
+static struct area *find_area(struct narrowing *work, const char *root, bool named, bool write)
+{
+	VEC_EACH(area, &work->areas) {
+		if (area->write == write && strcmp(area->root, root) == 0) {
+			area->named |= named;
+			return area;
+		}
+	}
+	return VEC_PUSH(&work->areas, { .root = xstrdup(root), .named = named, .write = write });
+}
+
+/* NULL unless the path was reached through a rule that is being narrowed. */
+static struct area *area_of(struct narrowing *work, const struct pending *pending, bool write)
+{
+	const struct former *former = pending->former;
+	const struct region *region = former_region(former, pending->use.target);
+	const struct former_rule *rule = &former->rules.items[region->rule];
+	bool named = (rule->id == D_RO || rule->id == D_RW) && rule->chosen;
+
+	if ((!named && rule->id != D_HOME && rule->id != D_HOST) || (write && region->right != RIGHT_WRITE))
+		return NULL;
+	/* Pinned folders are regions of their own, under the rule of the one around them. */
+	for (;;) {
+		AUTO_FREE char *parent = path_parent(region->path);
+		const struct region *outer = former_region(former, parent);
+
+		if (outer == region || outer->rule != region->rule)
+			return find_area(work, region->path, named, write);
+		region = outer;
+	}
+}
+
+static bool is_change(const struct use *use)
+{
+	return use->op == OP_WRITE || use->op == OP_DELETE || use->op == OP_LISTEN;
+}
+
+/* A file is granted with its folder: the next run may create it where this one overwrote it. */
+static void add_write(struct narrowing *work, struct area *area, const struct use *use)
+{
+	const struct draft *draft = work->draft;
+	AUTO_FREE char *path = xstrdup(use->target);
+	bool is_folder = false;
+
+	while (!is_folder || path_set_has(&draft->created, path)) {
+		AUTO_FREE char *parent = path_parent(path);
+
+		if (!cover_may_grant(area, parent, draft->home))
+			break;
+		free(path);
+		path = TAKE(parent);
+		is_folder = true;
+	}
+	if (strcmp(path, area->root) != 0 &&
+	    (path_set_has(&draft->created, path) || (!is_folder && use->op == OP_DELETE)))
+		strings_add(&work->unmade, path);
+	if (use->op == OP_DELETE && !draft_list_has(&work->moved_in, area->root))
+		strings_add(&work->moved_in, area->root);
+	if (!path_within(draft->home, path) && (is_folder || access(path, F_OK) == 0))
+		strings_add(&area->needs, path);
+}
+
+/* A record shows a rename as a delete and a write, and a rename cannot cross two grants. */
+static void join_needs(struct area *area, const char *home)
+{
+	if (area->needs.count == 0)
+		return;
+
+	AUTO_FREE char *common = xstrdup(area->needs.items[0]);
+
+	VEC_EACH(need, &area->needs) {
+		while (!path_within(*need, common)) {
+			AUTO_FREE char *child = common;
+
+			common = path_parent(child);
+		}
+	}
+	if (cover_may_grant(area, common, home))
+		strings_add(&area->needs, common);
+}
+
+static void choose(struct narrowing *work, bool write, size_t budget, struct strings *grants)
+{
+	cover_choose(work->areas.items, work->areas.count, write, work->draft->home, budget);
+	VEC_EACH(area, &work->areas)
+		if (area->write == write)
+			VEC_EACH(grant, &area->grants)
+				strings_add(grants, *grant);
+	path_set_sort(grants);
+}
+
+static void narrow_writes(struct narrowing *work)
+{
+	VEC_EACH(pending, &work->draft->files) {
+		struct area *area = is_change(&pending->use) ? area_of(work, pending, true) : NULL;
+
+		if (area)
+			add_write(work, area, &pending->use);
+	}
+	VEC_EACH(area, &work->areas)
+		if (draft_list_has(&work->moved_in, area->root))
+			join_needs(area, work->draft->home);
+	choose(work, true, WRITE_LINES, &work->draft->writable);
+}
+
+static bool is_empty(const char *folder)
+{
+	AUTO(strings_clear) struct strings entries = { 0 };
+
+	return path_set_find_others(&(struct strings){ 0 }, folder, &entries) && entries.count == 0;
+}
+
+/* Names deep in sysfs differ between machines and between logins. */
+static char *generalise(const char *path)
+{
+	const char *end = path;
+
+	if (!path_within(path, "/sys"))
+		return xstrdup(path);
+	for (int depth = 0; depth < SYSFS_DEPTH && *end; depth++)
+		end = strchrnul(end + 1, '/');
+	return xstrndup(path, (size_t)(end - path));
+}
+
+static void add_read(struct narrowing *work, struct area *area, const struct use *use)
+{
+	const struct draft *draft = work->draft;
+	const char *path = use->target;
+	struct stat file;
+	bool is_folder = !use->link && (use->directory || use->op == OP_LIST ||
+					(lstat(path, &file) == 0 && S_ISDIR(file.st_mode)));
+	bool is_root = area->named && strcmp(path, area->root) == 0;
+	bool may_grant = cover_may_grant(area, path, draft->home) &&
+			 (is_root || !path_within(draft->project, path));
+	AUTO_FREE char *general = generalise(path);
+
+	if (is_folder && use->op == OP_PROBE) {
+		/* A folder on the way to something else is there anyway. */
+		if (path_within(draft->project, path) || path_within(draft->home, path) ||
+		    path_set_has_below(&draft->touched, path) || path_set_has_below(&draft->minimal, path))
+			return;
+		if (may_grant && (is_root || is_empty(path)))
+			strings_add(&area->needs, path);
+		else
+			strings_add(&work->unentered, path);
+	} else if (is_folder && !may_grant) {
+		strings_add(&work->unlisted, path);
+	} else {
+		strings_add(&area->needs, path_within(general, area->root) ? general : path);
+	}
+}
+
+/* An `ro` inside something writable is a restriction, and stays whether or not it was read. */
+static void keep_restrictions(struct narrowing *work)
+{
+	const struct draft *draft = work->draft;
+
+	VEC_EACH(former, &draft->formers) {
+		VEC_EACH(region, &(*former)->regions) {
+			const struct former_rule *rule = &(*former)->rules.items[region->rule];
+			bool in_project = draft->cwd_mode < CWD_READ && path_within(region->path, draft->project);
+
+			if ((rule->id != D_RO && rule->id != D_OVERLAY) || !rule->chosen ||
+			    path_set_has(&draft->writable, region->path) ||
+			    (!in_project && !path_set_holder(&draft->writable, region->path)))
+				continue;
+			if (rule->id == D_RO || !rule->used)
+				strings_add(&find_area(work, region->path, true, false)->needs, region->path);
+		}
+	}
+}
+
+/* Whether a grant that is already chosen, and does not reach past the area, shows the path. */
+static bool is_covered(const struct area *area, const struct strings *grants, const char *path)
+{
+	const char *holder = path_set_holder(grants, path);
+
+	return holder && path_within(holder, area->root);
+}
+
+static void narrow_reads(struct narrowing *work)
+{
+	struct draft *draft = work->draft;
+	size_t spent = draft->writable.count + draft->lines[SECTION_MODULES].count +
+		       draft->lines[SECTION_KEPT].count + draft->endpoints.count;
+
+	VEC_EACH(pending, &draft->files) {
+		struct area *area = is_change(&pending->use) ? NULL : area_of(work, pending, false);
+
+		if (area && !is_covered(area, &draft->writable, pending->use.target))
+			add_read(work, area, &pending->use);
+	}
+	keep_restrictions(work);
+	choose(work, false, spent + FEWEST_READ_LINES < LINE_BUDGET ? LINE_BUDGET - spent : FEWEST_READ_LINES,
+	       &draft->readable);
+}
+
+static void note_hidden_folders(struct narrowing *work)
+{
+	struct draft *draft = work->draft;
+	AUTO(strings_clear) struct strings gone = { 0 };
+
+	VEC_EACH(folder, &work->unentered)
+		if (!path_set_holder(&draft->readable, *folder))
+			strings_add(&gone, *folder);
+	draft_note_list(draft, "Only looked at, and hidden from now on", &gone);
+	draft_note_list(draft, "Listed, but too wide to grant, so the listing will be shorter",
+			&work->unlisted);
+	draft_note_list(draft, "Created or removed in a folder too wide to grant; such a path is kept "
+			       "only while it exists, and cannot be replaced or removed", &work->unmade);
+}
+
+void draft_files(struct draft *draft)
+{
+	struct narrowing work = { .draft = draft };
+
+	narrow_writes(&work);
+	narrow_reads(&work);
+	note_hidden_folders(&work);
+
+	VEC_EACH(area, &work.areas) {
+		free(area->root);
+		strings_clear(&area->needs);
+		strings_clear(&area->grants);
+	}
+	free(work.areas.items);
+	strings_clear(&work.moved_in);
+	strings_clear(&work.unlisted);
+	strings_clear(&work.unmade);
+	strings_clear(&work.unentered);
+}
+
+void draft_grants(struct draft *draft)
+{
+	VEC_EACH(path, &draft->writable)
+		draft_add(draft, SECTION_WRITTEN, D_RW, *path);
+	VEC_EACH(path, &draft->readable)
+		draft_add(draft, SECTION_READ, D_RO, *path);
+}

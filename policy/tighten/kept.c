@@ -1,0 +1,180 @@
+/* The directives that are not narrowed: restrictions and settings always stay, and grants that
+ * cannot be divided stay if they were used. */
+#include <fnmatch.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/dirs.h"
+#include "policy/language/parse.h"
+#include "policy/language/words.h"
+#include "policy/tighten/draft.h"
+
+/* Records hold no values, but the file that set the variable may still be there. The user's own
+ * config is left alone: its values must not end up in a file that gets committed. */
+static char *find_assignment(const struct draft *draft, const struct former_rule *rule, const char *name)
+{
+	AUTO(statements_clear) struct statements list = { 0 };
+	AUTO_FREE char *place = xstrndup(rule->source, (size_t)(strrchr(rule->source, ':') - rule->source));
+	AUTO_FREE char *expanded = words_expand_home(place, draft->home);
+	AUTO_FREE char *path = path_join(draft->project, expanded);
+	AUTO_FREE char *private = dirs_path(DIR_CONFIG, draft->home, "");
+	AUTO_FREE char *prefix = xasprintf("%s=", name);
+	AUTO_FREE char *text = NULL;
+	const struct reader reader = { .name = path, .home = draft->home, .base = draft->project };
+	struct error ignored = { 0 };
+
+	if (path_within(path, private) || parse_read_file(path, path, true, &text, &ignored) < 0 ||
+	    parse_policy(&reader, text, &list, &ignored) < 0)
+		return NULL;
+	VEC_EACH(statement, &list)
+		if (statement->id == D_ENV && text_starts_with(statement->operand, prefix))
+			return xasprintf("env %s", statement->written);
+	return NULL;
+}
+
+static bool is_overridden(const struct former *former, const struct former_rule *rule, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const struct former_rule *later = rule + 1;
+	     later < former->rules.items + former->rules.count; later++)
+		if (later->id == D_ENV && later->chosen && strncmp(later->operand, name, length) == 0 &&
+		    strchr("=", later->operand[length]))
+			return true;
+	return false;
+}
+
+static void keep_variable(struct draft *draft, const struct former *former,
+			  const struct former_rule *rule, struct strings *valueless)
+{
+	AUTO_FREE char *name = xstrndup(rule->operand, strcspn(rule->operand, "="));
+	bool has_value = strchr(rule->text, '=');
+
+	if (is_overridden(former, rule, name))
+		return;
+	if (rule->id == D_ENV_DROP) {
+		draft_add(draft, SECTION_KEPT, D_ENV_DROP, name);
+		return;
+	}
+
+	AUTO_FREE char *line =
+		has_value && strchr(rule->source, ':') ? find_assignment(draft, rule, name) : NULL;
+
+	if (line && !draft_has(draft, line))
+		strings_add(&draft->lines[SECTION_KEPT], line);
+	if (!line)
+		draft_add(draft, SECTION_KEPT, D_ENV, name);
+	if (!line && has_value)
+		strings_add(valueless, name);
+}
+
+static void keep_rule(struct draft *draft, const struct former *former, const struct former_rule *rule,
+		      struct strings *valueless)
+{
+	switch (rule->id) {
+	case D_ENV:
+	case D_ENV_DROP:
+		keep_variable(draft, former, rule, valueless);
+		break;
+	case D_ENV_FILE:
+	case D_ROUTINE:
+		draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
+		break;
+	case D_OVERLAY:
+	case D_PERSIST:
+	case D_SOCKET:
+	case D_DEVICE:
+	case D_HOST_PORT:
+	case D_PUBLISH:
+		if (rule->used || (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand)))
+			draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
+		break;
+	default:
+		break;
+	}
+}
+
+/* Where runs differ, the last one that chose a value decides. */
+static const struct former_rule *chosen_setting(const struct draft *draft, enum directive_id id)
+{
+	for (size_t i = draft->formers.count; i-- > 0;) {
+		const struct former_rule *rule = former_setting(draft->formers.items[i], id);
+
+		if (rule && rule->chosen)
+			return rule;
+	}
+	return NULL;
+}
+
+static void keep_settings(struct draft *draft)
+{
+	static const enum directive_id plain[] = { D_AGENT,   D_ENV_ALL, D_HINTS,
+						   D_TIMEOUT, D_CLOCK,	 D_SEED };
+	const struct former_rule *rule;
+
+	ARRAY_EACH(id, plain)
+		if ((rule = chosen_setting(draft, *id)))
+			draft_add(draft, SECTION_KEPT, *id, rule->operand);
+	if ((rule = chosen_setting(draft, D_GIT_CONFIG)) && draft->wrote_git_config)
+		draft_add(draft, SECTION_KEPT, D_GIT_CONFIG, rule->operand);
+	if ((rule = chosen_setting(draft, D_COMMAND)) && text_starts_with(rule->text, "command ")) {
+		AUTO_FREE char *line = text_escape(rule->text);
+
+		strings_add(&draft->lines[SECTION_KEPT], line);
+	}
+}
+
+static void keep_keys(struct draft *draft)
+{
+	const struct former_rule *used = NULL;
+
+	VEC_EACH(former, &draft->formers) {
+		const struct former_rule *rule = former_setting(*former, D_SSH_DIR);
+
+		if (rule && rule->used)
+			used = rule;
+	}
+	if (!used)
+		draft_add(draft, SECTION_FRAME, D_SSH_DIR, "none");
+	else if (used->chosen)
+		draft_add(draft, SECTION_KEPT, D_SSH_DIR, used->operand);
+}
+
+void draft_kept(struct draft *draft)
+{
+	AUTO(strings_clear) struct strings valueless = { 0 };
+	bool hermetic = false;
+
+	VEC_EACH(former, &draft->formers) {
+		VEC_EACH(rule, &(*former)->rules)
+			if (rule->chosen)
+				keep_rule(draft, *former, rule, &valueless);
+		hermetic |= json_is_true(json_object_get((*former)->plan, "hermetic"));
+	}
+	keep_settings(draft);
+	keep_keys(draft);
+	draft_note_list(draft, "Records hold no values, so these variables are now passed from your "
+			       "environment unless you add =VALUE", &valueless);
+	if (hermetic)
+		strings_add(&draft->notes, "A policy file cannot say --hermetic; go on passing it");
+}
+
+/* One file is one layer, in which a path cannot be both granted and hidden. */
+void draft_hides(struct draft *draft)
+{
+	AUTO(strings_clear) struct strings contested = { 0 };
+
+	VEC_EACH(former, &draft->formers) {
+		VEC_EACH(rule, &(*former)->rules) {
+			if (rule->id != D_HIDE || !rule->chosen ||
+			    path_set_has(&draft->readable, rule->operand) ||
+			    path_set_has(&draft->writable, rule->operand))
+				continue;
+			draft_add(draft, SECTION_KEPT, D_HIDE, rule->operand);
+			VEC_EACH(path, &draft->readable)
+				if (fnmatch(rule->operand, *path, 0) == 0)
+					strings_add(&contested, *path);
+		}
+	}
+	draft_note_list(draft, "A `hide` pattern in the same file outranks the grant of", &contested);
+}

@@ -1,0 +1,149 @@
+/* Granting a link grants what it points to, which may be more than the runs used, or something that
+ * they were refused. So a link only ever becomes another name for what is granted already. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/path.h"
+#include "policy/plan/resolve.h"
+#include "policy/tighten/draft.h"
+
+struct naming {
+	struct draft *draft;
+	struct strings readable, writable; /* the new names */
+	struct strings renamed;		   /* the grants that they stand for */
+	struct strings stranded;
+};
+
+/* Takes the links out of the grants. They were only there so that a folder could stand for many. */
+static void remove_links(struct draft *draft, struct strings *grants)
+{
+	struct strings kept = { 0 };
+	struct stat file;
+
+	VEC_EACH(path, grants) {
+		bool is_link = lstat(*path, &file) == 0 && S_ISLNK(file.st_mode);
+
+		strings_add(is_link ? &draft->links : &kept, *path);
+	}
+	strings_clear(grants);
+	*grants = kept;
+}
+
+static bool in_kept_module(const struct draft *draft, const struct former *former, const char *path)
+{
+	const struct former_rule *rule = &former->rules.items[former_region(former, path)->rule];
+
+	return rule->module && draft_list_has(&draft->modules, rule->module) && rule->id != D_HOME &&
+	       rule->id != D_HOST;
+}
+
+/* Whether the new policy shows a path without a line for it. */
+static bool is_shown(const struct draft *draft, const char *path)
+{
+	if (path_set_holder(&draft->minimal, path) || path_set_holder(&draft->readable, path) ||
+	    path_set_holder(&draft->writable, path) || path_within(path, draft->project))
+		return true;
+	VEC_EACH(former, &draft->formers) {
+		const struct region *region = former_region(*former, path);
+		enum directive_id id = (*former)->rules.items[region->rule].id;
+
+		if (region->host || id == D_OVERLAY || id == D_AGENT || in_kept_module(draft, *former, path) ||
+		    (id == OWN_RULE && right_is_visible(region->right)))
+			return true;
+	}
+	return false;
+}
+
+/* The right that the runs had to the host's own file; RIGHT_MASKED if one of them had none. */
+static enum right former_right(const struct draft *draft, const char *path)
+{
+	enum right right = RIGHT_READ;
+
+	VEC_EACH(former, &draft->formers) {
+		const struct region *region = former_region(*former, path);
+
+		if (region->host || (region->right != RIGHT_READ && region->right != RIGHT_WRITE))
+			return RIGHT_MASKED;
+		if (region->right == RIGHT_WRITE)
+			right = RIGHT_WRITE;
+	}
+	return right;
+}
+
+/* Names target, which lies at or beneath where link leads, by way of the link. */
+static bool add_name(struct naming *naming, const char *link, const char *leads_to, const char *target)
+{
+	const struct draft *draft = naming->draft;
+	enum right right = former_right(draft, target);
+	bool write = right == RIGHT_WRITE &&
+		     (path_set_holder(&draft->writable, target) ||
+		      (draft->cwd_mode == CWD_WRITE && path_within(target, draft->project)));
+	AUTO_FREE char *name = path_join(link, path_below(target, leads_to));
+
+	if (right == RIGHT_MASKED)
+		return false;
+	strings_add(write ? &naming->writable : &naming->readable, name);
+	strings_add(&naming->renamed, target);
+	return true;
+}
+
+static void name_by_link(struct naming *naming, const char *link)
+{
+	const struct draft *draft = naming->draft;
+	const struct strings *sets[] = { &draft->readable, &draft->writable };
+	AUTO_RESOLUTION struct resolution target = resolve_path(link, NULL);
+	bool all_shown = true, named = false;
+
+	VEC_EACH(step, &target.links)
+		all_shown = all_shown && is_shown(draft, step->path);
+	if (all_shown || target.error ||
+	    (!path_set_has(&draft->touched, target.path) && !path_set_has_below(&draft->touched, target.path)))
+		return;
+	if (is_shown(draft, target.path)) {
+		named = add_name(naming, link, target.path, target.path);
+	} else if (path_within(draft->project, target.path)) {
+		named = add_name(naming, link, target.path, draft->project);
+	} else {
+		ARRAY_EACH(set, sets)
+			VEC_EACH(grant, *set)
+				if (path_within(*grant, target.path))
+					named |= add_name(naming, link, target.path, *grant);
+	}
+	if (!named)
+		strings_add(&naming->stranded, link);
+}
+
+/* Replaces each grant that has other names by those. */
+static void rename_grants(const struct naming *naming, struct strings *grants, struct strings *names)
+{
+	VEC_EACH(path, grants)
+		if (!path_set_has(&naming->renamed, *path))
+			strings_add(names, *path);
+	strings_clear(grants);
+	*grants = *names;
+	path_set_sort(grants);
+}
+
+void draft_links(struct draft *draft)
+{
+	struct naming naming = { .draft = draft };
+
+	remove_links(draft, &draft->readable);
+	remove_links(draft, &draft->writable);
+	/* The links that a granted name leads through. */
+	VEC_EACH(former, &draft->formers)
+		VEC_EACH(rule, &(*former)->rules)
+			if ((rule->id == D_RO || rule->id == D_RW) && rule->chosen && rule->operand[0] == '/')
+				strings_add(&draft->links, rule->operand);
+	path_set_sort(&draft->links);
+	VEC_EACH(link, &draft->links)
+		name_by_link(&naming, *link);
+
+	path_set_sort(&naming.renamed);
+	rename_grants(&naming, &draft->readable, &naming.readable);
+	rename_grants(&naming, &draft->writable, &naming.writable);
+	draft_note_list(draft, "Links that are left out, as a grant of them would reach further",
+			&naming.stranded);
+	strings_clear(&naming.renamed);
+	strings_clear(&naming.stranded);
+}

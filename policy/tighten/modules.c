@@ -1,0 +1,111 @@
+/* A shipped module stays or goes whole. A module of the user's is dissolved into its directives
+ * instead, since `--config none` would not find it. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "policy/shipped.h"
+#include "policy/tighten/draft.h"
+
+struct survey {
+	bool asked_for; /* not automatic */
+	bool grants;	/* in a way that shows in a record */
+	bool exposes;	/* something that exists on the host */
+	bool used;
+};
+
+static bool is_path_grant(enum directive_id id)
+{
+	return id == D_RO || id == D_RW || id == D_OVERLAY || id == D_PERSIST || id == D_SOCKET ||
+	       id == D_DEVICE;
+}
+
+static bool is_in(const struct former_rule *rule, const char *module)
+{
+	return rule->module && strcmp(rule->module, module) == 0;
+}
+
+static void survey_run(const struct former *former, const char *module, struct survey *survey)
+{
+	VEC_EACH(rule, &former->rules) {
+		enum directive_id id = rule->id;
+
+		if (id == D_USE && strcmp(rule->operand, module) == 0)
+			survey->asked_for = true;
+		if (!is_in(rule, module))
+			continue;
+		/* What `home read`, `host read` and `net` allowed gets lines of its own. */
+		if (is_path_grant(id) || id == D_HOST_PORT)
+			survey->used |= rule->used;
+		survey->used |= id == D_AGENT;
+		survey->grants |= is_path_grant(id) || id == D_HOST_PORT || id == D_HOME ||
+				  id == D_HOST || id == D_NET || id == D_USE;
+	}
+	VEC_EACH(region, &former->regions)
+		survey->exposes |= is_in(&former->rules.items[region->rule], module);
+}
+
+static bool was_passed(const struct former *former, const char *pattern)
+{
+	size_t i;
+	const json_t *name;
+
+	json_array_foreach(json_object_get(former->plan, "variables"), i, name)
+		if (json_is_string(name) && fnmatch(pattern, json_string_value(name), 0) == 0)
+			return true;
+	return false;
+}
+
+/* No sensor sees a variable being read, so those that a departing module passed stay. */
+static void keep_variables(struct draft *draft, const char *module)
+{
+	VEC_EACH(former, &draft->formers)
+		VEC_EACH(rule, &(*former)->rules)
+			if (is_in(rule, module) && rule->id == D_ENV && !strchr(rule->text, '=') &&
+			    was_passed(*former, rule->operand))
+				draft_add(draft, SECTION_KEPT, D_ENV, rule->operand);
+}
+
+static bool can_be_automatic(const char *module)
+{
+	AUTO_FREE char *table = xstrdup(shipped_text("", "automatic"));
+	char *rest = table;
+
+	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));)
+		if (strcmp(row[0], module) == 0)
+			return true;
+	return false;
+}
+
+static void decide(struct draft *draft, const char *module)
+{
+	struct survey survey = { 0 };
+
+	VEC_EACH(former, &draft->formers)
+		survey_run(*former, module, &survey);
+	if (survey.used || (survey.asked_for && !survey.grants)) {
+		strings_add(&draft->modules, module);
+		draft_add(draft, SECTION_MODULES, D_USE, module);
+	} else if (survey.asked_for || survey.exposes) {
+		keep_variables(draft, module);
+		if (can_be_automatic(module))
+			draft_add(draft, SECTION_MODULES, D_DROP, module);
+	}
+}
+
+void draft_modules(struct draft *draft)
+{
+	AUTO(strings_clear) struct strings names = { 0 };
+
+	VEC_EACH(former, &draft->formers)
+		VEC_EACH(rule, &(*former)->rules)
+			if (rule->module && shipped_text("modules", rule->module))
+				strings_add(&names, rule->module);
+	path_set_sort(&names);
+	VEC_EACH(name, &names)
+		decide(draft, *name);
+	VEC_EACH(former, &draft->formers)
+		VEC_EACH(rule, &(*former)->rules)
+			if (rule->id == D_DROP && rule->chosen && shipped_text("modules", rule->operand) &&
+			    !draft_list_has(&draft->modules, rule->operand))
+				draft_add(draft, SECTION_MODULES, D_DROP, rule->operand);
+}

@@ -1,0 +1,230 @@
+/* Sorts the runs' accesses by what they will need, runs the steps and prints the policy. */
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/language/parse.h"
+#include "policy/plan/resolve.h"
+#include "policy/shipped.h"
+#include "policy/tighten/draft.h"
+
+static void find_minimal(struct draft *draft)
+{
+	AUTO_FREE char *table = xstrdup(shipped_text("", "minimal"));
+	char *rest = table;
+
+	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+		AUTO_RESOLUTION struct resolution target = resolve_path(row[1], NULL);
+
+		strings_add(&draft->minimal, row[1]);
+		strings_add(&draft->minimal, target.path);
+		VEC_EACH(link, &target.links)
+			strings_add(&draft->minimal, link->path);
+	}
+	path_set_sort(&draft->minimal);
+}
+
+struct draft *tighten_begin(const char *home, const char *project)
+{
+	struct draft *draft = xcalloc(1, sizeof(*draft));
+
+	draft->home = xstrdup(home);
+	draft->project = xstrdup(project);
+	draft->cwd_mode = CWD_NONE;
+	find_minimal(draft);
+	return draft;
+}
+
+void tighten_free(struct draft *draft)
+{
+	if (!draft)
+		return;
+
+	struct strings *lists[] = { &draft->touched,  &draft->created,	&draft->links,	 &draft->endpoints,
+				    &draft->names,    &draft->ports,	&draft->minimal, &draft->writable,
+				    &draft->readable, &draft->modules,	&draft->notes, &draft->undecided, &draft->proposed_writable, &draft->proposed_readable };
+
+	ARRAY_EACH(list, lists)
+		strings_clear(*list);
+	ARRAY_EACH(lines, draft->lines)
+		strings_clear(lines);
+	VEC_EACH(former, &draft->formers)
+		former_free(*former);
+	VEC_EACH(pending, &draft->files)
+		free((char *)pending->use.target);
+	VEC_EACH(pending, &draft->refused)
+		free((char *)pending->use.target);
+	free(draft->formers.items);
+	free(draft->files.items);
+	free(draft->refused.items);
+	free(draft->home);
+	free(draft->project);
+	free(draft);
+}
+
+static void need_project(struct draft *draft, enum cwd_mode mode)
+{
+	if (mode < draft->cwd_mode)
+		draft->cwd_mode = mode;
+}
+
+bool tighten_add_run(struct draft *draft, const json_t *plan)
+{
+	struct former *former = former_read(plan, draft->home, draft->project);
+
+	if (!former)
+		return false;
+	VEC_PUSH(&draft->formers, former);
+	/* Even a project that nothing read is where the command starts. */
+	if (strcmp(former_setting(former, D_CWD)->operand, "none") != 0)
+		need_project(draft, CWD_READ);
+	return true;
+}
+
+static void add_network_use(struct draft *draft, const struct former *former,
+			    const struct former_rule *rule, const struct use *use)
+{
+	const char *port = strrchr(use->target, ':');
+
+	if (former_network(former) == NETWORK_ON)
+		draft->used_host_network = true;
+	else if (use->op == OP_LISTEN && port)
+		strings_add(&draft->ports, port + 1);
+	else if (rule->id == D_NET)
+		strings_add(use->op == OP_RESOLVE ? &draft->names : &draft->endpoints, use->target);
+}
+
+static bool is_git_config(const char *path)
+{
+	const char *inside = strstr(path, ".git/");
+
+	return inside && (text_starts_with(path_name(path), "config") || strstr(inside, "/hooks"));
+}
+
+static void add_file_use(struct draft *draft, const struct former *former,
+			 const struct former_rule *rule, struct use use)
+{
+	AUTO_FREE char *path = former_move(former, use.target);
+	const struct region *region = former_region(former, path);
+	bool changes = use.op == OP_WRITE || use.op == OP_DELETE || use.op == OP_LISTEN;
+	bool of_project = rule->id == D_CWD || rule->id == D_GIT_CONFIG || rule->id == OWN_RULE;
+	bool of_host = right_is_visible(region->right) && region->right != RIGHT_KERNEL;
+
+	if (use.link && region->right != RIGHT_KERNEL && !path_within(path, "/dev"))
+		strings_add(&draft->links, path);
+	if (!of_host)
+		return;
+	strings_add(&draft->touched, path);
+	if (use.created)
+		strings_add(&draft->created, path);
+	if (changes && is_git_config(path))
+		draft->wrote_git_config = true;
+	if (changes && of_project && region->right != RIGHT_DEVICE)
+		need_project(draft, region->right == RIGHT_OVERLAY ? CWD_OVERLAY : CWD_WRITE);
+	if (!of_project && (changes || !path_set_holder(&draft->minimal, path))) {
+		use.target = TAKE(path);
+		VEC_PUSH(&draft->files, { former, use });
+	}
+}
+
+void tighten_add_use(struct draft *draft, const struct use *use)
+{
+	struct former *former = draft->formers.items[draft->formers.count - 1];
+
+	if (use->rule >= former->rules.count)
+		return;
+
+	struct former_rule *rule = &former->rules.items[use->rule];
+
+	if (use->verdict != VERDICT_ALLOWED) {
+		struct pending *pending = VEC_PUSH(&draft->refused, { former, *use });
+
+		pending->use.target = former_move(former, use->target);
+		return;
+	}
+	/* Tools look at ~/.ssh and their caches' folders whether or not they have a use for them. */
+	if (use->op != OP_PROBE || !use->directory || rule->id == D_OVERLAY)
+		rule->used = true;
+	if (use->target[0] == '/')
+		add_file_use(draft, former, rule, *use);
+	else if (use->target[0] != '@')
+		add_network_use(draft, former, rule, use);
+	else if (former_network(former) == NETWORK_ON && use->op == OP_CONNECT)
+		draft->used_host_network = true;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static char *print_policy(struct draft *draft)
+{
+	static const char *const titles[SECTION_COUNT] = {
+		[SECTION_FRAME] = "Written by `limen tighten`: what the observed runs used, and little more.",
+		[SECTION_MODULES] = "Modules",
+		[SECTION_WRITTEN] = "Written to",
+		[SECTION_READ] = "Only read",
+		[SECTION_NETWORK] = "Reached over the network",
+		[SECTION_KEPT] = "Kept as they were",
+		[SECTION_PROPOSED] = "Proposed for denials: keep only those that you want to permit",
+	};
+	char *text;
+	size_t size;
+	FILE *out = must_alloc(open_memstream(&text, &size));
+
+	for (enum section section = 0; section < SECTION_COUNT; section++) {
+		struct strings *lines = &draft->lines[section];
+
+		if (lines->count == 0)
+			continue;
+		if (section != SECTION_FRAME)
+			qsort(lines->items, lines->count, sizeof(char *), compare_lines);
+		fprintf(out, "%s# %s\n", section == SECTION_FRAME ? "" : "\n", titles[section]);
+		VEC_EACH(line, lines)
+			fprintf(out, "%s\n", *line);
+	}
+	fclose(out);
+	return must_alloc(text);
+}
+
+/* A damaged record, or a job that touched too much, must not yield a file that limen refuses. */
+static int check_policy(const struct draft *draft, const char *text, struct error *err)
+{
+	AUTO(statements_clear) struct statements list = { 0 };
+	const struct reader reader = { .name = "the tightened policy",
+				       .home = draft->home,
+				       .base = draft->project,
+				       .origin = ORIGIN_FILE };
+
+	return parse_policy(&reader, text, &list, err);
+}
+
+int tighten_finish(struct draft *draft, bool add_denied, char **policy, char **account,
+		   struct error *err)
+{
+	static const char *const cwd_modes[] = { "write", "overlay", "read", "none" };
+	struct strings *sets[] = { &draft->touched, &draft->created, &draft->links, &draft->endpoints,
+				   &draft->names };
+
+	ARRAY_EACH(set, sets)
+		path_set_sort(*set);
+	draft_add(draft, SECTION_FRAME, D_PROFILE, "strict");
+	draft_modules(draft);
+	draft_kept(draft);
+	draft_files(draft);
+	draft_links(draft);
+	if (add_denied)
+		draft_proposals(draft);
+	draft_add(draft, SECTION_FRAME, D_CWD, cwd_modes[draft->cwd_mode]);
+	draft_grants(draft);
+	draft_hides(draft);
+	draft_network(draft);
+
+	AUTO_FREE char *text = print_policy(draft);
+	int r = check_policy(draft, text, err);
+
+	if (r < 0)
+		return r;
+	*policy = TAKE(text);
+	*account = draft_account(draft);
+	return 0;
+}

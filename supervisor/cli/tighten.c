@@ -1,0 +1,143 @@
+/* limen tighten */
+#include "policy/tighten/tighten.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "policy/dirs.h"
+#include "supervisor/cli/commands.h"
+#include "supervisor/cli/flags.h"
+#include "supervisor/cli/output.h"
+#include "supervisor/report/words.h"
+
+struct request {
+	const char *file, *add_denied;
+	const char *project;
+};
+
+/* Says what may be missing from a run, and returns whether its audit is complete. */
+static bool warn_about(const struct record *record)
+{
+	AUTO_FREE char *id = text_escape(record->id);
+
+	words_warn_of_gaps(record);
+	if (record->ended && record->status != 0)
+		fprintf(stderr, "limen: %s exited with %d, so it may not have done all that the job does\n",
+			id, record->status);
+	VEC_EACH(spot, &record->blind_spots) {
+		AUTO_FREE char *what = text_escape(spot->what);
+
+		fprintf(stderr, "limen: %s has a blind spot: %s\n", id, what);
+	}
+	return record_is_complete(record);
+}
+
+static int add_record(struct draft *draft, const struct record *record, struct error *err)
+{
+	if (strcmp(record->sensor, "off") == 0)
+		return fail(err, EINVAL, "%s was not traced, so there is nothing to learn from it", record->id);
+	if (!tighten_add_run(draft, json_object_get(record->header, "policy")))
+		return fail(err, EBADMSG, "the policy in the record '%s' is missing or damaged", record->path);
+	VEC_EACH(access, &record->accesses)
+		tighten_add_use(draft, &(struct use){ .target = access->target,
+						      .op = access->op,
+						      .verdict = access->verdict,
+						      .level = access->level,
+						      .rule = access->rule,
+						      .created = access->created,
+						      .directory = access->directory,
+						      .link = access->link });
+	return 0;
+}
+
+/* `-o .limen/config` is the usual place, and a new project has no such folder yet. */
+static void make_project_folder(const char *file)
+{
+	AUTO_FREE char *folder = xstrndup(file, (size_t)(path_name(file) - file));
+
+	if (strcmp(folder, ".limen/") == 0 || text_ends_with(folder, "/.limen/"))
+		mkdir(folder, 0777);
+}
+
+static int write_policy(const struct request *request, const struct strings *paths, const char *policy,
+			bool complete, struct error *err)
+{
+	AUTO(output_clear) struct output output = { 0 };
+
+	if (request->file)
+		make_project_folder(request->file);
+
+	int r = output_open(&output, request->file, paths, err);
+
+	if (r < 0)
+		return r;
+	if (!complete)
+		fputs("# INCOMPLETE: limen did not see all of the runs, so the job may need more.\n", output.stream);
+	fputs(policy, output.stream);
+	return output_commit(&output, err);
+}
+
+static int tighten_records(const struct request *request, const struct strings *paths,
+			   const struct records *records, struct error *err)
+{
+	const struct record *newest = records->items[records->count - 1];
+	AUTO_FREE char *home = dirs_home();
+	bool is_local = home && strcmp(home, newest->home) == 0 && access(newest->project, F_OK) == 0;
+	AUTO(tighten_free_slot) struct draft *draft =
+		tighten_begin(home ? home : newest->home, is_local ? newest->project : request->project);
+	AUTO_FREE char *policy = NULL;
+	AUTO_FREE char *account = NULL;
+	bool complete = true;
+	struct stat file;
+	int r;
+
+	VEC_EACH(record, records) {
+		r = add_record(draft, *record, err);
+		if (r < 0)
+			return r;
+		complete = warn_about(*record) && complete;
+	}
+	if (!complete && request->file && stat(request->file, &file) == 0 && S_ISREG(file.st_mode))
+		return fail(err, EEXIST,
+			    "'%s' is not overwritten from an incomplete audit; run the job again, or "
+			    "leave out -o to see a draft", request->file);
+	r = tighten_finish(draft, request->add_denied, &policy, &account, err);
+	if (r == 0)
+		r = write_policy(request, paths, policy, complete, err);
+	if (r < 0)
+		return r;
+	fputs(account, stderr);
+	return complete ? 0 : EXIT_FINDING;
+}
+
+int command_tighten(int argc, char **argv, struct error *err)
+{
+	AUTO(selection_clear) struct selection selection = { 0 };
+	AUTO(strings_clear) struct strings paths = { 0 };
+	AUTO(records_clear) struct records records = { 0 };
+	struct request request = { 0 };
+	const struct flag flags[] = {
+		{ "output", 'o', "FILE", &request.file, "write to FILE, such as .limen/config" },
+		{ "add-denied", 0, NULL, &request.add_denied, "also propose grants for denials, never for alerts" },
+		SELECTION_FLAGS(selection),
+		{ 0 },
+	};
+	const struct usage usage = {
+		.synopsis = "tighten [OPTION...] [RUN...]",
+		.about = "Writes a policy that permits what the runs used and little more, and says on stderr\n"
+			 "what changed. Try it with `limen --config none --policy FILE -- COMMAND`.",
+		.flags = flags,
+		.max_runs = SIZE_MAX,
+	};
+	int r = flags_parse(&usage, argc, argv, &selection, err);
+
+	if (r <= 0)
+		return r;
+	request.project = selection.project;
+	r = store_select(&selection.runs, &selection.filter, &paths, err);
+	if (r == 0)
+		r = records_load(&paths, RECORD_EVERYTHING, &records, err);
+	return r < 0 ? r : tighten_records(&request, &paths, &records, err);
+}
