@@ -2,6 +2,9 @@
 
 POLICY_DATA := $(sort $(shell find policy/data -type f))
 
+# So are the parts of the HTML report.
+POLICY_DATA += $(wildcard $(addprefix supervisor/report/page/*.,html css js))
+
 $(B)/policy_data.inc: $(POLICY_DATA) $(sort $(dir $(POLICY_DATA)))
 	@mkdir -p $(@D)
 	@for file in $(POLICY_DATA); do \

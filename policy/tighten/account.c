@@ -49,7 +49,8 @@ static const char *fate(const struct draft *draft, const struct former_rule *rul
 		return draft->cwd_mode == CWD_READ ? "nothing was written" : "changed";
 	VEC_EACH(former, &draft->formers)
 		VEC_EACH(other, &(*former)->rules)
-			if (other->used && other->id == rule->id && strcmp(other->operand, rule->operand) == 0)
+			if (other->used && other->id == rule->id &&
+			    strcmp(other->operand, rule->operand) == 0)
 				return "narrowed";
 	return "dropped: never used";
 }
@@ -85,7 +86,8 @@ static void put_before(const struct draft *draft, FILE *out)
 			AUTO_FREE char *line = module ? draft_line(draft, D_USE, module) : NULL;
 
 			if (line)
-				put_once(out, &seen, line, draft_has(draft, line) ? "kept" : "dropped");
+				put_once(out, &seen, line,
+					 draft_has(draft, line) ? "kept" : "dropped");
 		}
 		put_once(out, &seen, mode, draft_has(draft, mode) ? "kept" : "changed");
 	}
@@ -111,10 +113,12 @@ static char *exposure(const struct draft *draft, const struct strings *used, con
 
 	VEC_EACH(other, &others) {
 		AUTO_FREE char *name = text_escape(path_below(*other, folder.path));
-		AUTO_FREE char *entry = xstrndup(*other, strlen(*other) - text_ends_with(*other, "/"));
+		AUTO_FREE char *entry =
+			xstrndup(*other, strlen(*other) - text_ends_with(*other, "/"));
 
 		/* What was hidden within the folder still is. */
-		if (former_region(draft->formers.items[0], entry)->right != RIGHT_MASKED && count++ < NAMES_SHOWN)
+		if (former_region(draft->formers.items[0], entry)->right != RIGHT_MASKED &&
+		    count++ < NAMES_SHOWN)
 			fprintf(out, "%s%s", count == 1 ? "also exposes " : ", ", name);
 	}
 	if (count == 0)
@@ -144,7 +148,8 @@ static void put_whole_grants(const struct draft *draft, const struct strings *us
 	VEC_EACH(former, &draft->formers) {
 		VEC_EACH(region, &(*former)->regions) {
 			const struct former_rule *rule = &(*former)->rules.items[region->rule];
-			bool in_module = rule->module && draft_list_has(&draft->modules, rule->module);
+			bool in_module =
+				rule->module && draft_list_has(&draft->modules, rule->module);
 
 			if (rule->id != D_RO && rule->id != D_RW && rule->id != D_OVERLAY)
 				continue;
@@ -154,7 +159,8 @@ static void put_whole_grants(const struct draft *draft, const struct strings *us
 			if (!in_module && !draft_list_has(&draft->lines[SECTION_KEPT], line))
 				continue;
 
-			AUTO_FREE char *label = in_module ? xasprintf("%s (%s)", line, rule->module) : xstrdup(line);
+			AUTO_FREE char *label = in_module ? xasprintf("%s (%s)", line, rule->module)
+							  : xstrdup(line);
 			AUTO_FREE char *remark = exposure(draft, used, region->path);
 
 			put_once(out, &seen, label, remark);
@@ -172,7 +178,9 @@ static void put_after(const struct draft *draft, FILE *out)
 	VEC_EACH(line, &draft->lines[SECTION_FRAME])
 		if (!text_starts_with(*line, "profile "))
 			put_entry(out, *line,
-				  text_starts_with(*line, "cwd ") && draft->cwd_mode != CWD_NONE ? project : NULL);
+				  text_starts_with(*line, "cwd ") && draft->cwd_mode != CWD_NONE
+					  ? project
+					  : NULL);
 	put_grants(draft, used, out, D_RW, &draft->writable);
 	put_grants(draft, used, out, D_RW, &draft->proposed_writable);
 	put_grants(draft, used, out, D_RO, &draft->readable);

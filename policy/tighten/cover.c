@@ -31,11 +31,12 @@ struct node {
 bool cover_is_crossroads(const char *folder, const char *home)
 {
 	static const char *const on_host[] = {
-		"/etc", "/home", "/media",   "/mnt",	 "/opt",       "/root",	   "/run", "/srv",
-		"/sys", "/tmp",	 "/usr",     "/var",	 "/var/cache", "/var/lib", "/var/log", "/var/tmp",
+		"/etc", "/home", "/media", "/mnt", "/opt",	 "/root",    "/run",	 "/srv",
+		"/sys", "/tmp",	 "/usr",   "/var", "/var/cache", "/var/lib", "/var/log", "/var/tmp",
 	};
 	static const char *const in_home[] = {
-		".cache", ".config", ".local", ".local/share", ".local/state", "Desktop", "Documents", "Downloads",
+		".cache",	".config", ".local",	".local/share",
+		".local/state", "Desktop", "Documents", "Downloads",
 	};
 
 	return path_within(home, folder) || name_index(on_host, ARRAY_SIZE(on_host), folder) >= 0 ||
@@ -46,7 +47,8 @@ bool cover_may_grant(const struct area *area, const char *folder, const char *ho
 {
 	if (!path_within(folder, area->root) || path_within(home, folder))
 		return false;
-	return !cover_is_crossroads(folder, home) || (area->named && strcmp(folder, area->root) == 0);
+	return !cover_is_crossroads(folder, home) ||
+	       (area->named && strcmp(folder, area->root) == 0);
 }
 
 static bool is_dot(const struct dirent *entry)
@@ -56,7 +58,8 @@ static bool is_dot(const struct dirent *entry)
 
 static DIR *open_below(DIR *parent, const char *name)
 {
-	AUTO_CLOSE int fd = openat(dirfd(parent), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int fd =
+		openat(dirfd(parent), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	return fd < 0 ? NULL : fdopendir(take_fd(&fd));
 }
@@ -67,8 +70,9 @@ static void count_entries(DIR *dir, unsigned depth, size_t *count)
 		if (is_dot(entry))
 			continue;
 
-		AUTO_CLOSEDIR DIR *below =
-			depth < SURVEY_DEPTH && entry->d_type != DT_REG ? open_below(dir, entry->d_name) : NULL;
+		AUTO_CLOSEDIR DIR *below = depth < SURVEY_DEPTH && entry->d_type != DT_REG
+						   ? open_below(dir, entry->d_name)
+						   : NULL;
 
 		++*count;
 		if (below)
@@ -107,7 +111,8 @@ static struct node build(char *path, const struct area *area, const char *home, 
 	struct node node = { .path = path };
 	bool needed = strcmp(needs->items[*next], path) == 0;
 
-	for (const char *rest; *next < needs->count && (rest = path_below(needs->items[*next], path));) {
+	for (const char *rest;
+	     *next < needs->count && (rest = path_below(needs->items[*next], path));) {
 		const char *need = needs->items[*next];
 
 		if (needed) {

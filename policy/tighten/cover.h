@@ -22,5 +22,6 @@ bool cover_is_crossroads(const char *folder, const char *home);
 bool cover_may_grant(const struct area *area, const char *folder, const char *home);
 
 /* Fills in the grants of the areas that are for writing, or of those that are not. A folder stands
- * for the needs in it if it holds nothing else, or if more than budget lines are needed otherwise. */
+ * for the needs in it if it holds nothing else, or if more than budget lines are needed otherwise.
+ */
 void cover_choose(struct area *areas, size_t count, bool write, const char *home, size_t budget);

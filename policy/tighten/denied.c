@@ -13,7 +13,8 @@ struct proposals {
 	struct area reads, writes;
 };
 
-static const char *doubt_about_path(const struct proposals *all, const struct use *use, const char *path)
+static const char *doubt_about_path(const struct proposals *all, const struct use *use,
+				    const char *path)
 {
 	AUTO_RESOLUTION struct resolution target = resolve_path(path, NULL);
 
@@ -43,7 +44,9 @@ static const char *doubt(const struct proposals *all, const struct pending *pend
 		return doubt_about_path(all, use, operand);
 	if (id == D_NET)
 		return strchr(operand, '*') ? "not a host's name" : NULL;
-	return id == D_CWD || id == D_PERSIST || id == D_HOST_PORT ? NULL : "the grant would be far-reaching";
+	return id == D_CWD || id == D_PERSIST || id == D_HOST_PORT
+		       ? NULL
+		       : "the grant would be far-reaching";
 }
 
 static void leave_to_user(struct draft *draft, const struct refusal *refusal, const char *why)
@@ -72,7 +75,9 @@ static void propose(struct proposals *all, const struct pending *pending)
 	struct remedy remedy = remedy_for(&refusal);
 	AUTO_FREE char *operand = remedy.operand;
 	enum directive_id id =
-		remedy.directive ? (enum directive_id)(directive_find(remedy.directive) - directives) : OWN_RULE;
+		remedy.directive
+			? (enum directive_id)(directive_find(remedy.directive) - directives)
+			: OWN_RULE;
 	const char *why = doubt(all, pending, id, operand);
 
 	if (why)

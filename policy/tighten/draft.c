@@ -21,7 +21,8 @@ char *draft_line(const struct draft *draft, enum directive_id id, const char *op
 	const char *name = directives[id].name;
 
 	/* A bare name would read as a host here, or as the word "none". */
-	if (is_path && (id == D_ROUTINE || id == D_SSH_DIR) && path_within(operand, draft->project)) {
+	if (is_path && (id == D_ROUTINE || id == D_SSH_DIR) &&
+	    path_within(operand, draft->project)) {
 		AUTO_FREE char *dotted = xasprintf("./%s", path_below(operand, draft->project));
 
 		free(word);

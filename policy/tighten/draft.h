@@ -1,4 +1,5 @@
-/* What the steps of tightening share: first what the runs did, then the lines that follow from it. */
+/* What the steps of tightening share: first what the runs did, then the lines that follow from it.
+ */
 #pragma once
 
 #include "policy/tighten/cover.h"
@@ -37,10 +38,10 @@ struct draft {
 	enum cwd_mode cwd_mode;
 
 	/* The new policy. */
-	struct strings minimal;		    /* what `host minimal` shows */
-	struct strings writable, readable;  /* the paths of its `rw` and `ro` lines */
+	struct strings minimal;		   /* what `host minimal` shows */
+	struct strings writable, readable; /* the paths of its `rw` and `ro` lines */
 	struct strings proposed_writable, proposed_readable;
-	struct strings modules;		    /* the names of those that stay */
+	struct strings modules; /* the names of those that stay */
 	struct strings lines[SECTION_COUNT];
 	struct strings notes;	  /* safe to print */
 	struct strings undecided; /* denials that are left to the user; safe to print */
@@ -61,7 +62,8 @@ NEVER_NULL char *draft_account(const struct draft *draft);
 NEVER_NULL char *draft_line(const struct draft *draft, enum directive_id id, const char *operand);
 
 /* Adds that line, unless the policy has it already. */
-void draft_add(struct draft *draft, enum section section, enum directive_id id, const char *operand);
+void draft_add(struct draft *draft, enum section section, enum directive_id id,
+	       const char *operand);
 bool draft_has(const struct draft *draft, const char *line);
 
 /* A path or host as people read it. The caller frees. */

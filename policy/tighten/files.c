@@ -16,7 +16,7 @@ enum {
 struct narrowing {
 	struct draft *draft;
 	VEC(struct area) areas;
-	struct strings moved_in;		     /* the roots of areas in which a name was removed */
+	struct strings moved_in; /* the roots of areas in which a name was removed */
 	struct strings unlisted, unmade, unentered; /* what cannot be granted, for the notes */
 };
 
@@ -39,7 +39,8 @@ static struct area *area_of(struct narrowing *work, const struct pending *pendin
 	const struct former_rule *rule = &former->rules.items[region->rule];
 	bool named = (rule->id == D_RO || rule->id == D_RW) && rule->chosen;
 
-	if ((!named && rule->id != D_HOME && rule->id != D_HOST) || (write && region->right != RIGHT_WRITE))
+	if ((!named && rule->id != D_HOME && rule->id != D_HOST) ||
+	    (write && region->right != RIGHT_WRITE))
 		return NULL;
 	/* Pinned folders are regions of their own, under the rule of the one around them. */
 	for (;;) {
@@ -159,7 +160,8 @@ static void add_read(struct narrowing *work, struct area *area, const struct use
 	if (is_folder && use->op == OP_PROBE) {
 		/* A folder on the way to something else is there anyway. */
 		if (path_within(draft->project, path) || path_within(draft->home, path) ||
-		    path_set_has_below(&draft->touched, path) || path_set_has_below(&draft->minimal, path))
+		    path_set_has_below(&draft->touched, path) ||
+		    path_set_has_below(&draft->minimal, path))
 			return;
 		if (may_grant && (is_root || is_empty(path)))
 			strings_add(&area->needs, path);
@@ -180,14 +182,16 @@ static void keep_restrictions(struct narrowing *work)
 	VEC_EACH(former, &draft->formers) {
 		VEC_EACH(region, &(*former)->regions) {
 			const struct former_rule *rule = &(*former)->rules.items[region->rule];
-			bool in_project = draft->cwd_mode < CWD_READ && path_within(region->path, draft->project);
+			bool in_project = draft->cwd_mode < CWD_READ &&
+					  path_within(region->path, draft->project);
 
 			if ((rule->id != D_RO && rule->id != D_OVERLAY) || !rule->chosen ||
 			    path_set_has(&draft->writable, region->path) ||
 			    (!in_project && !path_set_holder(&draft->writable, region->path)))
 				continue;
 			if (rule->id == D_RO || !rule->used)
-				strings_add(&find_area(work, region->path, true, false)->needs, region->path);
+				strings_add(&find_area(work, region->path, true, false)->needs,
+					    region->path);
 		}
 	}
 }
@@ -213,7 +217,8 @@ static void narrow_reads(struct narrowing *work)
 			add_read(work, area, &pending->use);
 	}
 	keep_restrictions(work);
-	choose(work, false, spent + FEWEST_READ_LINES < LINE_BUDGET ? LINE_BUDGET - spent : FEWEST_READ_LINES,
+	choose(work, false,
+	       spent + FEWEST_READ_LINES < LINE_BUDGET ? LINE_BUDGET - spent : FEWEST_READ_LINES,
 	       &draft->readable);
 }
 
@@ -228,8 +233,10 @@ static void note_hidden_folders(struct narrowing *work)
 	draft_note_list(draft, "Only looked at, and hidden from now on", &gone);
 	draft_note_list(draft, "Listed, but too wide to grant, so the listing will be shorter",
 			&work->unlisted);
-	draft_note_list(draft, "Created or removed in a folder too wide to grant; such a path is kept "
-			       "only while it exists, and cannot be replaced or removed", &work->unmade);
+	draft_note_list(draft,
+			"Created or removed in a folder too wide to grant; such a path is kept "
+			"only while it exists, and cannot be replaced or removed",
+			&work->unmade);
 }
 
 void draft_files(struct draft *draft)

@@ -28,7 +28,8 @@ static void read_rules(struct former *former)
 	const json_t *item;
 
 	json_array_foreach(json_object_get(former->plan, "rules"), i, item) {
-		struct former_rule rule = { .id = OWN_RULE, .text = text_of(item, "text"),
+		struct former_rule rule = { .id = OWN_RULE,
+					    .text = text_of(item, "text"),
 					    .source = text_of(item, "source") };
 
 		if (text_starts_with(rule.source, module))
@@ -41,15 +42,17 @@ static void read_rules(struct former *former)
 		AUTO_FREE char *operand = text_of(item, "operand");
 		const struct directive *directive = directive_find(name);
 
-		if (!directive || index >= former->rules.count || former->rules.items[index].operand)
+		if (!directive || index >= former->rules.count ||
+		    former->rules.items[index].operand)
 			continue;
 
 		struct former_rule *rule = &former->rules.items[index];
 
 		rule->id = (enum directive_id)(directive - directives);
 		rule->operand = former_move(former, operand);
-		rule->chosen = !rule->module && !text_starts_with(rule->source, "profile ") &&
-			       json_integer_value(json_object_get(item, "strength")) >= STRENGTH_EXPLICIT;
+		rule->chosen =
+			!rule->module && !text_starts_with(rule->source, "profile ") &&
+			json_integer_value(json_object_get(item, "strength")) >= STRENGTH_EXPLICIT;
 	}
 }
 

@@ -11,10 +11,12 @@
 
 /* Records hold no values, but the file that set the variable may still be there. The user's own
  * config is left alone: its values must not end up in a file that gets committed. */
-static char *find_assignment(const struct draft *draft, const struct former_rule *rule, const char *name)
+static char *find_assignment(const struct draft *draft, const struct former_rule *rule,
+			     const char *name)
 {
 	AUTO(statements_clear) struct statements list = { 0 };
-	AUTO_FREE char *place = xstrndup(rule->source, (size_t)(strrchr(rule->source, ':') - rule->source));
+	AUTO_FREE char *place =
+		xstrndup(rule->source, (size_t)(strrchr(rule->source, ':') - rule->source));
 	AUTO_FREE char *expanded = words_expand_home(place, draft->home);
 	AUTO_FREE char *path = path_join(draft->project, expanded);
 	AUTO_FREE char *private = dirs_path(DIR_CONFIG, draft->home, "");
@@ -32,13 +34,15 @@ static char *find_assignment(const struct draft *draft, const struct former_rule
 	return NULL;
 }
 
-static bool is_overridden(const struct former *former, const struct former_rule *rule, const char *name)
+static bool is_overridden(const struct former *former, const struct former_rule *rule,
+			  const char *name)
 {
 	size_t length = strlen(name);
 
 	for (const struct former_rule *later = rule + 1;
 	     later < former->rules.items + former->rules.count; later++)
-		if (later->id == D_ENV && later->chosen && strncmp(later->operand, name, length) == 0 &&
+		if (later->id == D_ENV && later->chosen &&
+		    strncmp(later->operand, name, length) == 0 &&
 		    strchr("=", later->operand[length]))
 			return true;
 	return false;
@@ -68,8 +72,8 @@ static void keep_variable(struct draft *draft, const struct former *former,
 		strings_add(valueless, name);
 }
 
-static void keep_rule(struct draft *draft, const struct former *former, const struct former_rule *rule,
-		      struct strings *valueless)
+static void keep_rule(struct draft *draft, const struct former *former,
+		      const struct former_rule *rule, struct strings *valueless)
 {
 	switch (rule->id) {
 	case D_ENV:
@@ -86,7 +90,8 @@ static void keep_rule(struct draft *draft, const struct former *former, const st
 	case D_DEVICE:
 	case D_HOST_PORT:
 	case D_PUBLISH:
-		if (rule->used || (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand)))
+		if (rule->used ||
+		    (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand)))
 			draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
 		break;
 	default:
@@ -153,8 +158,10 @@ void draft_kept(struct draft *draft)
 	}
 	keep_settings(draft);
 	keep_keys(draft);
-	draft_note_list(draft, "Records hold no values, so these variables are now passed from your "
-			       "environment unless you add =VALUE", &valueless);
+	draft_note_list(draft,
+			"Records hold no values, so these variables are now passed from your "
+			"environment unless you add =VALUE",
+			&valueless);
 	if (hermetic)
 		strings_add(&draft->notes, "A policy file cannot say --hermetic; go on passing it");
 }
@@ -176,5 +183,6 @@ void draft_hides(struct draft *draft)
 					strings_add(&contested, *path);
 		}
 	}
-	draft_note_list(draft, "A `hide` pattern in the same file outranks the grant of", &contested);
+	draft_note_list(draft, "A `hide` pattern in the same file outranks the grant of",
+			&contested);
 }

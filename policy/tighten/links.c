@@ -33,8 +33,8 @@ static bool in_kept_module(const struct draft *draft, const struct former *forme
 {
 	const struct former_rule *rule = &former->rules.items[former_region(former, path)->rule];
 
-	return rule->module && draft_list_has(&draft->modules, rule->module) && rule->id != D_HOME &&
-	       rule->id != D_HOST;
+	return rule->module && draft_list_has(&draft->modules, rule->module) &&
+	       rule->id != D_HOME && rule->id != D_HOST;
 }
 
 /* Whether the new policy shows a path without a line for it. */
@@ -47,7 +47,8 @@ static bool is_shown(const struct draft *draft, const char *path)
 		const struct region *region = former_region(*former, path);
 		enum directive_id id = (*former)->rules.items[region->rule].id;
 
-		if (region->host || id == D_OVERLAY || id == D_AGENT || in_kept_module(draft, *former, path) ||
+		if (region->host || id == D_OVERLAY || id == D_AGENT ||
+		    in_kept_module(draft, *former, path) ||
 		    (id == OWN_RULE && right_is_visible(region->right)))
 			return true;
 	}
@@ -71,7 +72,8 @@ static enum right former_right(const struct draft *draft, const char *path)
 }
 
 /* Names target, which lies at or beneath where link leads, by way of the link. */
-static bool add_name(struct naming *naming, const char *link, const char *leads_to, const char *target)
+static bool add_name(struct naming *naming, const char *link, const char *leads_to,
+		     const char *target)
 {
 	const struct draft *draft = naming->draft;
 	enum right right = former_right(draft, target);
@@ -97,7 +99,8 @@ static void name_by_link(struct naming *naming, const char *link)
 	VEC_EACH(step, &target.links)
 		all_shown = all_shown && is_shown(draft, step->path);
 	if (all_shown || target.error ||
-	    (!path_set_has(&draft->touched, target.path) && !path_set_has_below(&draft->touched, target.path)))
+	    (!path_set_has(&draft->touched, target.path) &&
+	     !path_set_has_below(&draft->touched, target.path)))
 		return;
 	if (is_shown(draft, target.path)) {
 		named = add_name(naming, link, target.path, target.path);
@@ -114,7 +117,8 @@ static void name_by_link(struct naming *naming, const char *link)
 }
 
 /* Replaces each grant that has other names by those. */
-static void rename_grants(const struct naming *naming, struct strings *grants, struct strings *names)
+static void rename_grants(const struct naming *naming, struct strings *grants,
+			  struct strings *names)
 {
 	VEC_EACH(path, grants)
 		if (!path_set_has(&naming->renamed, *path))
@@ -133,7 +137,8 @@ void draft_links(struct draft *draft)
 	/* The links that a granted name leads through. */
 	VEC_EACH(former, &draft->formers)
 		VEC_EACH(rule, &(*former)->rules)
-			if ((rule->id == D_RO || rule->id == D_RW) && rule->chosen && rule->operand[0] == '/')
+			if ((rule->id == D_RO || rule->id == D_RW) && rule->chosen &&
+			    rule->operand[0] == '/')
 				strings_add(&draft->links, rule->operand);
 	path_set_sort(&draft->links);
 	VEC_EACH(link, &draft->links)

@@ -105,7 +105,8 @@ void draft_modules(struct draft *draft)
 		decide(draft, *name);
 	VEC_EACH(former, &draft->formers)
 		VEC_EACH(rule, &(*former)->rules)
-			if (rule->id == D_DROP && rule->chosen && shipped_text("modules", rule->operand) &&
+			if (rule->id == D_DROP && rule->chosen &&
+			    shipped_text("modules", rule->operand) &&
 			    !draft_list_has(&draft->modules, rule->operand))
 				draft_add(draft, SECTION_MODULES, D_DROP, rule->operand);
 }

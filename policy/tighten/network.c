@@ -26,9 +26,10 @@ void draft_network(struct draft *draft)
 {
 	if (draft->used_host_network) {
 		draft_add(draft, SECTION_FRAME, D_NETWORK, "on");
-		strings_add(&draft->notes,
-			    "The network is left on: the runs hold addresses, but no names. To learn "
-			    "them, observe again with --net '*'");
+		strings_add(
+			&draft->notes,
+			"The network is left on: the runs hold addresses, but no names. To learn "
+			"them, observe again with --net '*'");
 		return;
 	}
 	VEC_EACH(endpoint, &draft->endpoints)

@@ -38,9 +38,20 @@ void tighten_free(struct draft *draft)
 	if (!draft)
 		return;
 
-	struct strings *lists[] = { &draft->touched,  &draft->created,	&draft->links,	 &draft->endpoints,
-				    &draft->names,    &draft->ports,	&draft->minimal, &draft->writable,
-				    &draft->readable, &draft->modules,	&draft->notes, &draft->undecided, &draft->proposed_writable, &draft->proposed_readable };
+	struct strings *lists[] = { &draft->touched,
+				    &draft->created,
+				    &draft->links,
+				    &draft->endpoints,
+				    &draft->names,
+				    &draft->ports,
+				    &draft->minimal,
+				    &draft->writable,
+				    &draft->readable,
+				    &draft->modules,
+				    &draft->notes,
+				    &draft->undecided,
+				    &draft->proposed_writable,
+				    &draft->proposed_readable };
 
 	ARRAY_EACH(list, lists)
 		strings_clear(*list);
@@ -140,7 +151,8 @@ void tighten_add_use(struct draft *draft, const struct use *use)
 		pending->use.target = former_move(former, use->target);
 		return;
 	}
-	/* Tools look at ~/.ssh and their caches' folders whether or not they have a use for them. */
+	/* Tools look at ~/.ssh and their caches' folders whether or not they have a use for them.
+	 */
 	if (use->op != OP_PROBE || !use->directory || rule->id == D_OVERLAY)
 		rule->used = true;
 	if (use->target[0] == '/')
@@ -159,13 +171,15 @@ static int compare_lines(const void *a, const void *b)
 static char *print_policy(struct draft *draft)
 {
 	static const char *const titles[SECTION_COUNT] = {
-		[SECTION_FRAME] = "Written by `limen tighten`: what the observed runs used, and little more.",
+		[SECTION_FRAME] =
+			"Written by `limen tighten`: what the observed runs used, and little more.",
 		[SECTION_MODULES] = "Modules",
 		[SECTION_WRITTEN] = "Written to",
 		[SECTION_READ] = "Only read",
 		[SECTION_NETWORK] = "Reached over the network",
 		[SECTION_KEPT] = "Kept as they were",
-		[SECTION_PROPOSED] = "Proposed for denials: keep only those that you want to permit",
+		[SECTION_PROPOSED] =
+			"Proposed for denials: keep only those that you want to permit",
 	};
 	char *text;
 	size_t size;
@@ -202,8 +216,8 @@ int tighten_finish(struct draft *draft, bool add_denied, char **policy, char **a
 		   struct error *err)
 {
 	static const char *const cwd_modes[] = { "write", "overlay", "read", "none" };
-	struct strings *sets[] = { &draft->touched, &draft->created, &draft->links, &draft->endpoints,
-				   &draft->names };
+	struct strings *sets[] = { &draft->touched, &draft->created, &draft->links,
+				   &draft->endpoints, &draft->names };
 
 	ARRAY_EACH(set, sets)
 		path_set_sort(*set);

@@ -2,6 +2,8 @@
  * to follow links and to learn what a folder holds beyond what was used. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "policy/access.h"
 #include "policy/base/error.h"
 #include "policy/base/json.h"
@@ -23,7 +25,8 @@ NEVER_NULL struct draft *tighten_begin(const char *home, const char *project);
 void tighten_free(struct draft *draft);
 DEFINE_SLOT(struct draft *, tighten_free)
 
-/* plan is a run's plan_to_json(), and must outlive the draft. Returns false if it is no such thing. */
+/* plan is a run's plan_to_json(), and must outlive the draft. Returns false if it is no such thing.
+ */
 MUST_CHECK bool tighten_add_run(struct draft *draft, const json_t *plan);
 
 /* Adds an access of the run that was added last. */

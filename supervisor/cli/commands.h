@@ -21,3 +21,4 @@ int command_verify(int argc, char **argv, struct error *err);
 int command_why(int argc, char **argv, struct error *err);
 int command_allow(int argc, char **argv, struct error *err);
 int command_init(int argc, char **argv, struct error *err);
+int command_tighten(int argc, char **argv, struct error *err);

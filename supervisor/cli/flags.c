@@ -3,6 +3,8 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "policy/project.h"
+
 #define MAX_FLAGS 16
 #define FIRST_LONG_CODE 256
 
@@ -80,8 +82,12 @@ static int read_words(const struct usage *usage, const struct table *table, int 
 
 static int find_project(const char *workdir, char **ret, struct error *err)
 {
-	*ret = realpath(workdir ? workdir : ".", NULL);
-	return *ret ? 0 : fail_errno(err, errno, "cannot find the project");
+	AUTO(policy_free_slot) struct policy *policy = xcalloc(1, sizeof(*policy));
+	int r = project_locate(policy, workdir, err);
+
+	if (r == 0)
+		*ret = TAKE(policy->project);
+	return r;
 }
 
 int flags_parse(const struct usage *usage, int argc, char **argv, struct selection *selection,

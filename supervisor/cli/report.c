@@ -45,7 +45,8 @@ static int write_report(const struct request *request, enum format format, const
 	if (r < 0)
 		return r;
 
-	int unread = records_load(paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, &records, err);
+	int unread =
+		records_load(paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, &records, err);
 
 	if (records.count == 0)
 		return unread;
@@ -75,7 +76,8 @@ int command_report(int argc, char **argv, struct error *err)
 	struct request request = { 0 };
 	const struct flag flags[] = {
 		{ "all", 0, NULL, &request.all, "list routine denials and allowed accesses too" },
-		{ "format", 0, "FORMAT", &request.format, "text (the default), json, html or sarif" },
+		{ "format", 0, "FORMAT", &request.format,
+		  "text (the default), json, html or sarif" },
 		{ "output", 'o', "FILE", &request.file, "write to FILE" },
 		{ "fail-on", 0, "LEVEL", &request.fail_on,
 		  "exit 1 on an alert, notice or any access, or an incomplete audit" },

@@ -24,7 +24,8 @@ static bool warn_about(const struct record *record)
 
 	words_warn_of_gaps(record);
 	if (record->ended && record->status != 0)
-		fprintf(stderr, "limen: %s exited with %d, so it may not have done all that the job does\n",
+		fprintf(stderr,
+			"limen: %s exited with %d, so it may not have done all that the job does\n",
 			id, record->status);
 	VEC_EACH(spot, &record->blind_spots) {
 		AUTO_FREE char *what = text_escape(spot->what);
@@ -37,9 +38,11 @@ static bool warn_about(const struct record *record)
 static int add_record(struct draft *draft, const struct record *record, struct error *err)
 {
 	if (strcmp(record->sensor, "off") == 0)
-		return fail(err, EINVAL, "%s was not traced, so there is nothing to learn from it", record->id);
+		return fail(err, EINVAL, "%s was not traced, so there is nothing to learn from it",
+			    record->id);
 	if (!tighten_add_run(draft, json_object_get(record->header, "policy")))
-		return fail(err, EBADMSG, "the policy in the record '%s' is missing or damaged", record->path);
+		return fail(err, EBADMSG, "the policy in the record '%s' is missing or damaged",
+			    record->path);
 	VEC_EACH(access, &record->accesses)
 		tighten_add_use(draft, &(struct use){ .target = access->target,
 						      .op = access->op,
@@ -61,8 +64,8 @@ static void make_project_folder(const char *file)
 		mkdir(folder, 0777);
 }
 
-static int write_policy(const struct request *request, const struct strings *paths, const char *policy,
-			bool complete, struct error *err)
+static int write_policy(const struct request *request, const struct strings *paths,
+			const char *policy, bool complete, struct error *err)
 {
 	AUTO(output_clear) struct output output = { 0 };
 
@@ -74,7 +77,9 @@ static int write_policy(const struct request *request, const struct strings *pat
 	if (r < 0)
 		return r;
 	if (!complete)
-		fputs("# INCOMPLETE: limen did not see all of the runs, so the job may need more.\n", output.stream);
+		fputs("# INCOMPLETE: limen did not see all of the runs, so the job may need "
+		      "more.\n",
+		      output.stream);
 	fputs(policy, output.stream);
 	return output_commit(&output, err);
 }
@@ -84,9 +89,11 @@ static int tighten_records(const struct request *request, const struct strings *
 {
 	const struct record *newest = records->items[records->count - 1];
 	AUTO_FREE char *home = dirs_home();
-	bool is_local = home && strcmp(home, newest->home) == 0 && access(newest->project, F_OK) == 0;
-	AUTO(tighten_free_slot) struct draft *draft =
-		tighten_begin(home ? home : newest->home, is_local ? newest->project : request->project);
+	bool is_local =
+		home && strcmp(home, newest->home) == 0 && access(newest->project, F_OK) == 0;
+	AUTO(tighten_free_slot)
+	struct draft *draft = tighten_begin(home ? home : newest->home,
+					    is_local ? newest->project : request->project);
 	AUTO_FREE char *policy = NULL;
 	AUTO_FREE char *account = NULL;
 	bool complete = true;
@@ -100,9 +107,11 @@ static int tighten_records(const struct request *request, const struct strings *
 		complete = warn_about(*record) && complete;
 	}
 	if (!complete && request->file && stat(request->file, &file) == 0 && S_ISREG(file.st_mode))
-		return fail(err, EEXIST,
-			    "'%s' is not overwritten from an incomplete audit; run the job again, or "
-			    "leave out -o to see a draft", request->file);
+		return fail(
+			err, EEXIST,
+			"'%s' is not overwritten from an incomplete audit; run the job again, or "
+			"leave out -o to see a draft",
+			request->file);
 	r = tighten_finish(draft, request->add_denied, &policy, &account, err);
 	if (r == 0)
 		r = write_policy(request, paths, policy, complete, err);
@@ -120,14 +129,17 @@ int command_tighten(int argc, char **argv, struct error *err)
 	struct request request = { 0 };
 	const struct flag flags[] = {
 		{ "output", 'o', "FILE", &request.file, "write to FILE, such as .limen/config" },
-		{ "add-denied", 0, NULL, &request.add_denied, "also propose grants for denials, never for alerts" },
+		{ "add-denied", 0, NULL, &request.add_denied,
+		  "also propose grants for denials, never for alerts" },
 		SELECTION_FLAGS(selection),
 		{ 0 },
 	};
 	const struct usage usage = {
 		.synopsis = "tighten [OPTION...] [RUN...]",
-		.about = "Writes a policy that permits what the runs used and little more, and says on stderr\n"
-			 "what changed. Try it with `limen --config none --policy FILE -- COMMAND`.",
+		.about =
+			"Writes a policy that permits what the runs used and little more, and says "
+			"on stderr\n"
+			"what changed. Try it with `limen --config none --policy FILE -- COMMAND`.",
 		.flags = flags,
 		.max_runs = SIZE_MAX,
 	};

@@ -102,11 +102,12 @@ static json_t *sighting_json(const struct report *report, const struct row *row,
 	while (report->records->items[run] != sighting->record)
 		run++;
 	return json_pack("[I I I I I ss i o o o b b]", run, (json_int_t)access->program,
-			 (json_int_t)access->rule, (json_int_t)access->ms, (json_int_t)access->count,
-			 op_names[access->op], verdict_names[access->verdict], (int)access->level,
-			 own(words_target(sighting->record, access->target)), visible(access->reason),
-			 json_from_bytes(line ? line : ""), sighting_is_change(sighting),
-			 report->baseline && !row->known);
+			 (json_int_t)access->rule, (json_int_t)access->ms,
+			 (json_int_t)access->count, op_names[access->op],
+			 verdict_names[access->verdict], (int)access->level,
+			 own(words_target(sighting->record, access->target)),
+			 visible(access->reason), json_from_bytes(line ? line : ""),
+			 sighting_is_change(sighting), report->baseline && !row->known);
 }
 
 static void put_data(const struct report *report, FILE *out)

@@ -1,8 +1,12 @@
 #include "policy/remedy.h"
 #include "tests/unit/unit.h"
 
-#define REFUSAL(what, where, ...) \
-	(&(struct refusal){ .home = "/home/u", .project = "/home/u/p", .op = (what), .target = (where), .rule = __VA_ARGS__ })
+#define REFUSAL(what, where, ...)                                                                  \
+	(&(struct refusal){ .home = "/home/u",                                                     \
+			    .project = "/home/u/p",                                                \
+			    .op = (what),                                                          \
+			    .target = (where),                                                     \
+			    .rule = __VA_ARGS__ })
 
 static void check(const struct refusal *refusal, const char *option, const char *line)
 {
@@ -20,13 +24,15 @@ TEST(a_read_needs_only_the_file)
 TEST(making_or_removing_a_name_needs_its_folder)
 {
 	check(REFUSAL(OP_WRITE, "/opt/a/x", "host read"), "--rw /opt/a/x", "rw /opt/a/x");
-	check(REFUSAL(OP_WRITE, "/opt/a/x", "host read", .missing = true), "--rw /opt/a", "rw /opt/a");
+	check(REFUSAL(OP_WRITE, "/opt/a/x", "host read", .missing = true), "--rw /opt/a",
+	      "rw /opt/a");
 	check(REFUSAL(OP_DELETE, "/opt/a/x", "host read"), "--rw /opt/a", "rw /opt/a");
 }
 
 TEST(the_whole_home_is_never_offered_for_writing)
 {
-	check(REFUSAL(OP_WRITE, "/home/u/.bashrc", "home hidden", .missing = true, .diverted = true),
+	check(REFUSAL(OP_WRITE, "/home/u/.bashrc", "home hidden", .missing = true,
+		      .diverted = true),
 	      "--rw ~/.bashrc", "rw ~/.bashrc");
 }
 
@@ -45,13 +51,16 @@ TEST(a_setting_is_answered_by_its_opposite)
 
 TEST(each_kind_of_endpoint_has_its_directive)
 {
-	check(REFUSAL(OP_CONNECT, "a.test:22", "network filter"), "--net a.test:22", "net a.test:22");
+	check(REFUSAL(OP_CONNECT, "a.test:22", "network filter"), "--net a.test:22",
+	      "net a.test:22");
 	check(REFUSAL(OP_RESOLVE, "a.test", "network off"), "--network filter --net a.test",
 	      "network filter\nnet a.test");
-	check(REFUSAL(OP_CONNECT, "127.0.0.1:5432", "network off"), "--host-port 5432", "host-port 5432");
+	check(REFUSAL(OP_CONNECT, "127.0.0.1:5432", "network off"), "--host-port 5432",
+	      "host-port 5432");
 	check(REFUSAL(OP_CONNECT, "127.a.test:1", "network filter"), "--net 127.a.test:1",
 	      "net 127.a.test:1");
-	check(REFUSAL(OP_CONNECT, "/run/a.sock", "host read"), "--socket /run/a.sock", "socket /run/a.sock");
+	check(REFUSAL(OP_CONNECT, "/run/a.sock", "host read"), "--socket /run/a.sock",
+	      "socket /run/a.sock");
 	assert_null(remedy_option(REFUSAL(OP_CONNECT, "a.test:443", "net-deny a.test")));
 }
 
