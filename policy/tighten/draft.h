@@ -56,6 +56,7 @@ void draft_proposals(struct draft *draft);
 void draft_grants(struct draft *draft);
 void draft_hides(struct draft *draft);
 void draft_network(struct draft *draft);
+void draft_keys(struct draft *draft);
 NEVER_NULL char *draft_account(const struct draft *draft);
 
 /* A directive as a line of policy. An absolute operand is taken for a path. The caller frees. */

@@ -129,7 +129,7 @@ static void keep_settings(struct draft *draft)
 	}
 }
 
-static void keep_keys(struct draft *draft)
+void draft_keys(struct draft *draft)
 {
 	const struct former_rule *used = NULL;
 
@@ -142,7 +142,7 @@ static void keep_keys(struct draft *draft)
 	if (!used)
 		draft_add(draft, SECTION_FRAME, D_SSH_DIR, "none");
 	else if (used->chosen)
-		draft_add(draft, SECTION_KEPT, D_SSH_DIR, used->operand);
+		draft_add(draft, SECTION_FRAME, D_SSH_DIR, used->operand);
 }
 
 void draft_kept(struct draft *draft)
@@ -157,7 +157,6 @@ void draft_kept(struct draft *draft)
 		hermetic |= json_is_true(json_object_get((*former)->plan, "hermetic"));
 	}
 	keep_settings(draft);
-	keep_keys(draft);
 	draft_note_list(draft,
 			"Records hold no values, so these variables are now passed from your "
 			"environment unless you add =VALUE",

@@ -221,17 +221,18 @@ int tighten_finish(struct draft *draft, bool add_denied, char **policy, char **a
 
 	ARRAY_EACH(set, sets)
 		path_set_sort(*set);
-	draft_add(draft, SECTION_FRAME, D_PROFILE, "strict");
 	draft_modules(draft);
 	draft_kept(draft);
 	draft_files(draft);
 	draft_links(draft);
 	if (add_denied)
 		draft_proposals(draft);
+	draft_add(draft, SECTION_FRAME, D_PROFILE, "strict");
 	draft_add(draft, SECTION_FRAME, D_CWD, cwd_modes[draft->cwd_mode]);
 	draft_grants(draft);
 	draft_hides(draft);
 	draft_network(draft);
+	draft_keys(draft);
 
 	AUTO_FREE char *text = print_policy(draft);
 	int r = check_policy(draft, text, err);

@@ -119,7 +119,7 @@ bool report_lists(const struct report *report, const struct row *row)
 
 bool sighting_is_temporary(const struct sighting *sighting)
 {
-	static const char *const folders[] = { "/tmp", "/var/tmp", "/dev/shm" };
+	static const char *const folders[] = { "/tmp", "/var/tmp", "/dev/shm", INSIDE_DIR };
 	const struct record *record = sighting->record;
 	const char *target = sighting->access->target;
 	const char *rule = record_rule(record, sighting->access->rule)->text;

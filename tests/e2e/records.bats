@@ -65,7 +65,7 @@ store_old_run() {
 	same "$(last_command --since 1h)" "docs/one docs-two"
 	same "$(last_command --agent ann)" docs/one
 	same "$(listed --touched docs)" docs/one
-	same "$(listed --touched '~/.ssh')" old
+	same "$(listed --touched /home/ci/.ssh)" old
 	same "$(listed --touched example.test)" old
 	same "$(listed --touched example.te)" ""
 	run -2 limen report --agent eve

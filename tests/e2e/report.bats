@@ -81,7 +81,7 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 	run -123 limen --fail-on alert --trace off -- true
 	contains "$output" incomplete
 	run -125 limen --fail-on high -- touch ran
-	contains "$output" "alert, notice or any"
+	contains "$output" "not 'high'"
 	[[ ! -e ran ]]
 }
 
@@ -126,7 +126,7 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 
 @test "odd names stay text in the summary and in every report" {
 	name=$'a\nb\e[31m</script><script>$HOME #\xff\xe2\x80\xae'
-	touch ~/"$name"
+	install -D /dev/null ~/"$name"
 	run -1 limen --hints off -- sh -c 'cat "$1" 2>/dev/null' sh ~/"$name"
 	shown='a\nb\x1b[31m</script><script>$HOME #\xff\xe2\x80\xae'
 	contains "$output" "~/$shown"
