@@ -23,15 +23,24 @@ static bool is_in_plain_sight(const void *plan, const char *path)
 	return link_is_inside(plan, path) && !plan_hiding_mark(plan, plan_region(plan, path), path);
 }
 
-/* A lookup in the sandbox ends at the first link that is not there. */
-static char *name_inside(const struct plan *plan, const char *path,
-			 const struct resolution *resolution)
+static bool never(const void *context, const char *path)
 {
-	VEC_EACH(link, &resolution->links)
-		if (!link_is_inside(plan, link->path))
-			return xstrdup(path_within(path, link->path) && !strstr(path, "/..")
-					       ? path
-					       : link->path);
+	(void)context, (void)path;
+	return false;
+}
+
+/* A lookup in the sandbox ends at the first link that is not there. */
+static char *name_inside(const struct plan *plan, const struct resolution *resolution)
+{
+	VEC_EACH(link, &resolution->links) {
+		if (link_is_inside(plan, link->path))
+			continue;
+
+		AUTO_FREE char *name = xasprintf("%s/%s", link->path, link->rest);
+		AUTO_RESOLUTION struct resolution tidy = resolve_path_if(name, never, NULL);
+
+		return xstrdup(path_within(tidy.path, link->path) ? tidy.path : link->path);
+	}
 	return xstrdup(resolution->path);
 }
 
@@ -71,7 +80,7 @@ struct explanation explain_path(const struct plan *plan, const char *path, bool 
 {
 	AUTO_RESOLUTION struct resolution resolution =
 		inside ? resolve_path_if(path, is_in_plain_sight, plan) : resolve_path(path, NULL);
-	char *name = inside ? xstrdup(resolution.path) : name_inside(plan, path, &resolution);
+	char *name = inside ? xstrdup(resolution.path) : name_inside(plan, &resolution);
 	const struct region *region = plan_region(plan, name);
 	const struct mark *hiding = plan_hiding_mark(plan, region, name);
 	const struct mark *secret = marks_find(plan->secrets, name, NULL);

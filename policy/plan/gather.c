@@ -180,9 +180,9 @@ static int gather_limen_folders(struct compiler *compiler, const char *state)
 	}
 	if (state)
 		r = gather_kept(compiler, policy_setting(policy, D_AGENT), state, NULL);
-	if (r == 0 && !statement_is_none(keys))
-		r = gather_kept(compiler, keys, keys->operand, ssh);
-	return r;
+	return r
+		       ?: gather_kept(compiler, keys,
+				      statement_is_none(keys) ? NULL : keys->operand, ssh);
 }
 
 static int gather_persist(struct compiler *compiler, const struct statement *statement,

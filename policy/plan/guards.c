@@ -83,9 +83,6 @@ static void hide_own(struct compiler *compiler, const char *path, const char *wh
 	    path_within(compiler->policy->home, target.path) ||
 	    path_within(compiler->policy->project, target.path))
 		return;
-	/* A planted link must not turn the guard against the rest of the policy. */
-	if (compiler_suspect_link(compiler, &target))
-		return;
 	marks_add(&compiler->plan->secrets, target.path, "", what)->rule = rule;
 	hide_secret(compiler, target.path);
 }

@@ -42,7 +42,8 @@ static int follow(struct walk *walk)
 	if (walk->result.links.count == LINK_LIMIT)
 		return ELOOP;
 	target[size] = '\0';
-	VEC_PUSH(&walk->result.links, { xstrdup(walk->path), xstrdup(target) });
+	VEC_PUSH(&walk->result.links,
+		 { xstrdup(walk->path), xstrdup(target), xstrdup(walk->rest ?: "") });
 
 	AUTO_FREE char *old = walk->pending;
 
@@ -133,6 +134,7 @@ void resolution_clear(struct resolution *resolution)
 	VEC_EACH(link, &resolution->links) {
 		free(link->path);
 		free(link->target);
+		free(link->rest);
 	}
 	free(resolution->links.items);
 	free(resolution->path);

@@ -10,6 +10,7 @@
 struct link {
 	char *path;
 	char *target; /* as the link has it */
+	char *rest;   /* what was left to look up after it */
 };
 
 struct resolution {
