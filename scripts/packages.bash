@@ -6,12 +6,12 @@ BUILD_PACKAGES=(
 	libcap-dev libevent-dev libjansson-dev libmd-dev libseccomp-dev libxxhash-dev uthash-dev
 )
 EBPF_PACKAGES=(clang libbpf-dev libcap2-bin)
-LINT_PACKAGES=(clang-format clang-tidy shellcheck git)
+LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)
 TEST_PACKAGES=(
 	bats libcmocka-dev jq util-linux mount iproute2 procps musl-tools strace gdb tmux
-	curl openssl openssh-client openssh-server socat python3 nodejs
+	curl openssl openssh-client openssh-server socat python3 nodejs npm chromium
 )
-BENCH_PACKAGES=(firejail npm time)
+BENCH_PACKAGES=(firejail time)
 [[ $(uname -m) != x86_64 ]] || TEST_PACKAGES+=(libc6-dev-i386)
 
 # Installs those of the named packages that are missing, after saying so.

@@ -32,6 +32,10 @@ void draft_network(struct draft *draft)
 			"them, observe again with --net '*'");
 		return;
 	}
+	if (draft->read_resolver)
+		strings_add(&draft->notes,
+			    "The runs connected nowhere, but may have looked up names, which the host's "
+			    "network does not show. To be sure, observe again with --net '*'");
 	VEC_EACH(endpoint, &draft->endpoints)
 		draft_add(draft, SECTION_NETWORK, D_NET, *endpoint);
 	VEC_EACH(name, &draft->names)

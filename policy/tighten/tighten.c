@@ -126,6 +126,8 @@ static void add_file_use(struct draft *draft, const struct former *former,
 	strings_add(&draft->touched, path);
 	if (use.created)
 		strings_add(&draft->created, path);
+	if (former_network(former) == NETWORK_ON && strcmp(path, "/etc/resolv.conf") == 0)
+		draft->read_resolver = true;
 	if (changes && is_git_config(path))
 		draft->wrote_git_config = true;
 	if (changes && of_project && region->right != RIGHT_DEVICE)
