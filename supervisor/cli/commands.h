@@ -22,3 +22,4 @@ int command_why(int argc, char **argv, struct error *err);
 int command_allow(int argc, char **argv, struct error *err);
 int command_init(int argc, char **argv, struct error *err);
 int command_tighten(int argc, char **argv, struct error *err);
+int command_doctor(int argc, char **argv, struct error *err);

@@ -9,6 +9,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
+#include "supervisor/doctor/check.h"
 #include "supervisor/launch/bwrap.h"
 
 int sandbox_spawn(const struct plan *plan, const char *helpers, const sigset_t *signal_mask,
@@ -55,10 +56,9 @@ static int explain_early_end(struct sandbox *sandbox, struct error *err)
 	for (char *rest, *line = strtok_r(said, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest))
 		error_add(err, 0, "%s", line);
-	return fail(
-		err, ECHILD,
-		"the sandbox could not be built, so nothing ran; 'limen doctor' finds the cause "
-		"and the fix");
+	if (!essentials_explain(err))
+		error_add(err, 0, "a plain sandbox works here; --dry-run shows what this one adds");
+	return fail(err, ECHILD, "the sandbox could not be built, so nothing ran");
 }
 
 static int expect(struct sandbox *sandbox, enum control_type type, int fds[CONTROL_MAX_FDS],

@@ -1,0 +1,114 @@
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "shim/landlock.h"
+#include "supervisor/doctor/capture.h"
+#include "supervisor/doctor/check.h"
+#include "supervisor/doctor/trial.h"
+#include "supervisor/launch/filter.h"
+
+static int check_sandbox(struct error *err)
+{
+	return trial_run("--trace=off", ":", err);
+}
+
+static int check_listener(struct error *err)
+{
+	if (filter_can_listen())
+		return 0;
+	error_add(err, 0,
+		  "the kernel allows one seccomp listener, and a program above limen has it");
+	return fail(err, EBUSY,
+		    "start limen outside the sandbox, container or WSL2 session that holds it");
+}
+
+static int check_notify(struct error *err)
+{
+	return check_listener(err) ?: trial_audit("--trace=seccomp", ":", err);
+}
+
+static int check_shim(struct error *err)
+{
+	if (!filter_can_listen())
+		return fail(err, EBUSY, "it needs user-notify");
+	return trial_audit("--trace=shim",
+			   "grep -q limen-shim.so /proc/$$/maps || ! echo '/bin/sh did not load "
+			   "limen-shim.so; it must be dynamically linked, and limen installed on a "
+			   "file system without noexec'",
+			   err);
+}
+
+static int check_ebpf(struct error *err)
+{
+	return trial_audit("--trace=ebpf", ":", err);
+}
+
+/* The gate connects the caller's own socket, so it has to be able to borrow it. */
+static int check_network(struct error *err)
+{
+	AUTO_CLOSE int self = (int)syscall(SYS_pidfd_open, getpid(), 0);
+	AUTO_CLOSE int copy = self < 0 ? -1 : (int)syscall(SYS_pidfd_getfd, self, self, 0);
+
+	if (copy < 0)
+		return fail_errno(err, errno,
+				  "in Docker, add --cap-add SYS_PTRACE; pidfd_getfd failed");
+	if (!filter_can_listen())
+		return fail(err, EBUSY, "it needs user-notify");
+	return trial_run("--network=filter", ":", err);
+}
+
+static int check_landlock(struct error *err)
+{
+	int status = -1;
+
+	if (!landlock_can_scope())
+		return fail(err, ENOTSUP,
+			    "it needs Linux 6.12, with landlock among the modules in "
+			    "/sys/kernel/security/lsm; or use --network off or filter");
+
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || landlock_scope_sockets() < 0);
+	if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
+		return fail(err, EPERM,
+			    "the kernel has it but refuses it; use --network off or filter");
+	return 0;
+}
+
+static int check_overlays(struct error *err)
+{
+	const char *argv[] = { "bwrap",	     "--unshare-user", "--ro-bind",  "/",
+			       "/",	     "--overlay-src",  "/usr/share", "--tmp-overlay",
+			       "/usr/share", "/bin/sh",	       "-c",	     ":",
+			       NULL };
+	struct capture said;
+	int r = capture_run(argv, environ, &said);
+
+	if (r < 0)
+		return fail_errno(err, -r, "cannot start bwrap");
+	if (said.status == 0)
+		return 0;
+	capture_quote(&said, err);
+	return fail(err, ENOTSUP, "they need bubblewrap 0.11 and Linux 5.11");
+}
+
+const struct check sandbox_check = { "a whole sandbox", "starts, and hides a key",
+				     "no sandbox can start", check_sandbox };
+
+const struct check optional_checks[] = {
+	{ "user-notify", "audits any program, without privilege",
+	  "only eBPF can audit, and the host's Unix sockets are not gated", check_notify },
+	{ "preload shim", "audits most calls without stopping them",
+	  "without eBPF, audited work is slower; no hints", check_shim },
+	{ "eBPF", "audits any program at the lowest cost",
+	  "auditing is slower, above all for static programs", check_ebpf },
+	{ "network filter", "--net allows hosts by name", "--net and --host-port do not work",
+	  check_network },
+	{ "Landlock", "cuts off the host's abstract sockets",
+	  "with network on, only a best-effort gate guards abstract sockets", check_landlock },
+	{ "overlays", "writes are held aside without copying", "holding writes aside needs a copy",
+	  check_overlays },
+	{ 0 },
+};

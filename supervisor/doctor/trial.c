@@ -1,0 +1,80 @@
+#include "supervisor/doctor/trial.h"
+
+#include <ftw.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/file.h"
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "supervisor/doctor/capture.h"
+#include "supervisor/record/reader.h"
+
+#define KEY ".netrc"
+
+static int check_record(const char *path, struct error *err)
+{
+	AUTO(record_free_slot) struct record *record = NULL;
+	int r = record_load(path, RECORD_FINDINGS, &record, err);
+
+	if (r < 0)
+		return r;
+	VEC_EACH(access, &record->accesses)
+		if (access->verdict == VERDICT_DENIED && text_ends_with(access->target, KEY))
+			return 0;
+	return fail(err, ENODATA, "a trial run was refused a file, but its record does not say so");
+}
+
+static int run_in(const char *home, const char *option, const char *script, bool audited,
+		  struct error *err)
+{
+	AUTO(strings_clear) struct strings variables = { 0 };
+	AUTO_FREE char *project = path_join(home, "project");
+	AUTO_FREE char *key = path_join(home, KEY);
+	AUTO_FREE char *record = path_join(home, "record");
+	AUTO_FREE char *command = xasprintf("! (: <~/" KEY ") 2>/dev/null && { %s; }", script);
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	const char *argv[] = { self,   "--quiet", "--workdir", project, "--record", record,
+			       option, "--",	  "/bin/sh",   "-c",	command,    NULL };
+	struct capture said;
+	int r = self ? file_make_dirs(project, 0700) : -errno;
+
+	strings_addf(&variables, "HOME=%s", home);
+	strings_addf(&variables, "PATH=%s", getenv("PATH") ?: "/usr/bin:/bin");
+	r = r ?: file_replace(key, "", 0, 0600);
+	r = r ?: capture_run(argv, variables.items, &said);
+	if (r < 0)
+		return fail_errno(err, -r, "cannot start a trial run in %s", home);
+	if (said.status != 0)
+		return capture_quote(&said, err);
+	return audited ? check_record(record, err) : 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	return remove(path);
+}
+
+static int run_in_new_home(const char *option, const char *script, bool audited, struct error *err)
+{
+	AUTO_FREE char *home = path_join(getenv("TMPDIR") ?: "/tmp", "limen-doctor.XXXXXX");
+
+	if (!mkdtemp(home))
+		return fail_errno(err, errno, "cannot create %s; set TMPDIR", home);
+
+	int r = run_in(home, option, script, audited, err);
+
+	nftw(home, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	return r;
+}
+
+int trial_run(const char *option, const char *script, struct error *err)
+{
+	return run_in_new_home(option, script, false, err);
+}
+
+int trial_audit(const char *option, const char *script, struct error *err)
+{
+	return run_in_new_home(option, script, true, err);
+}

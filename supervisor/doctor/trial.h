@@ -1,0 +1,11 @@
+/* A real run of limen in a throwaway home, which leaves nothing behind. */
+#pragma once
+
+#include "policy/base/error.h"
+
+/* Runs a shell script under one more option. Succeeds if the script does, and cannot read a key in
+ * that home. */
+MUST_CHECK int trial_run(const char *option, const char *script, struct error *err);
+
+/* The same, and the record must show the denial. */
+MUST_CHECK int trial_audit(const char *option, const char *script, struct error *err);

@@ -1,0 +1,120 @@
+# limen doctor, and the same diagnosis after a failed launch. Each broken machine is an outer sandbox
+# or a stand-in for bwrap.
+load helpers
+
+# Puts a bwrap first on PATH that runs this shell code, and then the real one.
+stand_in() {
+	mkdir -p ~/bin
+	printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$1" "$(command -v bwrap)" >~/bin/bwrap
+	chmod +x ~/bin/bwrap
+	BROKEN_PATH=~/bin:$PATH
+}
+
+# Runs a command as an ordinary user on a machine whose only kernel setting is FILE=VALUE.
+with_sysctl() {
+	mkdir -p ~/sys/kernel ~/sys/user
+	echo "${1#*=}" >~/sys/"${1%=*}"
+	bwrap --unshare-user --uid 1000 --dev-bind / / --bind ~/sys /proc/sys env PATH="$BROKEN_PATH" "${@:2}"
+}
+
+# Both doctor and a launch, started through a wrapper, must fail and give this advice.
+both_say() {
+	local advice=$1
+	shift
+	run -1 "$@" limen doctor
+	contains "$output" "no sandbox can start"
+	contains "$output" "$advice"
+	run -125 "$@" limen -- touch ran
+	contains "$output" "$advice"
+	[[ ! -e ran ]]
+}
+
+# shellcheck disable=SC2016
+no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permission denied" >&2; exit 1; }'
+
+@test "on a working machine doctor says so, from any folder, and leaves nothing behind" {
+	mkdir ~/tmp
+	cd /
+	local before
+	before=$(find ~)
+	TMPDIR=~/tmp run -0 limen doctor
+	for feature in bubblewrap "user namespaces" "a whole sandbox" user-notify "preload shim" \
+		"network filter"; do
+		contains "$output" "ok  $feature"
+	done
+	((REAL_ID != 0)) || contains "$output" "ok  eBPF"
+	same "$(find ~)" "$before"
+}
+
+@test "a missing or old bubblewrap is named" {
+	both_say "install bubblewrap" env PATH=/srv/limen/build
+	# shellcheck disable=SC2016
+	stand_in '[ "$1" = --version ] && echo bubblewrap 0.4.1 && exit
+		echo "bwrap: Unknown option --perms" >&2; exit 1'
+	both_say "bubblewrap 0.4.1 is too old" env PATH="$BROKEN_PATH"
+
+	for version in 0.6.1 0.10.0 1.0; do
+		stand_in "[ \"\$1\" = --version ] && echo bubblewrap $version && exit"
+		PATH=$BROKEN_PATH run -0 limen doctor
+	done
+}
+
+@test "under AppArmor's restriction, the fix is a profile for this limen alone" {
+	stand_in "$no_uid_map"
+	both_say 'profile limen "/srv/limen/build/limen" flags=(unconfined) { userns, }' \
+		with_sysctl kernel/apparmor_restrict_unprivileged_userns=1
+	same "$(grep -c 'uid map' <<<"$output")" 1
+
+	run -1 with_sysctl kernel/apparmor_restrict_unprivileged_userns=0 limen doctor
+	lacks "$output" AppArmor
+}
+
+@test "a setting that turns user namespaces off is named" {
+	stand_in "$no_uid_map"
+	both_say "sysctl kernel.unprivileged_userns_clone=1" with_sysctl kernel/unprivileged_userns_clone=0
+	both_say "sysctl user.max_user_namespaces=" with_sysctl user/max_user_namespaces=0
+}
+
+@test "a sandbox that forbids nesting is named" {
+	bwrap --help | grep -q disable-userns || skip "this bwrap cannot forbid it"
+	both_say "forbids nesting" bwrap --unshare-user --disable-userns --dev-bind / /
+}
+
+@test "in a container that covers parts of /proc, the fix is the container's" {
+	local container=(bwrap --unshare-user --uid 1000 --dev-bind / /)
+	both_say "systempaths=unconfined" "${container[@]}" --ro-bind /dev/null /proc/uptime
+	"${container[@]}" limen doctor
+}
+
+@test "a taken listener costs features, but sandboxes still start" {
+	run -0 with-listener limen doctor
+	contains "$output" "ok  a whole sandbox"
+	contains "$output" "NO  user-notify"
+	contains "$output" "one seccomp listener"
+	contains "$output" "NO  network filter"
+}
+
+@test "without overlays or eBPF, doctor says what to get" {
+	stand_in 'case "$*" in *--overlay-src*) echo "bwrap: Unknown option --overlay-src" >&2; exit 1; esac'
+	mkdir ~/opt
+	cp -r /srv/limen/build/{limen,limen-init,limen-shim.so} ~/opt
+	PATH=$BROKEN_PATH run -0 ~/opt/limen doctor
+	contains "$output" "NO  overlays"
+	contains "$output" "bubblewrap 0.11"
+	contains "$output" "NO  eBPF"
+	contains "$output" "clang and libbpf-dev"
+
+	echo "not a library" >~/opt/limen-shim.so
+	run -0 ~/opt/limen doctor
+	contains "$output" "NO  preload shim"
+}
+
+@test "a launch that fails on a healthy machine does not blame the machine" {
+	# shellcheck disable=SC2016
+	stand_in '[ "$1" != --args ] || { echo "bwrap: cannot mount that" >&2; exit 1; }'
+	PATH=$BROKEN_PATH run -125 limen -- true
+	contains "$output" "cannot mount that"
+	contains "$output" "a plain sandbox works here"
+	PATH=$BROKEN_PATH run -1 limen doctor
+	contains "$output" "NO  a whole sandbox"
+}
