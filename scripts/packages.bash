@@ -12,19 +12,21 @@ TEST_PACKAGES=(
 	curl openssl openssh-client openssh-server socat python3 nodejs npm chromium
 )
 BENCH_PACKAGES=(firejail time)
+VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 [[ $(uname -m) != x86_64 ]] || TEST_PACKAGES+=(libc6-dev-i386)
 
 # Installs those of the named packages that are missing, after saying so.
 install_packages() {
-	local package missing=() as_root=()
+	local package present missing=() as_root=()
 
 	if ! command -v apt-get >/dev/null; then
 		echo "This is not Debian or Ubuntu. Going on; these must be installed: $*" >&2
 		return
 	fi
+	# Another package may provide one: NodeSource's nodejs provides npm, and conflicts with it.
+	present=$(dpkg-query -W -f '${db:Status-Abbrev} ${Package} ${Provides} \n' | grep '^.i' | tr , ' ')
 	for package; do
-		[[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == ?i* ]] ||
-			missing+=("$package")
+		[[ $present == *" $package "* ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
 	echo "Installing with apt-get: ${missing[*]}" >&2
