@@ -10,7 +10,7 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DLIMEN_VERSION='"$(VERSION)"' -I. -I$(B)
 HARDENING := -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
-LIBRARIES := -lseccomp -ljansson -levent_core -levent_extra -lmd -lcap -lresolv -pthread
+LIBRARIES := -lseccomp -ljansson -levent_core -levent_extra -lnettle -lcap -lresolv -pthread
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(B)/obj/%.o,$(1))

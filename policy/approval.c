@@ -3,19 +3,18 @@
  * The digest also covers a variable's value, which the text leaves out. */
 #include "policy/approval.h"
 
-#include <sha2.h>
 #include <string.h>
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
+#include "policy/base/sha256.h"
 #include "policy/dirs.h"
 
 static char *file_for(const char *home, const char *folder)
 {
-	char digest[SHA256_DIGEST_STRING_LENGTH];
+	char digest[SHA256_HEX_SIZE];
 	AUTO_FREE char *name =
-		xasprintf(STATE_APPROVALS "/%s.json",
-			  SHA256Data((const uint8_t *)folder, strlen(folder), digest));
+		xasprintf(STATE_APPROVALS "/%s.json", sha256_of(folder, strlen(folder), digest));
 
 	return dirs_path(DIR_STATE, home, name);
 }
@@ -23,12 +22,12 @@ static char *file_for(const char *home, const char *folder)
 static void digest_request(const struct plan_request *request, char *digest)
 {
 	const char *detail = request->detail ?: "";
-	SHA2_CTX context;
+	struct sha256_ctx context;
 
-	SHA256Init(&context);
-	SHA256Update(&context, (const uint8_t *)request->text, strlen(request->text) + 1);
-	SHA256Update(&context, (const uint8_t *)detail, strlen(detail));
-	SHA256End(&context, digest);
+	sha256_init(&context);
+	sha256_add(&context, request->text, strlen(request->text) + 1);
+	sha256_add(&context, detail, strlen(detail));
+	sha256_end(&context, digest);
 }
 
 static json_t *grants_of(const struct approval *approval)
@@ -66,7 +65,7 @@ void approval_clear(struct approval *approval)
 
 bool approval_covers(const struct approval *approval, const struct plan_request *request)
 {
-	char digest[SHA256_DIGEST_STRING_LENGTH];
+	char digest[SHA256_HEX_SIZE];
 
 	digest_request(request, digest);
 	return json_object_get(grants_of(approval), digest);
@@ -74,7 +73,7 @@ bool approval_covers(const struct approval *approval, const struct plan_request 
 
 void approval_add(struct approval *approval, const struct plan_request *request)
 {
-	char digest[SHA256_DIGEST_STRING_LENGTH];
+	char digest[SHA256_HEX_SIZE];
 
 	digest_request(request, digest);
 	json_object_set_new(grants_of(approval), digest, json_from_bytes(request->text));

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(
 	gcc make libc6-dev bubblewrap
-	libcap-dev libevent-dev libjansson-dev libmd-dev libseccomp-dev libxxhash-dev uthash-dev
+	libcap-dev libevent-dev libjansson-dev nettle-dev libseccomp-dev libxxhash-dev uthash-dev
 )
 EBPF_PACKAGES=(clang libbpf-dev libcap2-bin)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)

@@ -1,16 +1,14 @@
 #include "supervisor/record/audit.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "policy/base/clock.h"
 #include "policy/base/table.h"
 #include "supervisor/record/redact.h"
+#include "supervisor/record/tallies.h"
 #include "supervisor/record/writer.h"
 
-#define MOST_ACCESSES 200000
-#define MOST_ACCESS_BYTES (36 << 20)
 #define BATCH_BYTES (256 << 10)
 
 static const struct timeval flush_delay = { .tv_usec = 100000 };
@@ -19,19 +17,6 @@ struct exe {
 	UT_hash_handle hh;
 	uint32_t number;
 	char path[];
-};
-
-/* With the target, what makes two accesses the same. */
-struct access_key {
-	uint32_t exe;
-	uint8_t op, verdict, level, traits;
-};
-
-struct tally {
-	UT_hash_handle hh;
-	uint64_t id, count;
-	bool changed;
-	char key[];
 };
 
 struct blind_spot {
@@ -44,15 +29,15 @@ struct audit {
 	struct writer *writer;
 	struct event *timer;
 	uint64_t started_ns;
-	bool noteworthy;
+	bool flush_is_due, noteworthy;
 
 	struct exe *exes;
 	VEC(struct exe *) programs;
 
-	struct tally *tallies;
-	size_t tally_bytes;
-	uint64_t accesses;
-	VEC(struct tally *) changed; /* findings whose counts the next batch brings up to date */
+	struct tallies tallies;
+	uint64_t retired;      /* how many accesses came before those in tallies */
+	uint64_t seed;	       /* for their hashes; the sandbox cannot know it */
+	VEC(uint64_t) changed; /* findings whose counts the next batch brings up to date */
 
 	VEC(struct blind_spot) blind_spots;
 	uint64_t lost, lost_written;
@@ -65,16 +50,18 @@ static json_int_t elapsed_ms(const struct audit *audit)
 
 static void write_count(struct audit *audit, struct tally *tally)
 {
-	writer_printf(audit->writer,
-		      "{\"type\":\"count\",\"access\":%" PRIu64 ",\"count\":%" PRIu64 "}\n",
-		      tally->id, tally->count);
+	writer_text(audit->writer, "{\"type\":\"count\",\"access\":");
+	writer_number(audit->writer, audit->retired + tally->number);
+	writer_text(audit->writer, ",\"count\":");
+	writer_number(audit->writer, tally->count);
+	writer_text(audit->writer, "}\n");
 	tally->changed = false;
 }
 
 static void write_counters(struct audit *audit)
 {
-	VEC_EACH(tally, &audit->changed)
-		write_count(audit, *tally);
+	VEC_EACH(hash, &audit->changed)
+		write_count(audit, tallies_get(&audit->tallies, *hash));
 	audit->changed.count = 0;
 	VEC_EACH(spot, &audit->blind_spots) {
 		if (spot->count != spot->written)
@@ -95,10 +82,13 @@ static int flush(struct audit *audit)
 	return writer_flush(audit->writer);
 }
 
-static void on_timer(evutil_socket_t fd, short what, void *audit)
+static void on_timer(evutil_socket_t fd, short what, void *context)
 {
+	struct audit *audit = context;
+
 	(void)fd;
 	(void)what;
+	audit->flush_is_due = false;
 	flush(audit);
 }
 
@@ -106,8 +96,8 @@ static void flush_soon(struct audit *audit)
 {
 	if (writer_pending(audit->writer) > BATCH_BYTES)
 		flush(audit);
-	else if (!evtimer_pending(audit->timer, NULL))
-		evtimer_add(audit->timer, &flush_delay);
+	else if (!audit->flush_is_due)
+		audit->flush_is_due = evtimer_add(audit->timer, &flush_delay) == 0;
 }
 
 void audit_append(struct audit *audit, json_t *line)
@@ -144,6 +134,7 @@ int audit_start(struct event_base *base, const struct plan *plan, const struct n
 	audit->writer = writer_new(record->fd);
 	audit->timer = must_alloc(evtimer_new(base, on_timer, audit));
 	audit->started_ns = clock_ns(CLOCK_MONOTONIC);
+	memcpy(&audit->seed, (const void *)getauxval(AT_RANDOM), sizeof(audit->seed));
 	VEC_PUSH(&audit->programs, NULL);
 	writer_line(audit->writer, header_line(plan, record, sensor));
 
@@ -201,75 +192,90 @@ const char *audit_exe(const struct audit *audit, program_id program)
 static void write_access(struct audit *audit, const struct access *access, uint64_t id)
 {
 	const struct judgement *judgement = &access->judgement;
+	struct writer *writer = audit->writer;
 
-	writer_printf(audit->writer,
-		      "{\"type\":\"access\",\"id\":%" PRIu64 ",\"ms\":%lld,\"program\":%u,"
-		      "\"op\":\"%s\",\"target\":",
-		      id, elapsed_ms(audit), access->program, op_names[access->op]);
-	writer_string(audit->writer, access->target);
+	writer_text(writer, "{\"type\":\"access\",\"id\":");
+	writer_number(writer, id);
+	writer_text(writer, ",\"ms\":");
+	writer_number(writer, (uint64_t)elapsed_ms(audit));
+	writer_text(writer, ",\"program\":");
+	writer_number(writer, access->program);
+	writer_text(writer, ",\"op\":\"");
+	writer_text(writer, op_names[access->op]);
+	writer_text(writer, "\",\"target\":");
+	writer_string(writer, access->target);
+	writer_text(writer, ",\"verdict\":\"");
+	writer_text(writer, verdict_names[judgement->verdict]);
+	writer_text(writer, "\",\"level\":\"");
+	writer_text(writer, level_names[judgement->level]);
+	writer_text(writer, "\",\"rule\":");
+	writer_number(writer, judgement->rule);
 	if (judgement->reason) {
-		writer_printf(audit->writer, ",\"reason\":");
-		writer_string(audit->writer, judgement->reason);
+		writer_text(writer, ",\"reason\":");
+		writer_string(writer, judgement->reason);
 	}
-	writer_printf(audit->writer, ",\"verdict\":\"%s\",\"level\":\"%s\",\"rule\":%u%s%s%s}\n",
-		      verdict_names[judgement->verdict], level_names[judgement->level],
-		      judgement->rule, access->traits & TRAIT_CREATED ? ",\"created\":true" : "",
-		      access->traits & TRAIT_DIRECTORY ? ",\"directory\":true" : "",
-		      access->traits & TRAIT_LINK ? ",\"link\":true" : "");
+	if (access->traits & TRAIT_CREATED)
+		writer_text(writer, ",\"created\":true");
+	if (access->traits & TRAIT_DIRECTORY)
+		writer_text(writer, ",\"directory\":true");
+	if (access->traits & TRAIT_LINK)
+		writer_text(writer, ",\"link\":true");
+	writer_text(writer, "}\n");
 }
 
 /* Writes every count that is still open, and starts afresh. */
 static void retire_tallies(struct audit *audit)
 {
-	for (struct tally *tally = audit->tallies; tally; tally = tally->hh.next) {
-		if (tally->changed)
-			write_count(audit, tally);
+	for (size_t i = 0; i < audit->tallies.capacity; i++) {
+		if (!audit->tallies.slots[i].changed)
+			continue;
+		write_count(audit, &audit->tallies.slots[i]);
 		if (writer_pending(audit->writer) > BATCH_BYTES)
 			writer_flush(audit->writer);
 	}
-	TABLE_CLEAR(audit->tallies, free);
-	audit->changed.count = audit->tally_bytes = 0;
+	audit->retired += audit->tallies.used;
+	audit->changed.count = 0;
+	tallies_clear(&audit->tallies);
+}
+
+/* Covers all that makes two accesses the same. */
+static uint64_t hash_access(const struct audit *audit, const struct access *access)
+{
+	const struct exe *exe = exe_of(audit, access->program);
+	const uint32_t fields[] = { exe ? exe->number : 0, access->op, access->judgement.verdict,
+				    access->judgement.level, access->traits & TRAIT_LINK };
+
+	return XXH3_64bits_withSeed(
+		fields, sizeof(fields),
+		XXH3_64bits_withSeed(access->target, strlen(access->target), audit->seed));
 }
 
 static void count_repeat(struct audit *audit, struct tally *tally, enum level level)
 {
-	tally->count++;
-	if (!tally->changed && level >= LEVEL_NOTICE) {
-		VEC_PUSH(&audit->changed, tally);
+	bool news = !tally->changed && level >= LEVEL_NOTICE;
+
+	tally->changed = true;
+	if (tally->count == UINT32_MAX) {
+		retire_tallies(audit);
+	} else if (news) {
+		VEC_PUSH(&audit->changed, tally->hash);
 		flush_soon(audit);
 	}
-	tally->changed = true;
 }
 
 void audit_access(struct audit *audit, const struct access *access)
 {
-	const struct exe *exe = exe_of(audit, access->program);
 	enum level level = access->judgement.level;
-	struct {
-		struct access_key fields;
-		char target[PATH_MAX];
-	} key;
-	size_t length = strnlen(access->target, PATH_MAX), size = sizeof(key.fields) + length;
-	struct tally *tally;
 
-	key.fields = (struct access_key){ exe ? exe->number : 0, (uint8_t)access->op,
-					  (uint8_t)access->judgement.verdict, (uint8_t)level,
-					  (uint8_t)(access->traits & TRAIT_LINK) };
-	memcpy(key.target, access->target, length);
-	HASH_FIND(hh, audit->tallies, &key, size, tally);
-	if (tally)
-		return count_repeat(audit, tally, level);
-
-	if (HASH_COUNT(audit->tallies) >= MOST_ACCESSES || audit->tally_bytes > MOST_ACCESS_BYTES)
+	if (audit->tallies.used >= MOST_TALLIES)
 		retire_tallies(audit);
-	tally = xcalloc(1, sizeof(*tally) + size);
-	tally->id = ++audit->accesses;
-	tally->count = 1;
-	memcpy(tally->key, &key, size);
-	HASH_ADD(hh, audit->tallies, key, size, tally);
-	audit->tally_bytes += sizeof(*tally) + size;
+
+	struct tally *tally = tallies_get(&audit->tallies, hash_access(audit, access));
+
+	if (++tally->count > 1)
+		return count_repeat(audit, tally, level);
 	audit->noteworthy |= level >= LEVEL_NOTICE;
-	write_access(audit, access, tally->id);
+	write_access(audit, access, audit->retired + tally->number);
 
 	/* An alert must be on disk even if we are killed in the next instant. */
 	if (level == LEVEL_ALERT)
@@ -330,7 +336,7 @@ void audit_free(struct audit *audit)
 {
 	if (!audit)
 		return;
-	TABLE_CLEAR(audit->tallies, free);
+	tallies_clear(&audit->tallies);
 	TABLE_CLEAR(audit->exes, free);
 	free(audit->programs.items);
 	free(audit->changed.items);

@@ -19,17 +19,17 @@ int chain_check(const char *path, struct chain *ret, struct error *err)
 	struct chain chain = { 0 };
 	struct line line;
 	bool ended = false;
-	SHA2_CTX batch;
+	struct sha256_ctx batch;
 	int r = lines_open(&lines, path, err);
 
 	if (r < 0)
 		return r;
-	SHA256Init(&batch);
+	sha256_init(&batch);
 	while ((r = lines_next(&lines, &line)) > 0) {
 		if (line_starts_with(&line, "{\"type\":\"seal\"")) {
 			char digest[sizeof(chain.digest)];
 
-			if (!seal_holds(&line, SHA256End(&batch, digest))) {
+			if (!seal_holds(&line, sha256_end(&batch, digest))) {
 				chain.broken = lines.number;
 				break;
 			}
@@ -37,10 +37,10 @@ int chain_check(const char *path, struct chain *ret, struct error *err)
 			chain.seals++;
 			chain.sealed = lines.number;
 			chain.ended = ended;
-			SHA256Init(&batch);
+			sha256_init(&batch);
 		}
 		ended = ended || line_starts_with(&line, "{\"type\":\"end\"");
-		SHA256Update(&batch, (const uint8_t *)line.text, line.length);
+		sha256_add(&batch, line.text, line.length);
 	}
 	if (r < 0)
 		return fail_errno(err, -r, "cannot read line %zu of '%s'", lines.number + 1, path);

@@ -1,18 +1,15 @@
 #include "supervisor/record/writer.h"
 
-#include <sha2.h>
-#include <stdarg.h>
-#include <stdio_ext.h>
+#include <stdbool.h>
 
 #include "policy/base/file.h"
+#include "policy/base/sha256.h"
 
 struct writer {
 	int fd, error;
 	off_t size;
-	SHA2_CTX chain; /* of everything since the last seal began */
-	FILE *batch;
-	char *bytes;
-	size_t length;
+	struct sha256_ctx chain; /* of everything since the last seal began */
+	VEC(char) batch;
 };
 
 struct writer *writer_new(int fd)
@@ -20,69 +17,91 @@ struct writer *writer_new(int fd)
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->fd = fd;
-	writer->batch = must_alloc(open_memstream(&writer->bytes, &writer->length));
-	__fsetlocking(writer->batch, FSETLOCKING_BYCALLER);
-	SHA256Init(&writer->chain);
+	sha256_init(&writer->chain);
 	return writer;
+}
+
+void writer_bytes(struct writer *writer, const char *json, size_t size)
+{
+	size_t end = writer->batch.count + size;
+
+	if (end >= writer->batch.capacity)
+		writer->batch.items =
+			vec_grow(writer->batch.items, end, &writer->batch.capacity, 1);
+	memcpy(writer->batch.items + writer->batch.count, json, size);
+	writer->batch.count = end;
+}
+
+static int take_dump(const char *json, size_t size, void *writer)
+{
+	writer_bytes(writer, json, size);
+	return 0;
 }
 
 void writer_line(struct writer *writer, json_t *line)
 {
-	json_dumpf(must_alloc(line), writer->batch, JSON_COMPACT);
-	fputc('\n', writer->batch);
+	json_dump_callback(must_alloc(line), take_dump, writer, JSON_COMPACT);
+	writer_text(writer, "\n");
 	json_decref(line);
 }
 
-void writer_printf(struct writer *writer, const char *format, ...)
+void writer_number(struct writer *writer, uint64_t number)
 {
-	va_list arguments;
+	char digits[20];
+	size_t start = sizeof(digits);
 
-	va_start(arguments, format);
-	vfprintf(writer->batch, format, arguments);
-	va_end(arguments);
+	do
+		digits[--start] = (char)('0' + number % 10);
+	while (number /= 10);
+	writer_bytes(writer, digits + start, sizeof(digits) - start);
 }
 
 void writer_string(struct writer *writer, const char *bytes)
 {
-	AUTO_JSON json_t *string = json_from_bytes(bytes);
+	size_t plain = 0;
 
-	json_dumpf(string, writer->batch, JSON_ENCODE_ANY);
+	while (bytes[plain] >= ' ' && bytes[plain] <= '~' && bytes[plain] != '"' &&
+	       bytes[plain] != '\\')
+		plain++;
+	if (bytes[plain]) {
+		AUTO_JSON json_t *string = json_from_bytes(bytes);
+
+		json_dump_callback(string, take_dump, writer, JSON_ENCODE_ANY);
+		return;
+	}
+	writer_text(writer, "\"");
+	writer_bytes(writer, bytes, plain);
+	writer_text(writer, "\"");
 }
 
 size_t writer_pending(const struct writer *writer)
 {
-	return (size_t)ftello(writer->batch);
+	return writer->batch.count;
 }
 
 static void seal(struct writer *writer)
 {
-	char digest[SHA256_DIGEST_STRING_LENGTH];
+	char digest[SHA256_HEX_SIZE];
+	size_t start = writer->batch.count;
 
-	fflush(writer->batch);
-
-	size_t start = writer->length;
-
-	SHA256Update(&writer->chain, (const uint8_t *)writer->bytes, start);
-	SHA256End(&writer->chain, digest);
+	sha256_add(&writer->chain, writer->batch.items, start);
+	sha256_end(&writer->chain, digest);
 	writer_line(writer, json_pack("{ss ss}", "type", "seal", "sha256", digest));
-	fflush(writer->batch);
-	SHA256Init(&writer->chain);
-	SHA256Update(&writer->chain, (const uint8_t *)writer->bytes + start,
-		     writer->length - start);
+	sha256_add(&writer->chain, writer->batch.items + start, writer->batch.count - start);
 }
 
 int writer_flush(struct writer *writer)
 {
-	if (writer->error == 0 && writer_pending(writer) > 0) {
+	if (writer->error == 0 && writer->batch.count > 0) {
 		seal(writer);
-		writer->error = file_write_fd(writer->fd, writer->bytes, writer->length);
+		writer->error = file_write_fd(writer->fd, writer->batch.items, writer->batch.count);
 		if (writer->error == 0)
-			writer->size += (off_t)writer->length;
+			writer->size += (off_t)writer->batch.count;
 		/* Half a batch could hold the end line, and pass for a complete record. */
 		else if (ftruncate(writer->fd, writer->size) < 0 && errno != EINVAL)
 			writer->error = -errno;
 	}
-	rewind(writer->batch);
+	writer->batch.count = 0;
 	return writer->error;
 }
 
@@ -90,7 +109,6 @@ void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
-	fclose(writer->batch);
-	free(writer->bytes);
+	free(writer->batch.items);
 	free(writer);
 }

@@ -1,7 +1,8 @@
 /* Appends lines to a record in sealed batches. See docs/record-format.md. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
 
 #include "policy/base/json.h"
 
@@ -13,10 +14,17 @@ NEVER_NULL struct writer *writer_new(int fd);
 /* Adds a line, and releases the reference. */
 void writer_line(struct writer *writer, json_t *line);
 
-/* The same in parts, for the one line that is written a million times: text that is already
- * JSON, and bytes as a JSON string. */
-PRINTF(2, 3) void writer_printf(struct writer *writer, const char *format, ...);
+/* The same in parts, for the lines that are written a million times, where building a json_t would
+ * cost more than all the rest of the audit: text that is already JSON, a number, and bytes as a
+ * JSON string. */
+void writer_bytes(struct writer *writer, const char *json, size_t size);
+void writer_number(struct writer *writer, uint64_t number);
 void writer_string(struct writer *writer, const char *bytes);
+
+static inline void writer_text(struct writer *writer, const char *json)
+{
+	writer_bytes(writer, json, strlen(json));
+}
 
 size_t writer_pending(const struct writer *writer);
 

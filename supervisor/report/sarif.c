@@ -1,9 +1,9 @@
 /* SARIF 2.1.0, for code-scanning pages. */
 #include <event2/http.h>
-#include <sha2.h>
 #include <string.h>
 
 #include "policy/base/path.h"
+#include "policy/base/sha256.h"
 #include "policy/base/text.h"
 #include "supervisor/report/shape.h"
 #include "supervisor/report/words.h"
@@ -145,9 +145,9 @@ static json_t *result(const struct report *report, const struct row *row,
 	const struct record_access *access = row_access(row);
 	AUTO_FREE char *key = shapes_key(shapes, access);
 	AUTO_FREE char *identity = xasprintf("%s %s", key, path_name(row_program(row)->exe));
-	char fingerprint[SHA256_DIGEST_STRING_LENGTH];
+	char fingerprint[SHA256_HEX_SIZE];
 
-	SHA256Data((const uint8_t *)identity, strlen(identity), fingerprint);
+	sha256_of(identity, strlen(identity), fingerprint);
 	/* clang-format off */
 	return json_pack("{ss si ss so s[o] sI s{ss} ss* s{ss so ss so}}",
 		"ruleId", kinds[access->level].id,
