@@ -1,5 +1,7 @@
 #include "supervisor/net/dial.h"
 
+#include <linux/tcp.h>
+
 static const struct timeval head_start = { .tv_usec = 200 * 1000 };
 
 struct
@@ -58,29 +60,31 @@ static void note_failure(struct dial *dial, int failure)
 		dial->failure = failure;
 }
 
+/* A server may have accepted and hung up already. Reading SO_ERROR would clear that reset, which
+ * is for the relay to find, so it is left alone once our SYN has been acknowledged. */
+static int connect_result(int fd)
+{
+	struct tcp_info info = { 0 };
+	socklen_t size = sizeof(info);
+
+	getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size);
+	return info.tcpi_bytes_acked > 0 ? 0 : -abs(socket_get(fd, SOL_SOCKET, SO_ERROR));
+}
+
 static void on_settled(evutil_socket_t fd, short events, void *context)
 {
 	struct try *try = context;
 	struct dial *dial = try->dial;
-	struct sockaddr peer;
-	socklen_t size = sizeof(peer);
+	int result = connect_result(fd);
 
 	(void)events;
 	end_try(try);
-	if (getpeername(fd, &peer, &size) == 0) {
-		conclude(dial, fd, try->endpoint);
-		return;
-	}
-
-	int error = socket_get(fd, SOL_SOCKET, SO_ERROR);
-
-	/* The server accepted and has hung up already, perhaps after saying something. */
-	if (error == 0 || error == ECONNRESET || error == EPIPE) {
+	if (result == 0) {
 		conclude(dial, fd, try->endpoint);
 		return;
 	}
 	close(fd);
-	note_failure(dial, -abs(error));
+	note_failure(dial, result);
 	advance(dial);
 }
 

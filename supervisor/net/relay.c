@@ -42,6 +42,7 @@ struct relay {
 	struct flow out, in;
 	char *target, *address;
 	program_id program;
+	bool failing; /* a failed write takes the error, after which a reset reads as the end */
 	struct relay *prev, *next;
 };
 
@@ -101,7 +102,8 @@ static enum step step(struct flow *flow)
 		return errno == EAGAIN ? STEP_NO_DATA : STEP_FAILED;
 	if (size == 0) {
 		flow->ended = true;
-		shutdown(flow->to, SHUT_WR);
+		if (!flow->relay->failing)
+			shutdown(flow->to, SHUT_WR);
 		return STEP_ENDED;
 	}
 
@@ -154,6 +156,7 @@ static void finish(struct relay *relay, bool failed)
 /* A peer that hangs up on a request has often said why first; that goes ahead of the reset. */
 static void pass_last_words(struct flow *flow)
 {
+	flow->relay->failing = true;
 	for (int turn = 0; turn < LAST_WORDS_TURNS && step(flow) == STEP_MOVED; turn++)
 		continue;
 }

@@ -46,6 +46,11 @@ ALLOW=(--net 'site.test:*')
 	same "$output" "go away ECONNRESET"
 }
 
+@test "a reset never turns into a clean end, however soon it comes" {
+	run -0 client "${ALLOW[@]}" -- listen-to site.test:7007 200
+	same "$output" ECONNRESET
+}
+
 @test "urgent data does not end or stall a stream" {
 	run -0 client "${ALLOW[@]}" -- urgent site.test:7001
 	same "$output" abcdef

@@ -158,8 +158,8 @@ def hoard(target):
     print(result, outcome(echo_many, target, 1))
 
 
-def listen_to(target):
-    print(outcome(lambda: dial(target).recv(1)))
+def listen_to(target, times="1"):
+    print(*{outcome(lambda: dial(target).recv(1)) for _ in range(int(times))})
 
 
 def question(name):

@@ -94,6 +94,10 @@ def flood(peer):
 def hang_up(peer):
     peer.recv(1)
     peer.sendall(b"go away\n")
+    slam(peer)
+
+
+def slam(peer):
     peer.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
 
 
@@ -146,6 +150,7 @@ serve("127.0.0.1", 7001, echo)
 serve(PUBLIC, 7002, count)
 serve(PUBLIC, 7003, flood)
 serve(PUBLIC, 7004, hang_up)
+serve(PUBLIC, 7007, slam)
 serve(PUBLIC, 3128, proxy)
 serve_udp("203.0.113.53", 53, name_server)
 serve_udp(PUBLIC, 7001, datagram_log)
