@@ -26,6 +26,8 @@ install_packages() {
 	# Another package may provide one: NodeSource's nodejs provides npm, and conflicts with it.
 	present=$(dpkg-query -W -f '${db:Status-Abbrev} ${Package} ${Provides} \n' | grep '^.i' | tr , ' ')
 	for package; do
+		# Node from its own makers brings npm along, and conflicts with the package.
+		if [[ $package == npm ]] && command -v npm >/dev/null; then continue; fi
 		[[ $present == *" $package "* ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0

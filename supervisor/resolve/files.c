@@ -28,6 +28,7 @@ struct entry {
 
 struct files {
 	int root_fd;
+	uid_t user;
 	struct entry *looked, *told; /* apart, so that forgetting the one does not walk the other */
 	uint64_t began_ns;	     /* by the clock that stamps files */
 	uint64_t filled_since_ns;
@@ -38,6 +39,7 @@ struct files *files_new(int root_fd)
 	struct files *files = xcalloc(1, sizeof(*files));
 
 	files->root_fd = root_fd;
+	files->user = geteuid();
 	files->began_ns = clock_ns(CLOCK_REALTIME_COARSE);
 	return files;
 }
@@ -129,7 +131,7 @@ static void look(const struct files *files, struct entry *entry, uint64_t time_n
 		entry->file.link = xstrdup(text);
 	}
 	entry->file.mode = status.stx_mode;
-	entry->file.owner = status.stx_uid;
+	entry->file.ours = status.stx_uid == files->user;
 	entry->file.device = makedev(status.stx_dev_major, status.stx_dev_minor);
 	entry->file.inode = status.stx_ino;
 	entry->file.is_new =

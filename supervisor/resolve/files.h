@@ -13,7 +13,7 @@
 
 struct file {
 	mode_t mode; /* 0 if there is none */
-	uid_t owner;
+	bool ours; /* the user owns it */
 	dev_t device;
 	ino_t inode;
 	bool is_new; /* made since the run began */

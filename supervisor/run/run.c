@@ -90,6 +90,22 @@ static int start_processes(struct run *run, struct error *err)
 	return r;
 }
 
+/* Through poll, a trapped caller hands its CPU straight to us and gets it straight back. epoll loses
+ * that, and is worth it only where there can be many connections to watch. */
+static struct event_base *make_loop(const struct net_policy *net)
+{
+	struct event_config *config = must_alloc(event_config_new());
+
+	event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
+	if (net->mode != NETWORK_FILTER && !net->host_ports.count && !net->published.count)
+		event_config_avoid_method(config, "epoll");
+
+	struct event_base *base = event_base_new_with_config(config);
+
+	event_config_free(config);
+	return base;
+}
+
 /* What can be done while bwrap is busy. */
 static int prepare(struct run *run, struct error *err)
 {
@@ -97,7 +113,7 @@ static int prepare(struct run *run, struct error *err)
 
 	run->inside_plan = must_alloc(json_dumps(inside, JSON_COMPACT));
 	run->sense = sense_new();
-	run->base = event_base_new();
+	run->base = make_loop(&run->plan->net);
 	if (!run->base)
 		return fail_errno(err, errno, "cannot make an event loop");
 	return filter_build(run->choice.sensor, run->choice.listener, &run->filter, err);

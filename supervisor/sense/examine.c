@@ -69,7 +69,7 @@ static enum presence presence_on_host(const char *path, struct stat *status)
 static bool mode_refuses(const struct file *file, enum op op)
 {
 	mode_t bit = op == OP_EXEC ? S_IXOTH : op == OP_WRITE ? S_IWOTH : S_IROTH;
-	mode_t granting = file->owner == geteuid() ? bit << 6 : bit << 3 | bit;
+	mode_t granting = file->ours ? bit << 6 : bit << 3 | bit;
 
 	return file->inode && file->mode && !(file->mode & granting);
 }

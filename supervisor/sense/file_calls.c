@@ -94,7 +94,8 @@ static void observe_probe(const struct scene *scene)
 	/* It is there, and it is not a link. */
 	if (scene->call->kind == KIND_READLINK && question.error == EINVAL)
 		question.error = 0;
-	if (question.end == WALK_NOFOLLOW && question.finished && question.error == 0)
+	if (question.end == WALK_NOFOLLOW && question.finished &&
+	    (question.error == 0 || question.error == ENOENT))
 		question.end = WALK_NAME;
 	observe(scene, question, &answer);
 }
