@@ -1,6 +1,7 @@
 #include "policy/compile.h"
 
 #include "policy/plan/compiler.h"
+#include "policy/plan/search.h"
 
 static void compiler_clear(struct compiler *compiler)
 {
@@ -13,6 +14,9 @@ static void compiler_clear(struct compiler *compiler)
 		free(compiler->targets[i]);
 	free(compiler->targets);
 	free(compiler->passwd);
+	strings_clear(&compiler->texts);
+	free(compiler->search_path);
+	free(compiler->git_settings);
 	plan_free(compiler->plan);
 }
 
@@ -124,6 +128,8 @@ static int compile_files(struct compiler *compiler)
 		return r;
 	claims_add_system(compiler);
 	claims_add_identity(compiler);
+	claims_add_command(compiler);
+	claims_add_ssh_includes(compiler);
 	claims_fit(compiler);
 	claims_add_guards(compiler);
 	claims_settle_suspects(compiler);
@@ -151,6 +157,8 @@ int plan_compile(const struct policy *policy, struct plan **ret, struct error *e
 
 	if (r < 0)
 		return r;
+	mounts_furnish(&compiler);
+	search_path_warn(&compiler);
 	requests_build(&compiler);
 	*ret = TAKE(compiler.plan);
 	return 0;

@@ -19,6 +19,7 @@ const char *const mount_kind_names[MOUNT_SEAL + 1] = {
 	[MOUNT_OVERLAY] = "overlay", [MOUNT_TMPFS] = "tmpfs",	  [MOUNT_MASK_FILE] = "mask",
 	[MOUNT_DATA] = "data",	     [MOUNT_SYMLINK] = "symlink", [MOUNT_DIR] = "dir",
 	[MOUNT_PROC] = "proc",	     [MOUNT_DEV] = "dev",	  [MOUNT_SEAL] = "seal",
+	[MOUNT_FILE] = "file",
 };
 
 static void free_lists(struct plan *plan)

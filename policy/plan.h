@@ -14,6 +14,7 @@
 /* limen's own corner of the sandbox. The launcher fills it; the plan puts its bin on PATH. */
 #define INSIDE_DIR "/run/limen"
 #define INSIDE_PLAN INSIDE_DIR "/plan.json"
+#define INSIDE_STATE INSIDE_DIR "/state" /* leads to the agent's state, for modules to name */
 
 /* Where programs find the resolver when the network is off or filtered. */
 #define INSIDE_NAMESERVER "198.18.0.1"
@@ -68,6 +69,7 @@ enum mount_kind {
 	MOUNT_TMPFS,	 /* with mode */
 	MOUNT_MASK_FILE, /* /dev/null on a nodev mount: every open fails with EACCES */
 	MOUNT_DATA,	 /* a read-only file whose contents are source */
+	MOUNT_FILE,	 /* an ordinary file in a fresh folder, likewise */
 	MOUNT_SYMLINK,	 /* to source */
 	MOUNT_DIR,	 /* with mode */
 	MOUNT_PROC,
@@ -89,6 +91,11 @@ struct mount {
 	dev_t device;
 	ino_t inode;
 };
+
+static inline bool mount_holds_text(const struct mount *mount)
+{
+	return mount->kind == MOUNT_DATA || mount->kind == MOUNT_FILE;
+}
 
 enum sensor {
 	SENSOR_AUTO,

@@ -13,9 +13,18 @@ void policy_free(struct policy *policy)
 	statements_clear(&policy->statements);
 	strings_clear(&policy->command);
 	strings_clear(&policy->files);
+	strings_clear(&policy->modules);
 	strings_clear(&policy->key_folders);
 	strings_clear(&policy->warnings);
 	free(policy);
+}
+
+bool policy_uses(const struct policy *policy, const char *module)
+{
+	VEC_EACH(name, &policy->modules)
+		if (strcmp(*name, module) == 0)
+			return true;
+	return false;
 }
 
 const struct statement *policy_setting(const struct policy *policy, enum directive_id id)

@@ -33,6 +33,7 @@ struct policy {
 	struct statements statements; /* by layer, then strength */
 	struct strings command;
 	struct strings files;	    /* the policy files in use */
+	struct strings modules;	    /* the names of those in use */
 	struct strings key_folders; /* every ssh-dir that any config or preset names */
 	struct strings warnings;
 };
@@ -42,6 +43,8 @@ MUST_CHECK int policy_load(const struct policy_request *request, struct policy *
 			   struct error *err);
 void policy_free(struct policy *policy);
 DEFINE_SLOT(struct policy *, policy_free)
+
+bool policy_uses(const struct policy *policy, const char *module);
 
 /* The statement that decides a setting, or NULL. */
 const struct statement *policy_setting(const struct policy *policy, enum directive_id id);

@@ -3,7 +3,6 @@
 #include "policy/base/path.h"
 #include "policy/dirs.h"
 #include "policy/language/operand.h"
-#include "policy/language/words.h"
 #include "policy/shipped.h"
 
 enum {
@@ -126,6 +125,7 @@ static int use_module(struct modules *modules, const struct statement *use,
 	if (modules->settled.count >= MODULE_LIMIT)
 		return fail(err, E2BIG, "%s: more than %d modules", use->source, MODULE_LIMIT);
 	strings_add(&modules->settled, use->operand);
+	strings_add(&modules->policy->modules, use->operand);
 
 	AUTO(layers_clear) struct layers own = { 0 };
 	struct chain link = { use->operand, chain };
@@ -183,42 +183,6 @@ int modules_expand(struct modules *modules, struct layers *layers, struct error 
 
 		r = expand_layer(modules, &layers->items[i], NULL, &used, err) ?: r;
 		layers_insert(layers, i, &used);
-	}
-	return r;
-}
-
-static bool applies(const struct policy *policy, const char *condition, const char *operand)
-{
-	if (strcmp(condition, "command") == 0)
-		return strcmp(path_name(policy->command.items[0]), operand) == 0;
-	/* What happens to be in the home must not change a hermetic run. */
-	if (policy->hermetic)
-		return false;
-	if (strcmp(condition, "always") == 0)
-		return true;
-
-	AUTO_FREE char *path = NULL;
-	struct error unset;
-
-	unset.text[0] = '\0';
-	return words_operand(operand, policy->home, &path, NULL, &unset) == 0 &&
-	       access(path, F_OK) == 0;
-}
-
-int modules_automatic(const struct modules *modules, struct statements *list, struct error *err)
-{
-	AUTO_FREE char *table = xstrdup(shipped_text("", "automatic"));
-	char *rest = table;
-	int r = 0;
-
-	for (const char *row[3]; r == 0 && shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
-		if (!applies(modules->policy, row[1], row[2]))
-			continue;
-
-		AUTO_FREE char *name = xasprintf("module %s", row[0]);
-		struct reader reader = { .name = name, .origin = ORIGIN_SHIPPED_MODULE };
-
-		r = statements_add(list, &reader, 0, D_USE, row[0], row[0], err);
 	}
 	return r;
 }

@@ -36,12 +36,17 @@ struct compiler {
 	struct node *writable; /* folders in which a sandbox may have left links */
 	char *passwd;	       /* what /etc/passwd shows instead, or NULL */
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */
+	struct strings texts;  /* owns the data of other claims */
+	char *search_path;
+	char *git_settings; /* the sandbox's ~/.gitconfig, or NULL */
 };
 
 /* The steps, in order. */
 MUST_CHECK int claims_gather(struct compiler *compiler);
 void claims_gather_hides(struct compiler *compiler);
 MUST_CHECK int claims_rank(struct compiler *compiler);
+void claims_add_command(struct compiler *compiler);
+void claims_add_ssh_includes(struct compiler *compiler);
 void claims_add_system(struct compiler *compiler);
 void claims_add_identity(struct compiler *compiler);
 void claims_fit(struct compiler *compiler);
@@ -50,6 +55,7 @@ void claims_settle_suspects(struct compiler *compiler);
 MUST_CHECK int regions_build(struct compiler *compiler);
 void mounts_build(struct compiler *compiler);
 MUST_CHECK int environment_build(struct compiler *compiler);
+void mounts_furnish(struct compiler *compiler);
 void requests_build(struct compiler *compiler);
 
 /* Takes over *target. The claim is not in the tree yet. statement may be NULL. */
@@ -59,6 +65,20 @@ void claim_free(struct claim *claim);
 
 /* Makes a claim the winner for its path. */
 void claim_place(struct compiler *compiler, struct claim *claim);
+
+/* Grants a path that limen found by itself, unless a rule says otherwise or a sandbox could have
+ * redirected it. source names who asks, or is NULL for the profile. */
+void claims_reveal(struct compiler *compiler, const char *path, enum right right,
+		   const char *source);
+
+/* False for the home, for what holds it, and for the sandbox's fresh folders. */
+bool compiler_may_reveal(const struct compiler *compiler, const char *path);
+
+/* Whether the host's file at this resolved path can be read. */
+bool compiler_shows(const struct compiler *compiler, const char *path);
+
+/* Shows text in place of a file, if that is visible and read-only. */
+void claims_replace_file(struct compiler *compiler, const char *path, const char *text);
 
 /* The winner that governs a path. */
 struct claim *claim_at(const struct compiler *compiler, const char *path);

@@ -208,6 +208,8 @@ int environment_build(struct compiler *compiler)
 	drop(&environment, "LIMEN_RUN");
 	drop(&environment, "OLDPWD");
 	set_own(&environment, "PWD", plan->cwd);
+	if (plan->hermetic)
+		set_own(&environment, "PATH", compiler->search_path);
 	extend_search_path(plan, &environment);
 	for (const struct variable *variable = environment.variables; variable;
 	     variable = variable->hh.next) {

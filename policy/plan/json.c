@@ -82,8 +82,9 @@ static json_t *mounts_to_json(const struct plan *plan)
 			mounts,
 			json_pack("{s:s, s:o, s:o, s:i, s:o}", "kind",
 				  mount_kind_names[mount->kind], "source",
-				  text_or_null(mount->source), "path", json_from_bytes(mount->path),
-				  "rule", mount->rule, "covers",
+				  text_or_null(mount_holds_text(mount) ? NULL : mount->source),
+				  "path", json_from_bytes(mount->path), "rule", mount->rule,
+				  "covers",
 				  covered[i] ? json_integer((json_int_t)covered[i] - 1)
 					     : json_null()));
 	}

@@ -18,7 +18,7 @@ size_t *plan_covered_mounts(const struct plan *plan)
 		const struct mount *under = tree_inherited(tree_descend(mounted, mount->path));
 
 		if (mount->kind == MOUNT_SYMLINK || mount->kind == MOUNT_DIR ||
-		    mount->kind == MOUNT_SEAL)
+		    mount->kind == MOUNT_FILE || mount->kind == MOUNT_SEAL)
 			continue;
 		covered[i] = under ? (size_t)(under - plan->mounts.items) + 1 : 0;
 		tree_insert(&mounted, mount->path)->value = mount;

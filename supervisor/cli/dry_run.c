@@ -147,7 +147,7 @@ static char *describe_mount(const struct mount *mount)
 	if (mount->kind == MOUNT_TMPFS && !(mount->mode & 0444))
 		kind = "mask";
 	return xasprintf("%s %s -> %s", kind,
-			 mount->source && mount->kind != MOUNT_DATA ? mount->source : "(virtual)",
+			 mount->source && !mount_holds_text(mount) ? mount->source : "(virtual)",
 			 mount->path);
 }
 

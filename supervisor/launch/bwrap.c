@@ -63,9 +63,12 @@ static void add_mount(struct invocation *invocation, const struct mount *mount)
 	case MOUNT_MASK_FILE:
 		return ADD(invocation, "--ro-bind", "/dev/null", mount->path);
 	case MOUNT_DATA:
+	case MOUNT_FILE:
 		snprintf(number, sizeof(number), "%d",
 			 pass_data(invocation, mount->source, strlen(mount->source)));
-		return ADD(invocation, "--perms", "0644", "--ro-bind-data", number, mount->path);
+		return ADD(invocation, "--perms", "0644",
+			   mount->kind == MOUNT_FILE ? "--file" : "--ro-bind-data", number,
+			   mount->path);
 	case MOUNT_SYMLINK:
 		return ADD(invocation, "--symlink", mount->source, mount->path);
 	case MOUNT_PROC:

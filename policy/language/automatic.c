@@ -1,0 +1,70 @@
+/* Which modules load unasked. Only the table is read here; a module is parsed when it loads. */
+#include <limits.h>
+
+#include "policy/language/module.h"
+#include "policy/language/runner.h"
+#include "policy/language/words.h"
+#include "policy/shipped.h"
+
+static bool exists(const char *operand, const char *home)
+{
+	AUTO_FREE char *path = NULL;
+	struct error unset;
+
+	unset.text[0] = '\0';
+	return words_operand(operand, home, &path, NULL, &unset) == 0 && access(path, F_OK) == 0;
+}
+
+static bool is_on_path(const char *name)
+{
+	char path[PATH_MAX];
+
+	for (const char *at = getenv("PATH") ?: "", *end; *at; at = end + (*end == ':')) {
+		end = strchrnul(at, ':');
+		/* Under WSL these are Windows's programs, and each lookup takes milliseconds. */
+		if (at[0] != '/' || strncmp(at, "/mnt/c/", strlen("/mnt/c/")) == 0)
+			continue;
+		snprintf(path, sizeof(path), "%.*s/%s", (int)(end - at), at, name);
+		if (access(path, X_OK) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool holds(const struct policy *policy, const char *subject, const char *condition,
+		  const char *operand)
+{
+	if (strcmp(condition, "command") == 0)
+		return strcmp(subject, operand) == 0;
+	if (strcmp(condition, "exists") == 0)
+		return exists(operand, policy->home);
+	if (strcmp(condition, "program") == 0)
+		return !policy->hermetic && is_on_path(operand);
+	return strcmp(condition, "always") == 0 || !policy->hermetic;
+}
+
+int modules_automatic(const struct modules *modules, struct statements *list, struct error *err)
+{
+	AUTO_FREE char *subject = runner_subject(modules->policy->command.items);
+	AUTO_FREE char *table = xstrdup(shipped_text("", "automatic"));
+	const char *chosen = "";
+	char *rest = table;
+	int r = 0;
+
+	for (const char *row[3]; r == 0 && shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+		AUTO_FREE char *operands = xstrdup(row[2]);
+		char *next = operands;
+
+		while (next && strcmp(chosen, row[0]) != 0) {
+			if (!holds(modules->policy, subject, row[1], strsep(&next, " ")))
+				continue;
+
+			AUTO_FREE char *name = xasprintf("module %s", row[0]);
+			struct reader reader = { .name = name, .origin = ORIGIN_SHIPPED_MODULE };
+
+			chosen = row[0];
+			r = statements_add(list, &reader, 0, D_USE, chosen, chosen, err);
+		}
+	}
+	return r;
+}
