@@ -76,8 +76,12 @@ ssize_t glob_match(const struct glob *glob, const char *path)
 {
 	uint64_t state = skip_deep(glob, 1);
 	ssize_t longest = state & accepting(glob) ? 0 : -1;
+	uint64_t literal = (accepting(glob) - 1) & ~glob->wild;
 	char name[NAME_MAX + 1];
 
+	/* This runs for every access, and one search rules most paths out. */
+	if (literal && !strstr(path, glob->parts.items[__builtin_ctzll(literal)]))
+		return -1;
 	for (const char *at = path; *at && state & ~accepting(glob);) {
 		const char *end = strchrnul(at, '/');
 
@@ -107,11 +111,27 @@ struct walk {
 	size_t count;
 };
 
+/* The searches are sorted by base. */
+static struct glob_search *first_from(const struct walk *walk, const char *path)
+{
+	size_t low = 0, high = walk->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (strcmp(walk->searches[middle].base, path) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return walk->searches + low;
+}
+
 static void start_searches(const struct walk *walk, const char *path, struct cursors *cursors)
 {
-	for (struct glob_search *search = walk->searches; search < walk->searches + walk->count;
-	     search++) {
-		if (search->started || strcmp(search->base, path) != 0)
+	for (struct glob_search *search = first_from(walk, path);
+	     search < walk->searches + walk->count && strcmp(search->base, path) == 0; search++) {
+		if (search->started)
 			continue;
 		search->started = true;
 		if (search->glob.parts.count)

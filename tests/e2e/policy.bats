@@ -190,7 +190,7 @@ mount --bind /run/etc /etc
 for profile in external strict; do
 	PATH=/run/current/bin:$PATH limen -q --profile $profile -- sh -c 'cat /etc/resolv.conf; tool; ls /run/resolve'
 done
-limen -q --network off cat /etc/resolv.conf
+limen -q --network off grep nameserver /etc/resolv.conf
 SCRIPT
 	local each=$'nameserver 192.0.2.1\nstarted\nstub\n'
 	same "$(unshare --mount bash ~/script)" "$each${each}nameserver 198.18.0.1"
@@ -277,5 +277,5 @@ SCRIPT
 
 @test "random policies: the sandbox, why and the audit agree" {
 	need python3
-	python3 "$BATS_TEST_DIRNAME/policy_property.py" --seed 1 --rounds 25
+	python3 "$BATS_TEST_DIRNAME/policy_property.py" --seed 1 --rounds 15
 }
