@@ -61,13 +61,14 @@ static struct remedy write_grant(const struct refusal *refusal)
 	if (strcmp(refusal->rule, "cwd read") == 0)
 		return grant_of("cwd", "write");
 
-	AUTO_FREE char *state = refusal->diverted ? state_folder(refusal) : NULL;
+	AUTO_FREE char *parent = path_parent(refusal->target);
+	bool new_in_home = refusal->missing && strcmp(parent, refusal->home) == 0;
+	AUTO_FREE char *state = refusal->diverted || new_in_home ? state_folder(refusal) : NULL;
 
 	if (state)
 		return grant_of("persist", state);
 
 	/* Making or removing a name changes its folder, but the whole home is never the advice. */
-	AUTO_FREE char *parent = path_parent(refusal->target);
 	bool changes_folder = refusal->missing || refusal->op != OP_WRITE;
 
 	if (changes_folder && !path_within(refusal->home, parent))
@@ -113,7 +114,8 @@ char *remedy_option(const struct refusal *refusal)
 
 char *remedy_path_operand(const char *path, const char *home, const char *project)
 {
-	const char *rest = project[0] ? path_below(path, project) : NULL;
+	const char *rest =
+		path_within(home, project) || !project[0] ? NULL : path_below(path, project);
 
 	if (rest)
 		return text_policy_word(rest[0] ? rest : ".");

@@ -46,8 +46,8 @@ void draft_add(struct draft *draft, enum section section, enum directive_id id, 
 {
 	AUTO_FREE char *line = draft_line(draft, id, operand);
 
-	/* The other sections are filled from sets, and may be long. */
-	if (section == SECTION_READ || section == SECTION_WRITTEN || !draft_has(draft, line))
+	/* The other sections may be long, and lose their repeats when they are printed. */
+	if ((section != SECTION_MODULES && section != SECTION_KEPT) || !draft_has(draft, line))
 		strings_add(&draft->lines[section], line);
 }
 

@@ -62,7 +62,7 @@ NEVER_NULL char *draft_account(const struct draft *draft);
 /* A directive as a line of policy. An absolute operand is taken for a path. The caller frees. */
 NEVER_NULL char *draft_line(const struct draft *draft, enum directive_id id, const char *operand);
 
-/* Adds that line, unless the policy has it already. */
+/* Adds that line. The policy will have it only once. */
 void draft_add(struct draft *draft, enum section section, enum directive_id id,
 	       const char *operand);
 bool draft_has(const struct draft *draft, const char *line);

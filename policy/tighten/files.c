@@ -133,16 +133,24 @@ static bool is_empty(const char *folder)
 	return path_set_find_others(&(struct strings){ 0 }, folder, &entries) && entries.count == 0;
 }
 
-/* Names deep in sysfs differ between machines and between logins. */
+/* Names deep in sysfs differ between machines and between logins, and an npm package loads its
+ * parts as the need arises. Both are granted from further up. */
 static char *generalise(const char *path)
 {
-	const char *end = path;
+	static const char packages[] = "/node_modules";
+	const char *end = strstr(path, "/node_modules/");
+	int depth = 0;
 
-	if (!path_within(path, "/sys"))
-		return xstrdup(path);
-	for (int depth = 0; depth < SYSFS_DEPTH && *end; depth++)
+	if (path_within(path, "/sys")) {
+		end = path;
+		depth = SYSFS_DEPTH;
+	} else if (end) {
+		end += strlen(packages);
+		depth = end[1] == '@' ? 2 : 1;
+	}
+	for (; depth > 0 && *end; depth--)
 		end = strchrnul(end + 1, '/');
-	return xstrndup(path, (size_t)(end - path));
+	return end ? xstrndup(path, (size_t)(end - path)) : xstrdup(path);
 }
 
 static void add_read(struct narrowing *work, struct area *area, const struct use *use)
@@ -157,7 +165,9 @@ static void add_read(struct narrowing *work, struct area *area, const struct use
 			 (is_root || !path_within(draft->project, path));
 	AUTO_FREE char *general = generalise(path);
 
-	if (is_folder && use->op == OP_PROBE) {
+	if (strcmp(general, path) != 0 && cover_may_grant(area, general, draft->home)) {
+		strings_add(&area->needs, general);
+	} else if (is_folder && use->op == OP_PROBE) {
 		/* A folder on the way to something else is there anyway. */
 		if (path_within(draft->project, path) || path_within(draft->home, path) ||
 		    path_set_has_below(&draft->touched, path) ||
@@ -170,7 +180,7 @@ static void add_read(struct narrowing *work, struct area *area, const struct use
 	} else if (is_folder && !may_grant) {
 		strings_add(&work->unlisted, path);
 	} else {
-		strings_add(&area->needs, path_within(general, area->root) ? general : path);
+		strings_add(&area->needs, path);
 	}
 }
 

@@ -1,5 +1,7 @@
 #include "policy/tighten/former.h"
 
+#include <limits.h>
+
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/language/statement.h"
@@ -11,7 +13,7 @@ static char *text_of(const json_t *object, const char *key)
 	return text ? text : xstrdup("");
 }
 
-char *former_move(const struct former *former, const char *path)
+static char *relocate(const struct former *former, const char *path)
 {
 	const char *rest = path[0] == '/' ? path_below(path, former->old_project) : NULL;
 
@@ -19,6 +21,25 @@ char *former_move(const struct former *former, const char *path)
 		return path_join(former->project, rest);
 	rest = path[0] == '/' ? path_below(path, former->old_home) : NULL;
 	return rest ? path_join(former->home, rest) : xstrdup(path);
+}
+
+char *former_move(const struct former *former, const char *path)
+{
+	char *moved = relocate(former, path), *end = moved;
+
+	if (path[0] != '/')
+		return moved;
+	for (const char *name = moved; *(name += strspn(name, "/"));) {
+		size_t length = strcspn(name, "/");
+
+		if (end + length + 1 >= moved + PATH_MAX)
+			break;
+		*end++ = '/';
+		end = (char *)memmove(end, name, length) + length;
+		name += length;
+	}
+	end[end == moved] = '\0';
+	return moved;
 }
 
 static void read_rules(struct former *former)
@@ -49,7 +70,7 @@ static void read_rules(struct former *former)
 		struct former_rule *rule = &former->rules.items[index];
 
 		rule->id = (enum directive_id)(directive - directives);
-		rule->operand = former_move(former, operand);
+		rule->operand = relocate(former, operand);
 		rule->chosen =
 			!rule->module && !text_starts_with(rule->source, "profile ") &&
 			json_integer_value(json_object_get(item, "strength")) >= STRENGTH_EXPLICIT;

@@ -27,7 +27,8 @@ struct former {
 struct former *former_read(const json_t *plan, const char *home, const char *project);
 void former_free(struct former *former);
 
-/* A path of the run, moved to the new home and project. The caller frees it. */
+/* A path of the run, moved to the new home and project, without stray slashes, and cut back to a
+ * folder that a policy can name. The caller frees it. */
 NEVER_NULL char *former_move(const struct former *former, const char *path);
 
 /* The region with the longest path that holds this one. Never NULL. */

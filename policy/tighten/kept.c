@@ -145,6 +145,22 @@ void draft_keys(struct draft *draft)
 		draft_add(draft, SECTION_FRAME, D_SSH_DIR, used->operand);
 }
 
+static void note_global_grants(struct draft *draft)
+{
+	AUTO_FREE char *config = dirs_path(DIR_CONFIG, draft->home, "config:");
+	AUTO_FREE char *brief = path_abbreviate(config, draft->home);
+	AUTO(strings_clear) struct strings paths = { 0 };
+
+	VEC_EACH(former, &draft->formers)
+		VEC_EACH(rule, &(*former)->rules)
+			if ((rule->id == D_RO || rule->id == D_RW) &&
+			    (text_starts_with(rule->source, config) ||
+			     text_starts_with(rule->source, brief)))
+				strings_add(&paths, rule->operand);
+	draft_note_list(draft, "Unless you pass --config none, your own config still grants",
+			&paths);
+}
+
 void draft_kept(struct draft *draft)
 {
 	AUTO(strings_clear) struct strings valueless = { 0 };
@@ -157,6 +173,7 @@ void draft_kept(struct draft *draft)
 		hermetic |= json_is_true(json_object_get((*former)->plan, "hermetic"));
 	}
 	keep_settings(draft);
+	note_global_grants(draft);
 	draft_note_list(draft,
 			"Records hold no values, so these variables are now passed from your "
 			"environment unless you add =VALUE",

@@ -41,7 +41,8 @@ static bool in_kept_module(const struct draft *draft, const struct former *forme
 static bool is_shown(const struct draft *draft, const char *path)
 {
 	if (path_set_holder(&draft->minimal, path) || path_set_holder(&draft->readable, path) ||
-	    path_set_holder(&draft->writable, path) || path_within(path, draft->project))
+	    path_set_holder(&draft->writable, path) ||
+	    (draft->cwd_mode != CWD_NONE && path_within(path, draft->project)))
 		return true;
 	VEC_EACH(former, &draft->formers) {
 		const struct region *region = former_region(*former, path);

@@ -4,14 +4,19 @@
 #include "policy/base/text.h"
 #include "policy/tighten/draft.h"
 
-static bool was_connected_to(const struct draft *draft, const char *name)
+/* A name that was only looked up needs a line too, or the lookup would fail. */
+static void add_hosts(struct draft *draft)
 {
-	AUTO_FREE char *prefix = xasprintf("%s:", name);
+	AUTO(strings_clear) struct strings reached = { 0 };
 
-	VEC_EACH(endpoint, &draft->endpoints)
-		if (text_starts_with(*endpoint, prefix))
-			return true;
-	return false;
+	VEC_EACH(endpoint, &draft->endpoints) {
+		draft_add(draft, SECTION_NETWORK, D_NET, *endpoint);
+		strings_addf(&reached, "%.*s", (int)strcspn(*endpoint, ":"), *endpoint);
+	}
+	path_set_sort(&reached);
+	VEC_EACH(name, &draft->names)
+		if (!path_set_has(&reached, *name))
+			draft_add(draft, SECTION_NETWORK, D_NET, *name);
 }
 
 static bool proposes_a_host(const struct draft *draft)
@@ -34,13 +39,10 @@ void draft_network(struct draft *draft)
 	}
 	if (draft->read_resolver)
 		strings_add(&draft->notes,
-			    "The runs connected nowhere, but may have looked up names, which the host's "
+			    "The runs connected nowhere, but may have looked up names, which the "
+			    "host's "
 			    "network does not show. To be sure, observe again with --net '*'");
-	VEC_EACH(endpoint, &draft->endpoints)
-		draft_add(draft, SECTION_NETWORK, D_NET, *endpoint);
-	VEC_EACH(name, &draft->names)
-		if (!was_connected_to(draft, *name))
-			draft_add(draft, SECTION_NETWORK, D_NET, *name);
+	add_hosts(draft);
 
 	bool filter = draft->lines[SECTION_NETWORK].count || proposes_a_host(draft);
 

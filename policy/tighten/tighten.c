@@ -165,11 +165,6 @@ void tighten_add_use(struct draft *draft, const struct use *use)
 		draft->used_host_network = true;
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static char *print_policy(struct draft *draft)
 {
 	static const char *const titles[SECTION_COUNT] = {
@@ -193,7 +188,7 @@ static char *print_policy(struct draft *draft)
 		if (lines->count == 0)
 			continue;
 		if (section != SECTION_FRAME)
-			qsort(lines->items, lines->count, sizeof(char *), compare_lines);
+			path_set_sort(lines);
 		fprintf(out, "%s# %s\n", section == SECTION_FRAME ? "" : "\n", titles[section]);
 		VEC_EACH(line, lines)
 			fprintf(out, "%s\n", *line);

@@ -46,6 +46,7 @@ struct record_blind_spot {
 
 struct record {
 	char *path;
+	size_t place; /* among the records that were loaded together */
 	uint64_t format;
 	char *id, *started, *cwd, *project, *home, *agent, *sensor;
 	int64_t started_ms; /* since the epoch; 0 if unknown */

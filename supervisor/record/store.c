@@ -197,10 +197,12 @@ int records_load(const struct strings *paths, enum record_depth depth, struct re
 		struct record *record = NULL;
 		int r = record_load(*path, depth, &record, err);
 
-		if (r < 0)
+		if (r < 0) {
 			result = r;
-		else
-			VEC_PUSH(records, record);
+			continue;
+		}
+		record->place = records->count;
+		VEC_PUSH(records, record);
 	}
 	return result;
 }

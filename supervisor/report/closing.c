@@ -73,7 +73,10 @@ static void print_group(const struct group *group)
 static bool print_gaps(const struct record *record)
 {
 	AUTO(strings_clear) struct strings gaps = { 0 };
-	bool chose_off = strcmp(record->sensor, "off") == 0;
+	const json_t *settings =
+		json_object_get(json_object_get(record->header, "policy"), "settings");
+	const char *asked = json_string_value(json_object_get(settings, "trace"));
+	bool chose_off = asked && strcmp(asked, "off") == 0;
 
 	record_gaps(record, &gaps);
 	if (chose_off && gaps.count == 1)

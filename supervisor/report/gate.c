@@ -50,32 +50,16 @@ static bool counts(const struct gate *gate, const struct sighting *sighting)
 		!path_within(access->target, sighting->record->project));
 }
 
-/* For each access of a record, whether the baseline made it too. The caller frees. */
-static bool *find_known(const struct shapes *baseline, const struct record *record)
-{
-	AUTO(shapes_free_slot) struct shapes *own = shapes_of(record);
-	bool *known = xcalloc(record->accesses.count, sizeof(*known));
-
-	VEC_EACH(access, &record->accesses) {
-		AUTO_FREE char *key = shapes_key(own, access);
-		const struct shape *shape = shapes_find(baseline, key);
-
-		known[access - record->accesses.items] =
-			shape && shape->worst.access->level >= access->level;
-	}
-	return known;
-}
-
 static void mark_known(const struct gate *gate, struct report *report)
 {
 	AUTO(shapes_free_slot) struct shapes *baseline = shapes_of(gate->baseline);
+	AUTO(shapes_free_each_slot) struct shapes **own = shapes_of_each(report->records);
 
-	VEC_EACH(record, report->records) {
-		AUTO_FREE bool *known = find_known(baseline, *record);
+	VEC_EACH(row, &report->rows) {
+		AUTO_FREE char *key = shapes_key(own[row_record(row)->place], row_access(row));
+		const struct shape *shape = shapes_find(baseline, key);
 
-		VEC_EACH(row, &report->rows)
-			if (row_record(row) == *record)
-				row->known = known[row_access(row) - (*record)->accesses.items];
+		row->known = shape && shape->worst.access->level >= row_access(row)->level;
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "policy/base/path.h"
 
 #define CROWD 4
+#define MOST_OPTIONS 3
 
 static bool belong_together(const struct row *a, const struct row *b)
 {
@@ -88,6 +89,11 @@ char *group_remedy(const struct group *group, size_t shown)
 		if (!option || is_also_written(group, shown, i) ||
 		    name_index((const char *const *)seen.items, (int)seen.count, option) >= 0)
 			continue;
+		if (seen.count == MOST_OPTIONS) {
+			AUTO_FREE char *some = all;
+
+			return xasprintf("%s and so on", some);
+		}
 		strings_add(&seen, option);
 
 		AUTO_FREE char *earlier = all;

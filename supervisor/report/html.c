@@ -97,13 +97,10 @@ static json_t *sighting_json(const struct report *report, const struct row *row,
 	const struct record_access *access = sighting->access;
 	struct refusal refusal = sighting_refusal(sighting);
 	AUTO_FREE char *line = access->verdict == VERDICT_ALLOWED ? NULL : remedy_line(&refusal);
-	json_int_t run = 0;
 
-	while (report->records->items[run] != sighting->record)
-		run++;
-	return json_pack("[I I I I I ss i o o o b b]", run, (json_int_t)access->program,
-			 (json_int_t)access->rule, (json_int_t)access->ms,
-			 (json_int_t)access->count, op_names[access->op],
+	return json_pack("[I I I I I ss i o o o b b]", (json_int_t)sighting->record->place,
+			 (json_int_t)access->program, (json_int_t)access->rule,
+			 (json_int_t)access->ms, (json_int_t)access->count, op_names[access->op],
 			 verdict_names[access->verdict], (int)access->level,
 			 own(words_target(sighting->record, access->target)),
 			 visible(access->reason), json_from_bytes(line ? line : ""),

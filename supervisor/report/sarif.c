@@ -168,6 +168,7 @@ static json_t *result(const struct report *report, const struct row *row,
 
 void report_write_sarif(const struct report *report, FILE *out)
 {
+	AUTO(shapes_free_each_slot) struct shapes **shapes = shapes_of_each(report->records);
 	size_t tools = 0, invocations = 0, results = 0;
 
 	fputs("{\"$schema\": \"https://json.schemastore.org/sarif-2.1.0.json\",\n"
@@ -178,13 +179,9 @@ void report_write_sarif(const struct report *report, FILE *out)
 	VEC_EACH(record, report->records)
 		report_put_json(out, invocation(*record), &invocations);
 	fputs("],\n \"results\": [", out);
-	VEC_EACH(record, report->records) {
-		AUTO(shapes_free_slot) struct shapes *shapes = shapes_of(*record);
-
-		VEC_EACH(row, &report->rows)
-			if (row_record(row) == *record &&
-			    (report->all || row->fails || row_access(row)->level >= LEVEL_NOTICE))
-				report_put_json(out, result(report, row, shapes), &results);
-	}
+	VEC_EACH(row, &report->rows)
+		if (report->all || row->fails || row_access(row)->level >= LEVEL_NOTICE)
+			report_put_json(out, result(report, row, shapes[row_record(row)->place]),
+					&results);
 	fputs("]}]}\n", out);
 }

@@ -242,3 +242,19 @@ void shapes_free(struct shapes *shapes)
 	}
 	free(shapes);
 }
+
+struct shapes **shapes_of_each(const struct records *records)
+{
+	struct shapes **each = xcalloc(records->count + 1, sizeof(*each));
+
+	for (size_t i = 0; i < records->count; i++)
+		each[i] = shapes_of(records->items[i]);
+	return each;
+}
+
+void shapes_free_each(struct shapes **each)
+{
+	for (size_t i = 0; each && each[i]; i++)
+		shapes_free(each[i]);
+	free(each);
+}

@@ -20,6 +20,11 @@ NEVER_NULL struct shapes *shapes_of(const struct record *record);
 void shapes_free(struct shapes *shapes);
 DEFINE_SLOT(struct shapes *, shapes_free)
 
+/* The shapes of each record, by its place, and then NULL. */
+NEVER_NULL struct shapes **shapes_of_each(const struct records *records);
+void shapes_free_each(struct shapes **each);
+DEFINE_SLOT(struct shapes **, shapes_free_each)
+
 /* The first shape, worst first and then by target. The rest follow through hh.next. */
 const struct shape *shapes_sorted(struct shapes *shapes);
 

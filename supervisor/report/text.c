@@ -189,9 +189,20 @@ static size_t put_level(const struct page *page, enum level level)
 	return total;
 }
 
-static bool is_change(const struct row *row)
+static bool is_in_project(const struct row *row)
 {
-	return sighting_is_change(row->sightings);
+	return row_record(row)->project[0] &&
+	       path_within(row_access(row)->target, row_record(row)->project);
+}
+
+static bool is_change_in_project(const struct row *row)
+{
+	return sighting_is_change(row->sightings) && is_in_project(row);
+}
+
+static bool is_change_elsewhere(const struct row *row)
+{
+	return sighting_is_change(row->sightings) && !is_in_project(row);
 }
 
 static bool is_contact(const struct row *row)
@@ -211,7 +222,7 @@ static bool is_known_finding(const struct row *row)
 
 /* One line that counts the targets of some rows and names the first few. */
 static void put_digest(const struct page *page, const char *label, const char *noun,
-		       bool (*selects)(const struct row *))
+		       const char *where, bool (*selects)(const struct row *))
 {
 	AUTO(strings_clear) struct strings examples = { 0 };
 	const char *previous = "";
@@ -228,7 +239,7 @@ static void put_digest(const struct page *page, const char *label, const char *n
 
 		const struct record *record = row_record(row);
 		const char *inside =
-			record->project[0] ? path_below(target, record->project) : NULL;
+			is_in_project(row) ? path_below(target, record->project) : NULL;
 		AUTO_FREE char *name = words_target(record, inside && inside[0] ? inside : target);
 
 		strings_add(&examples, name);
@@ -238,7 +249,7 @@ static void put_digest(const struct page *page, const char *label, const char *n
 
 	AUTO_FREE char *total = words_count(count, noun);
 
-	fprintf(page->out, "%s%-9s%s%s", page->ink->dim, label, page->ink->reset, total);
+	fprintf(page->out, "%s%-9s%s%s%s", page->ink->dim, label, page->ink->reset, total, where);
 	VEC_EACH(example, &examples)
 		fprintf(page->out, "%s%s", example == examples.items ? ": " : ", ", *example);
 	fputs(count > EXAMPLES ? ", ...\n" : "\n", page->out);
@@ -257,10 +268,11 @@ static void put_totals(const struct page *page)
 	AUTO_FREE char *total = words_count(allowed, "access");
 
 	fputc('\n', page->out);
-	put_digest(page, "Baseline", "known finding", is_known_finding);
-	put_digest(page, "Changed", "path", is_change);
-	put_digest(page, "Reached", "destination", is_contact);
-	put_digest(page, "Routine", "denial", is_routine);
+	put_digest(page, "Baseline", "known finding", "", is_known_finding);
+	put_digest(page, "Changed", "path", " in the project", is_change_in_project);
+	put_digest(page, "Changed", "path", " elsewhere", is_change_elsewhere);
+	put_digest(page, "Reached", "destination", "", is_contact);
+	put_digest(page, "Routine", "denial", "", is_routine);
 	put_field(page, "Allowed", xasprintf("%s; --all lists everything", total));
 }
 

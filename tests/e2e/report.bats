@@ -46,7 +46,7 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 	contains "${output%%notices*}" "~/.ssh/id_ed25519"
 	contains "$output" "and 15 more in ~/docs"
 	contains "$output" $'permit  --ro ~/docs\n'
-	contains "$output" "Changed  1 path: made.txt"
+	contains "$output" "Changed  1 path in the project: made.txt"
 	lacks "$output" "libc"
 	run -0 limen report --all
 	same "$(grep -c 'denied *read *~/docs/' <<<"$output")" 20

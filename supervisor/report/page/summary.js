@@ -81,6 +81,9 @@ function headline(runs, accesses) {
 /** @param {Run[]} runs @param {Access[]} accesses */
 function showSummary(runs, accesses) {
   const stopped = accesses.filter((access) => access.verdict !== "allowed");
+  const changed = accesses.filter((access) => access.change);
+  /** @param {Access} access */
+  const rank = (access) => 2 * access.level + Number(briefTarget(access) !== access.target);
   const routine = stopped.filter((access) => access.level === ROUTINE).length;
   const reached = accesses.filter(({ op, verdict }) => op === "connect" && verdict === "allowed");
 
@@ -91,7 +94,7 @@ function showSummary(runs, accesses) {
   byId("cards").append(
     targetCard("Refused", "target", stopped.filter((access) => access.level >= NOTICE),
       routine ? `Apart from ${plural(routine, "routine denial")}` : "The policy stopped nothing"),
-    targetCard("Changed", "path", accesses.filter((access) => access.change),
+    targetCard("Changed", "path", changed.sort((a, b) => rank(b) - rank(a)),
       "Nothing outside temporary folders"),
     targetCard("Reached", "host", reached.filter((access) => !isFile(access)),
       "No connection was seen"),
