@@ -35,3 +35,16 @@ $(B)/probes/%-32: tests/probes/%.c bpf/calls.h
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -m32 -idirafter /usr/include/$(shell $(CC) -dumpmachine) -o $@ $<
 endif
+
+# Fuzz targets: with libFuzzer for scripts/fuzz, and with a plain main for scripts/test.
+FUZZ_TARGETS := $(filter-out replay,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
+
+unit-tests: $(FUZZ_TARGETS:%=$(B)/replay/%)
+
+$(B)/replay/%: $(addprefix $(B)/obj/sanitized/tests/fuzz/,%.o replay.o) $(B)/obj/libsanitized.a
+	@mkdir -p $(@D)
+	$(LINK) $(SANITIZE) -o $@ $^ $(LIBRARIES)
+
+$(B)/fuzzers/%: $(B)/obj/sanitized/tests/fuzz/%.o $(B)/obj/libsanitized.a
+	@mkdir -p $(@D)
+	$(LINK) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
