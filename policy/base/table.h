@@ -1,12 +1,13 @@
 /* uthash, with a faster hash function and our answer to running out of memory. */
 #pragma once
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <stdint.h>
 
 #include "policy/base/alloc.h"
 
-#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)XXH3_64bits(key, size))
+uint64_t table_hash(const void *data, size_t size, uint64_t seed);
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)table_hash(key, size, 0))
 #define uthash_malloc(size) must_alloc(malloc(size))
 #include <uthash.h>
 

@@ -1,9 +1,8 @@
 /* A map from absolute paths to values, one node for each component. NULL is the empty tree. */
 #pragma once
 
-#include <uthash.h>
-
 #include "policy/base/alloc.h"
+#include "policy/base/table.h"
 
 struct node {
 	void *value;

@@ -105,7 +105,8 @@ static void yield_to(struct strings *grants, const struct strings *proposed)
 void draft_proposals(struct draft *draft)
 {
 	char root[] = "/";
-	struct proposals all = { draft, .reads = { root }, .writes = { root, .write = true } };
+	struct proposals all = { draft, .reads = { .root = root },
+				 .writes = { .root = root, .write = true } };
 
 	VEC_EACH(pending, &draft->refused)
 		if (pending->use.level == LEVEL_ALERT)

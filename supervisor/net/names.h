@@ -4,9 +4,9 @@
 
 #include <event2/event.h>
 #include <time.h>
-#include <uthash.h>
 
 #include "policy/base/error.h"
+#include "policy/base/table.h"
 #include "supervisor/net/endpoint.h"
 
 enum {

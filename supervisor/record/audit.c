@@ -245,9 +245,8 @@ static uint64_t hash_access(const struct audit *audit, const struct access *acce
 	const uint32_t fields[] = { exe ? exe->number : 0, access->op, access->judgement.verdict,
 				    access->judgement.level, access->traits & TRAIT_LINK };
 
-	return XXH3_64bits_withSeed(
-		fields, sizeof(fields),
-		XXH3_64bits_withSeed(access->target, strlen(access->target), audit->seed));
+	return table_hash(fields, sizeof(fields),
+			  table_hash(access->target, strlen(access->target), audit->seed));
 }
 
 static void count_repeat(struct audit *audit, struct tally *tally, enum level level)

@@ -137,7 +137,7 @@ static bool refresh(struct programs *programs, struct task *task, bool compare_a
 		return false;
 
 	size_t size = proc_read(task->id, "cmdline", arguments, sizeof(arguments));
-	uint64_t hash = XXH3_64bits(arguments, size);
+	uint64_t hash = table_hash(arguments, size, 0);
 
 	if (same_exe && hash == task->arguments_hash)
 		return false;
