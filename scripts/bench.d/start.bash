@@ -34,8 +34,10 @@ bench_start() {
 	capture_mounts
 
 	! has_ebpf || others+=("limen, eBPF=limen --trace ebpf -- true")
-	if firejail --quiet true 2>/dev/null; then
-		others+=("firejail=firejail --quiet true")
+	# In a PID namespace firejail runs its command bare, unless it is told that this is a container.
+	if [[ $(container=lxc firejail --quiet readlink /proc/self/ns/mnt) == mnt* ]] &&
+		[[ $(container=lxc firejail --quiet readlink /proc/self/ns/mnt) != "$(readlink /proc/self/ns/mnt)" ]]; then
+		others+=("firejail=container=lxc firejail --quiet true")
 	else
 		echo "firejail does not run here and is left out"
 	fi
