@@ -11,17 +11,30 @@ root = $(call quote,$(DESTDIR)$(prefix))
 PROGRAMS := limen limen-init $(if $(BPF_MISSING),,limen-trace)
 PRELOADS := limen-shim.so $(if $(filter x86_64,$(BPF_ARCH)),compat/limen-shim.so)
 
-.PHONY: install uninstall
+# SOURCE:TARGET, the latter under PREFIX/share.
+SHARED := docs/man/limen.1:man/man1/limen.1 docs/man/limen-policy.5:man/man5/limen-policy.5 \
+	packaging/completions/limen.bash:bash-completion/completions/limen \
+	packaging/completions/limen.zsh:zsh/site-functions/_limen \
+	packaging/completions/limen.fish:fish/vendor_completions.d/limen.fish
+
+.PHONY: install uninstall deb
 
 # Removing first leaves nothing of another version, and lets running sandboxes keep their files.
 install: all uninstall
 	@for file in $(PROGRAMS); do install -D -m 755 $(B)/$$file $(root)/libexec/limen/$$file || exit; done
 	@for file in $(PRELOADS); do install -D -m 644 $(B)/$$file $(root)/libexec/limen/$$file || exit; done
+	@for pair in $(SHARED); do install -D -m 644 $${pair%:*} $(root)/share/$${pair#*:} || exit; done
 	@umask 022 && mkdir -p $(root)/bin && ln -s ../libexec/limen/limen $(root)/bin/limen
 	@echo Installed $(root)/bin/limen. "'limen doctor' checks this machine, and says how to turn on eBPF."
 
 uninstall: | $(if $(filter install,$(MAKECMDGOALS)),all)
 	@$(RM) $(root)/bin/limen $(addprefix $(root)/libexec/limen/,limen limen-init limen-trace \
 		limen-shim.so compat/limen-shim.so)
+	@for pair in $(SHARED); do $(RM) $(root)/share/$${pair#*:} || exit; done
 	@for folder in limen/compat limen; do \
 		[ ! -d $(root)/libexec/$$folder ] || rmdir $(root)/libexec/$$folder || exit; done
+
+deb: all
+	@$(RM) -r $(B)/deb
+	@$(MAKE) -s install PREFIX=/usr DESTDIR=$(abspath $(B))/deb/debian/limen >/dev/null
+	@packaging/deb/build $(B)/deb $(VERSION) $(B)

@@ -4,6 +4,7 @@
 
 #include "policy/base/alloc.h"
 #include "supervisor/cli/commands.h"
+#include "supervisor/cli/complete.h"
 #include "supervisor/cli/options.h"
 
 struct subcommand {
@@ -39,12 +40,24 @@ static int conclude(int status, int on_error, struct error *err)
 	return status < 0 ? on_error : status;
 }
 
+static int complete(int argc, char **argv)
+{
+	AUTO(strings_clear) struct strings names = { 0 };
+
+	ARRAY_EACH(row, subcommands)
+		strings_add(&names, row->name);
+	complete_print(argc, argv, &names);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	struct error err = { 0 };
 	int word = options_first_word(argc, argv);
 
 	fill_closed_streams();
+	if (argc > 2 && strcmp(argv[1], "--complete") == 0)
+		return complete(argc - 1, argv + 1);
 	ARRAY_EACH(row, subcommands) {
 		if (!word || strcmp(row->name, argv[word]) != 0)
 			continue;

@@ -36,7 +36,7 @@ static int run_in(const char *home, const char *option, const char *script, bool
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
 	const char *argv[] = { self,   "--quiet", "--workdir", project, "--record", record,
 			       option, "--",	  "/bin/sh",   "-c",	command,    NULL };
-	struct capture said;
+	struct capture said = { 0 };
 	int r = self ? file_make_dirs(project, 0700) : -errno;
 
 	strings_addf(&variables, "HOME=%s", home);

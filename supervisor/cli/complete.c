@@ -1,0 +1,164 @@
+/* A run's options come from their tables, and a subcommand's from its own --help, so that whatever
+ * is added to either is completed without a word here. */
+#include "supervisor/cli/complete.h"
+
+#include <ctype.h>
+
+#include "policy/base/text.h"
+#include "supervisor/cli/candidates.h"
+#include "supervisor/cli/options.h"
+#include "supervisor/doctor/capture.h"
+
+/* What may be typed at this point. The strings belong to the tables, or to `help`. */
+struct grammar {
+	VEC(struct option_row) options;
+	const char *synopsis, *about;
+	struct capture help;
+};
+
+static void grammar_clear(struct grammar *grammar)
+{
+	free(grammar->options.items);
+}
+
+static void add_run_options(struct grammar *grammar)
+{
+	for (size_t i = 0; options_row(i); i++)
+		VEC_PUSH(&grammar->options, *options_row(i));
+	ARRAY_EACH(row, directives)
+		VEC_PUSH(&grammar->options, { row->name, 0, row->operand, row->help });
+}
+
+/* Splits "  -o, --output FILE      write to FILE" in place. */
+static void add_help_line(struct grammar *grammar, char *line)
+{
+	struct option_row row = { 0 };
+	char *rest = line + strspn(line, " ");
+
+	if (rest[0] == '-' && rest[1] && text_starts_with(rest + 2, ", ")) {
+		row.letter = rest[1];
+		rest += strlen("-o, ");
+	}
+	if (line[0] != ' ' || !text_starts_with(rest, "--"))
+		return;
+	row.name = strsep(&rest, " ") + strlen("--");
+	if (rest && rest[0] != ' ')
+		row.operand = strsep(&rest, " ");
+	row.help = rest ? rest + strspn(rest, " ") : "";
+	VEC_PUSH(&grammar->options, row);
+}
+
+static void read_help(struct grammar *grammar, const char *subcommand)
+{
+	const char *argv[] = { "/proc/self/exe", subcommand, "--help", NULL };
+	char *rest = grammar->help.text;
+
+	grammar->synopsis = grammar->about = "";
+	if (capture_run(argv, environ, &grammar->help) < 0)
+		return;
+
+	bool takes_run_options = strstr(rest, "options of a run");
+
+	grammar->synopsis = strsep(&rest, "\n");
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		if (grammar->about[0])
+			add_help_line(grammar, line);
+		else
+			grammar->about = line;
+	}
+	if (takes_run_options)
+		add_run_options(grammar);
+}
+
+static char *first_clause(const char *text)
+{
+	size_t length = 0;
+
+	while (text[length] && !(strchr(",.:", text[length]) && strchr(" ", text[length + 1])))
+		length++;
+
+	char *clause = xstrndup(text, length);
+
+	clause[0] = (char)tolower((unsigned char)clause[0]);
+	return clause;
+}
+
+static void offer_subcommands(const char *partial, const struct strings *subcommands)
+{
+	puts("programs");
+	VEC_EACH(name, subcommands) {
+		AUTO(grammar_clear) struct grammar grammar = { 0 };
+
+		if (!text_starts_with(*name, partial))
+			continue;
+		read_help(&grammar, *name);
+
+		AUTO_FREE char *clause = first_clause(grammar.about);
+
+		candidates_offer(partial, *name, clause);
+	}
+}
+
+static void offer_options(const struct grammar *grammar, const char *partial)
+{
+	puts("nothing");
+	VEC_EACH(row, &grammar->options) {
+		AUTO_FREE char *word = xasprintf("--%s", row->name);
+
+		candidates_offer(partial, word, row->help);
+	}
+}
+
+/* The option that this word names, if it is still waiting for its value. */
+static const struct option_row *find_open_option(const struct grammar *grammar, const char *word)
+{
+	VEC_EACH(row, &grammar->options) {
+		AUTO_FREE char *name = xasprintf("--%s", row->name);
+		const char letter[] = { '-', row->letter, '\0' };
+
+		if (strcmp(word, name) == 0 || (row->letter && strcmp(word, letter) == 0))
+			return row->operand ? row : NULL;
+	}
+	return NULL;
+}
+
+/* The index of the word that starts the user's command, or 0. */
+static int find_command(int count, char **words, int first_word)
+{
+	for (int i = 1; i < count && !first_word; i++)
+		if (strcmp(words[i], "--") == 0)
+			return i + 1;
+	return first_word;
+}
+
+void complete_print(int argc, char **argv, const struct strings *subcommands)
+{
+	AUTO(grammar_clear) struct grammar grammar = { 0 };
+	const char *partial = argv[--argc];
+	int first = options_first_word(argc, argv);
+	bool is_subcommand = first && name_index((const char *const *)subcommands->items,
+						 (int)subcommands->count, argv[first]) >= 0;
+	int command = find_command(argc, argv, is_subcommand ? 0 : first);
+
+	if (command) {
+		printf("command %d\n", command);
+		return;
+	}
+	if (is_subcommand)
+		read_help(&grammar, argv[first]);
+	else
+		add_run_options(&grammar);
+
+	const struct option_row *open = find_open_option(&grammar, argv[argc - 1]);
+
+	if (open)
+		candidates_for_operand(partial, open->operand, open->help);
+	else if (partial[0] == '-')
+		offer_options(&grammar, partial);
+	else if (!is_subcommand)
+		offer_subcommands(partial, subcommands);
+	else if (strstr(grammar.synopsis, "RUN"))
+		candidates_for_operand(partial, "RUN", "");
+	else
+		candidates_for_operand(partial, strstr(grammar.synopsis, "PATH") ? "PATH" : "", "");
+}
