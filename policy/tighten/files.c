@@ -42,12 +42,14 @@ static struct area *area_of(struct narrowing *work, const struct pending *pendin
 	if ((!named && rule->id != D_HOME && rule->id != D_HOST) ||
 	    (write && region->right != RIGHT_WRITE))
 		return NULL;
-	/* Pinned folders are regions of their own, under the rule of the one around them. */
+	/* Pinned folders are regions of their own, and so are second names for part of a grant. */
 	for (;;) {
 		AUTO_FREE char *parent = path_parent(region->path);
 		const struct region *outer = former_region(former, parent);
+const struct former_rule *around = &former->rules.items[outer->rule];
+		bool second_name = region->alias && around->chosen && around->id == rule->id;
 
-		if (outer == region || outer->rule != region->rule)
+		if (outer == region || (outer->rule != region->rule && !second_name))
 			return find_area(work, region->path, named, write);
 		region = outer;
 	}

@@ -15,7 +15,8 @@ struct survey {
 
 static bool is_path_grant(enum directive_id id)
 {
-	return id == D_RO || id == D_RW || id == D_OVERLAY || id == D_PERSIST || id == D_SOCKET ||
+	/* limen's own rules in a module are the paths that it finds at launch. */
+	return id == OWN_RULE || id == D_RO || id == D_RW || id == D_OVERLAY || id == D_PERSIST || id == D_SOCKET ||
 	       id == D_DEVICE;
 }
 
@@ -65,6 +66,14 @@ static void keep_variables(struct draft *draft, const char *module)
 				draft_add(draft, SECTION_KEPT, D_ENV, rule->operand);
 }
 
+static bool was_dropped(const struct former *former, const char *module)
+{
+	VEC_EACH(rule, &former->rules)
+		if (rule->id == D_DROP && strcmp(rule->operand, module) == 0)
+			return true;
+	return false;
+}
+
 static bool can_be_automatic(const char *module)
 {
 	AUTO_FREE char *table = xstrdup(shipped_text("", "automatic"));
@@ -76,20 +85,51 @@ static bool can_be_automatic(const char *module)
 	return false;
 }
 
-static void decide(struct draft *draft, const char *module)
+/* A toolchain's module points variables at private caches, which no rule of its own grants. */
+static bool cache_was_used(const struct draft *draft, const char *module)
 {
-	struct survey survey = { 0 };
+	AUTO_FREE char *text = xstrdup(shipped_text("modules", module));
+	char *rest = text;
+
+	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+		const char *value = strstr(row[1], "=" INSIDE_DIR "/");
+
+		if (value && path_set_has_below(&draft->touched, value + 1))
+			return true;
+	}
+	return false;
+}
+
+static struct survey survey_module(const struct draft *draft, const char *module)
+{
+	struct survey survey = { .used = cache_was_used(draft, module) };
 
 	VEC_EACH(former, &draft->formers)
 		survey_run(*former, module, &survey);
-	if (survey.used || (survey.asked_for && !survey.grants)) {
-		strings_add(&draft->modules, module);
-		draft_add(draft, SECTION_MODULES, D_USE, module);
-	} else if (survey.asked_for || survey.exposes) {
-		keep_variables(draft, module);
-		if (can_be_automatic(module))
-			draft_add(draft, SECTION_MODULES, D_DROP, module);
-	}
+	return survey;
+}
+
+/* A module brings along those that it uses. */
+static void keep(struct draft *draft, const char *module)
+{
+	if (draft_list_has(&draft->modules, module))
+		return;
+	strings_add(&draft->modules, module);
+	VEC_EACH(former, &draft->formers)
+		VEC_EACH(rule, &(*former)->rules)
+			if (rule->id == D_USE && is_in(rule, module) && !was_dropped(*former, rule->operand))
+				keep(draft, rule->operand);
+}
+
+static void let_go(struct draft *draft, const char *module)
+{
+	struct survey survey = survey_module(draft, module);
+
+	if (!survey.asked_for && !survey.exposes)
+		return;
+	keep_variables(draft, module);
+	if (can_be_automatic(module))
+		draft_add(draft, SECTION_MODULES, D_DROP, module);
 }
 
 void draft_modules(struct draft *draft)
@@ -101,8 +141,17 @@ void draft_modules(struct draft *draft)
 			if (rule->module && shipped_text("modules", rule->module))
 				strings_add(&names, rule->module);
 	path_set_sort(&names);
+	VEC_EACH(name, &names) {
+		struct survey survey = survey_module(draft, *name);
+
+		if (survey.used || (survey.asked_for && !survey.grants)) {
+			keep(draft, *name);
+			draft_add(draft, SECTION_MODULES, D_USE, *name);
+		}
+	}
 	VEC_EACH(name, &names)
-		decide(draft, *name);
+		if (!draft_list_has(&draft->modules, *name))
+			let_go(draft, *name);
 	VEC_EACH(former, &draft->formers)
 		VEC_EACH(rule, &(*former)->rules)
 			if (rule->id == D_DROP && rule->chosen &&

@@ -98,10 +98,10 @@ static json_t *sighting_json(const struct report *report, const struct row *row,
 	struct refusal refusal = sighting_refusal(sighting);
 	AUTO_FREE char *line = access->verdict == VERDICT_ALLOWED ? NULL : remedy_line(&refusal);
 
-	return json_pack("[I I I I I ss i o o o b b]", (json_int_t)sighting->record->place,
+	return json_pack("[I I I I I I ss i o o o b b]", (json_int_t)sighting->record->place,
 			 (json_int_t)access->program, (json_int_t)access->rule,
-			 (json_int_t)access->ms, (json_int_t)access->count, op_names[access->op],
-			 verdict_names[access->verdict], (int)access->level,
+			 (json_int_t)access->id, (json_int_t)access->ms, (json_int_t)access->count,
+			 op_names[access->op], verdict_names[access->verdict], (int)access->level,
 			 own(words_target(sighting->record, access->target)),
 			 visible(access->reason), json_from_bytes(line ? line : ""),
 			 sighting_is_change(sighting), report->baseline && !row->known);

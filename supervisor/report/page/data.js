@@ -9,11 +9,11 @@
  *            started: number, ms: number, outcome: string, sensor: string, lost: number,
  *            gaps: string[], blindSpots: {what: string, count: number}[], rules: Rule[],
  *            traffic: Traffic[], programs: Program[]}} Run
- * @typedef {[number, number, number, number, number, string, string, number, string, string,
- *            string, boolean, boolean]} PackedAccess
- * @typedef {{run: Run, program: Program, rule: Rule, ms: number, count: number, op: string,
- *            verdict: string, level: number, target: string, reason: string, permit: string,
- *            change: boolean, fresh: boolean}} Access
+ * @typedef {[number, number, number, number, number, number, string, string, number, string,
+ *            string, string, boolean, boolean]} PackedAccess
+ * @typedef {{run: Run, program: Program, rule: Rule, id: number, ms: number, count: number,
+ *            op: string, verdict: string, level: number, target: string, reason: string,
+ *            permit: string, change: boolean, fresh: boolean}} Access
  */
 
 const LEVELS = ["allowed", "routine", "notice", "alert"];
@@ -37,11 +37,12 @@ function unpack(json) {
   return {
     runs,
     accesses: accesses.map(
-      ([run, program, rule, ms, count, op, verdict, level, target, reason, permit, change, fresh]) => ({
+      ([run, program, rule, id, ms, count, op, verdict, level, target, reason, permit, change,
+        fresh]) => ({
         run: runs[run],
         program: programs[run].get(program) ?? NO_PROGRAM,
         rule: runs[run].rules[rule] ?? NO_RULE,
-        ms, count, op, verdict, level, target, reason, permit, change, fresh,
+        id, ms, count, op, verdict, level, target, reason, permit, change, fresh,
       })),
   };
 }
@@ -74,7 +75,8 @@ function groupBy(items, keyOf) {
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 
 /** @param {Access[]} accesses */
-const worstOf = (accesses) => accesses.reduce((worst, { level }) => Math.max(worst, level), ALLOWED);
+const worstOf = (accesses) =>
+  accesses.reduce((worst, { level }) => Math.max(worst, level), ALLOWED);
 
 /** @param {Access} access */
 const isFile = ({ target }) => target[0] === "/" || target[0] === "~";

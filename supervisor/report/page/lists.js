@@ -61,20 +61,23 @@ function timelineView(accesses, runs) {
     ["Time", "number", (access) => duration(timeOf(access))],
     ["Verdict", "", (access) => badge(access.level, access.verdict)],
     ["Operation", "", (access) => access.op],
-    ["Target", "wide", (access) => el("div", "", el("code", "", access.target), explanation(access))],
+    ["Target", "wide", (access) =>
+      el("div", "", el("code", "", access.target), explanation(access))],
     ["Program", "", actor],
-  ], [...accesses].sort((a, b) => timeOf(a) - timeOf(b))));
+  ], [...accesses].sort((a, b) => timeOf(a) - timeOf(b) || a.id - b.id)));
 }
 
 /** @type {View} */
 function networkView(accesses, runs) {
   const traffic = groupBy(runs.flatMap((run) => run.traffic), (flow) => flow.target);
-  const groups = groupBy(accesses.filter(isNetwork), (each) => `${each.op} ${each.verdict} ${each.target}`);
+  const groups = groupBy(accesses.filter(isNetwork),
+    (each) => `${each.op} ${each.verdict} ${each.target}`);
   /** @param {Access} access */
   const flows = ({ op, verdict, target }) =>
     (op === "connect" && verdict === "allowed" && traffic.get(target)) || [];
   /** @param {Access} access @param {"sent" | "received"} way */
-  const volume = (access, way) => flows(access).length > 0 && size(sum(flows(access), (flow) => flow[way]));
+  const volume = (access, way) =>
+    flows(access).length > 0 && size(sum(flows(access), (flow) => flow[way]));
   /** @param {string[]} words */
   const distinct = (words) => [...new Set(words)].join(", ");
 
@@ -83,7 +86,8 @@ function networkView(accesses, runs) {
     ["Verdict", "", ([first]) => badge(first.level, first.verdict)],
     ["Operation", "", ([first]) => first.op],
     ["Destination", "wide", ([first]) => el("div", "", el("code", "", first.target), " ",
-      el("span", "muted", distinct(flows(first).map((flow) => flow.address))), explanation(first))],
+      el("span", "muted", distinct(flows(first).map((flow) => flow.address)
+        .filter((address) => address !== first.target))), explanation(first))],
     ["Programs", "", (group) => distinct(group.map((access) => access.program.name))],
     ["Times", "number", (group) => digits(sum(group, (access) => access.count))],
     ["Sent", "number", ([first]) => volume(first, "sent")],
@@ -100,11 +104,13 @@ function rulesView(accesses, runs, query) {
     const allowed = sum(uses, (use) => (use.verdict === "allowed" ? use.count : 0));
 
     return { rule: copies[0], allowed, stopped: sum(uses, (use) => use.count) - allowed };
-  }).filter(({ rule, allowed, stopped }) => allowed + stopped > 0 || rule.text.toLowerCase().includes(query));
+  }).filter(({ rule, allowed, stopped }) =>
+    allowed + stopped > 0 || rule.text.toLowerCase().includes(query));
 
   if (rules.length === 0) return nothing("No rules.");
   return table([
-    ["Rule", "wide", ({ rule, allowed, stopped }) => el("code", allowed + stopped ? "" : "muted", rule.text)],
+    ["Rule", "wide", ({ rule, allowed, stopped }) =>
+      el("code", allowed + stopped ? "" : "muted", rule.text)],
     ["Source", "muted", ({ rule }) => rule.source],
     ["Allowed", "number", ({ allowed }) => digits(allowed)],
     ["Stopped", "number", ({ stopped }) => digits(stopped)],

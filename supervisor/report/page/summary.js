@@ -7,7 +7,8 @@ function runLine(run) {
   const when = `${new Date(run.started).toISOString().slice(0, 19).replace("T", " ")} UTC`;
   const facts = [run.id, when, `in ${run.cwd}`, `${run.outcome} after ${duration(run.ms)}`];
 
-  return el("div", "run", el("code", "command", run.command), el("div", "muted", facts.join(" · ")));
+  return el("div", "run", el("code", "command", run.command),
+    el("div", "muted", facts.join(" · ")));
 }
 
 /**
@@ -45,7 +46,8 @@ function targetCard(title, noun, accesses, ifNone) {
     return line;
   });
 
-  if (targets.length > EXAMPLES) lines.push(remark(`and ${digits(targets.length - EXAMPLES)} more`));
+  if (targets.length > EXAMPLES)
+    lines.push(remark(`and ${digits(targets.length - EXAMPLES)} more`));
   if (targets.length === 0) return card(title, "None", "", [remark(ifNone)]);
   return card(title, plural(targets.length, noun), worst >= NOTICE ? LEVELS[worst] : "", lines);
 }
@@ -60,7 +62,8 @@ function auditCard(runs) {
   if (sum(runs, (run) => run.lost) === 0) lines.push(remark("No events lost"));
   if (spots.size === 0) lines.push(remark("No blind spots"));
   for (const [what, each] of spots)
-    lines.push(el("li", "", `Blind spot: ${what} (${plural(sum(each, (spot) => spot.count), "time")})`));
+    lines.push(el("li", "",
+      `Blind spot: ${what} (${plural(sum(each, (spot) => spot.count), "time")})`));
   return gaps.size ? card("Audit", "Incomplete", "alert", lines)
                    : card("Audit", "Complete", "allowed", lines);
 }
@@ -90,7 +93,8 @@ function showSummary(runs, accesses) {
   document.title = `limen audit: ${runs.length === 1 ? runs[0].id : plural(runs.length, "run")}`;
   byId("answer").append(...headline(runs, accesses));
   byId("runs").append(runs.length === 1 ? runLine(runs[0])
-    : branch(el("span", "", plural(runs.length, "run")), () => pagedList(runs, runLine), runs.length <= 3));
+    : branch(el("span", "", plural(runs.length, "run")), () => pagedList(runs, runLine),
+      runs.length <= 3));
   byId("cards").append(
     targetCard("Refused", "target", stopped.filter((access) => access.level >= NOTICE),
       routine ? `Apart from ${plural(routine, "routine denial")}` : "The policy stopped nothing"),

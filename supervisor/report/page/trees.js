@@ -11,9 +11,10 @@ function tally(accesses) {
   const counts = LEVELS.map(() => 0);
 
   for (const { level } of accesses) counts[level]++;
-  return el("span", "tally", ...[ALERT, NOTICE, ROUTINE, ALLOWED].map((level) => counts[level] > 0 &&
-    el("span", level >= NOTICE ? `badge ${LEVELS[level]}` : "muted",
-      level >= NOTICE ? plural(counts[level], LEVELS[level]) : `${digits(counts[level])} ${LEVELS[level]}`)));
+  return el("span", "tally", ...[ALERT, NOTICE, ROUTINE, ALLOWED]
+    .filter((level) => counts[level] > 0)
+    .map((level) => level >= NOTICE ? badge(level, plural(counts[level], LEVELS[level]))
+      : el("span", "muted", `${digits(counts[level])} ${LEVELS[level]}`)));
 }
 
 /** @param {Run} run @param {Map<Program, Access[]>} byProgram @param {string} query */
@@ -40,7 +41,8 @@ function processTree(run, byProgram, query) {
       el("span", "muted", `pid ${program.pid}, at ${duration(program.ms)}`),
       tally(byProgram.get(program) ?? []));
 
-    return below ? branch(label, () => pagedList(below, node), budget-- > 0) : el("div", "leaf", label);
+    return below ? branch(label, () => pagedList(below, node), budget-- > 0)
+                 : el("div", "leaf", label);
   };
 
   return pagedList(children.get(0) ?? [], node);
@@ -62,16 +64,17 @@ function processesView(accesses, runs, query) {
  * @param {number} offset
  */
 function byComponent(accesses, offset) {
-  return groupBy(accesses, ({ target }) => {
+  return [...groupBy(accesses, ({ target }) => {
     const slash = target.indexOf("/", offset);
 
     return target.slice(offset, slash < 0 ? undefined : slash + 1);
-  });
+  })];
 }
 
 /** @param {string} name @param {Access[]} accesses */
 function fileLeaf(name, accesses) {
-  const kinds = groupBy(accesses, ({ op, verdict }) => (verdict === "allowed" ? op : `${op} ${verdict}`));
+  const kinds = groupBy(accesses,
+    ({ op, verdict }) => (verdict === "allowed" ? op : `${op} ${verdict}`));
 
   return el("div", "leaf",
     el("span", "node", el("code", `target ${LEVELS[worstOf(accesses)]}`, name || "."),
@@ -86,16 +89,17 @@ function filesView(accesses) {
   let budget = OPEN_BUDGET;
 
   /** @param {Access[]} inside @param {number} offset @returns {Node} */
-  const folder = (inside, offset) => pagedList([...byComponent(inside, offset)], ([name, below]) => {
+  const folder = (inside, offset) => pagedList(byComponent(inside, offset), ([name, below]) => {
     if (!name.endsWith("/")) return fileLeaf(name, below);
 
     // Folders that hold just one folder share a line.
-    for (let next; (next = [...byComponent(below, offset + name.length).keys()]).length === 1 &&
-         next[0].endsWith("/");)
-      name += next[0];
+    for (let next; (next = byComponent(below, offset + name.length)).length === 1 &&
+         next[0][0].endsWith("/");)
+      name += next[0][0];
 
     const worst = worstOf(below);
-    const label = el("span", "node", el("code", `target strong ${LEVELS[worst]}`, name), tally(below));
+    const label = el("span", "node", el("code", `target strong ${LEVELS[worst]}`, name),
+      tally(below));
     const open = offset === 0 || worst >= NOTICE || files.length <= OPEN_BUDGET;
 
     return branch(label, () => folder(below, offset + name.length), open && budget-- > 0);
