@@ -86,7 +86,9 @@ static void put_before(const struct draft *draft, FILE *out)
 			AUTO_FREE char *line = module ? draft_line(draft, D_USE, module) : NULL;
 
 			if (line)
-				put_once(out, &seen, line, draft_list_has(&draft->modules, module) ? "kept" : "dropped");
+				put_once(out, &seen, line,
+					 draft_list_has(&draft->modules, module) ? "kept"
+										 : "dropped");
 		}
 		put_once(out, &seen, mode, draft_has(draft, mode) ? "kept" : "changed");
 	}

@@ -46,7 +46,7 @@ static struct area *area_of(struct narrowing *work, const struct pending *pendin
 	for (;;) {
 		AUTO_FREE char *parent = path_parent(region->path);
 		const struct region *outer = former_region(former, parent);
-const struct former_rule *around = &former->rules.items[outer->rule];
+		const struct former_rule *around = &former->rules.items[outer->rule];
 		bool second_name = region->alias && around->chosen && around->id == rule->id;
 
 		if (outer == region || (outer->rule != region->rule && !second_name))

@@ -98,7 +98,7 @@ static bool read_regions(struct former *former)
 		VEC_PUSH(&former->regions, { .path = former_move(former, path),
 					     .host = json_to_bytes(json_object_get(item, "host")),
 					     .alias = json_to_bytes(json_object_get(item, "alias")),
-.right = right,
+					     .right = right,
 					     .rule = rule });
 	}
 	if (former->regions.count == 0)
@@ -134,7 +134,7 @@ void former_free(struct former *former)
 	VEC_EACH(region, &former->regions) {
 		free(region->path);
 		free(region->host);
-free(region->alias);
+		free(region->alias);
 	}
 	free(former->rules.items);
 	free(former->regions.items);

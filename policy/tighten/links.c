@@ -11,6 +11,7 @@ struct naming {
 	struct draft *draft;
 	struct strings readable, writable; /* the new names */
 	struct strings renamed;		   /* the grants that they stand for */
+	struct strings granted; /* the names that the old policies gave */
 	struct strings stranded;
 };
 
@@ -37,8 +38,9 @@ static bool in_kept_module(const struct draft *draft, const struct former *forme
 	       rule->id != D_HOME && rule->id != D_HOST;
 }
 
-/* Whether the new policy shows a path without a line for it. */
-static bool is_shown(const struct draft *draft, const char *path)
+/* Whether the new policy shows a path without a line for it. What limen finds at launch depends on
+ * the command, so it counts only if asked. */
+static bool is_shown(const struct draft *draft, const char *path, bool count_found)
 {
 	if (path_set_holder(&draft->minimal, path) || path_set_holder(&draft->readable, path) ||
 	    path_set_holder(&draft->writable, path) ||
@@ -50,7 +52,7 @@ static bool is_shown(const struct draft *draft, const char *path)
 
 		if (region->host || id == D_OVERLAY || id == D_AGENT ||
 		    in_kept_module(draft, *former, path) ||
-		    (id == OWN_RULE && right_is_visible(region->right)))
+		    (count_found && id == OWN_RULE && right_is_visible(region->right)))
 			return true;
 	}
 	return false;
@@ -98,12 +100,12 @@ static void name_by_link(struct naming *naming, const char *link)
 	bool all_shown = true, named = false;
 
 	VEC_EACH(step, &target.links)
-		all_shown = all_shown && is_shown(draft, step->path);
+		all_shown = all_shown && is_shown(draft, step->path, !path_set_has(&naming->granted, link));
 	if (all_shown || target.error ||
 	    (!path_set_has(&draft->touched, target.path) &&
 	     !path_set_has_below(&draft->touched, target.path)))
 		return;
-	if (is_shown(draft, target.path)) {
+	if (is_shown(draft, target.path, true)) {
 		named = add_name(naming, link, target.path, target.path);
 	} else if (path_within(draft->project, target.path)) {
 		named = add_name(naming, link, target.path, draft->project);
@@ -140,7 +142,10 @@ void draft_links(struct draft *draft)
 		VEC_EACH(rule, &(*former)->rules)
 			if ((rule->id == D_RO || rule->id == D_RW) && rule->chosen &&
 			    rule->operand[0] == '/')
-				strings_add(&draft->links, rule->operand);
+				strings_add(&naming.granted, rule->operand);
+	path_set_sort(&naming.granted);
+	VEC_EACH(name, &naming.granted)
+		strings_add(&draft->links, *name);
 	path_set_sort(&draft->links);
 	VEC_EACH(link, &draft->links)
 		name_by_link(&naming, *link);
@@ -151,5 +156,6 @@ void draft_links(struct draft *draft)
 	draft_note_list(draft, "Links that are left out, as a grant of them would reach further",
 			&naming.stranded);
 	strings_clear(&naming.renamed);
+	strings_clear(&naming.granted);
 	strings_clear(&naming.stranded);
 }

@@ -16,8 +16,8 @@ struct survey {
 static bool is_path_grant(enum directive_id id)
 {
 	/* limen's own rules in a module are the paths that it finds at launch. */
-	return id == OWN_RULE || id == D_RO || id == D_RW || id == D_OVERLAY || id == D_PERSIST || id == D_SOCKET ||
-	       id == D_DEVICE;
+	return id == OWN_RULE || id == D_RO || id == D_RW || id == D_OVERLAY || id == D_PERSIST ||
+	       id == D_SOCKET || id == D_DEVICE;
 }
 
 static bool is_in(const struct former_rule *rule, const char *module)
@@ -117,7 +117,8 @@ static void keep(struct draft *draft, const char *module)
 	strings_add(&draft->modules, module);
 	VEC_EACH(former, &draft->formers)
 		VEC_EACH(rule, &(*former)->rules)
-			if (rule->id == D_USE && is_in(rule, module) && !was_dropped(*former, rule->operand))
+			if (rule->id == D_USE && is_in(rule, module) &&
+			    !was_dropped(*former, rule->operand))
 				keep(draft, rule->operand);
 }
 

@@ -117,7 +117,7 @@ holds_for() {
 
 @test "restrictions, variables and settings carry over; an unused module does not" {
 	mkdir .limen conf
-	touch ~/.gitconfig
+	install -D /dev/null ~/.config/git/ignore
 	printf '%s\n' 'ro conf' 'env MODE=fast' 'timeout 5m' >.limen/config
 	job=(-- sh -c 'echo "$MODE $TOKEN" >out')
 	export TOKEN=dummy-token
@@ -131,7 +131,7 @@ holds_for() {
 	holds_for "${job[@]}"
 	same "$(<out)" "fast dummy-token"
 
-	limen --allow -- cat ~/.gitconfig
+	limen --allow -- cat ~/.config/git/ignore
 	tighten
 	grep -x 'use git' ~/tight
 }
