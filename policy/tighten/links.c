@@ -11,7 +11,7 @@ struct naming {
 	struct draft *draft;
 	struct strings readable, writable; /* the new names */
 	struct strings renamed;		   /* the grants that they stand for */
-	struct strings granted; /* the names that the old policies gave */
+	struct strings granted;		   /* the names that the old policies gave */
 	struct strings stranded;
 };
 
@@ -100,7 +100,8 @@ static void name_by_link(struct naming *naming, const char *link)
 	bool all_shown = true, named = false;
 
 	VEC_EACH(step, &target.links)
-		all_shown = all_shown && is_shown(draft, step->path, !path_set_has(&naming->granted, link));
+		all_shown = all_shown &&
+			    is_shown(draft, step->path, !path_set_has(&naming->granted, link));
 	if (all_shown || target.error ||
 	    (!path_set_has(&draft->touched, target.path) &&
 	     !path_set_has_below(&draft->touched, target.path)))

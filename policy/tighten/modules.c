@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "policy/base/path.h"
 #include "policy/shipped.h"
 #include "policy/tighten/draft.h"
 
@@ -85,16 +86,31 @@ static bool can_be_automatic(const char *module)
 	return false;
 }
 
-/* A toolchain's module points variables at private caches, which no rule of its own grants. */
+static bool state_was_used(const struct draft *draft, const char *name)
+{
+	VEC_EACH(former, &draft->formers) {
+		VEC_EACH(region, &(*former)->regions) {
+			AUTO_FREE char *path = path_join(region->path, name);
+
+			if ((*former)->rules.items[region->rule].id == D_AGENT &&
+			    path_set_has_below(&draft->touched, path))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* A toolchain's module points variables at caches in the agent's state. */
 static bool cache_was_used(const struct draft *draft, const char *module)
 {
+	static const char state[] = "=" INSIDE_STATE "/";
 	AUTO_FREE char *text = xstrdup(shipped_text("modules", module));
 	char *rest = text;
 
 	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
-		const char *value = strstr(row[1], "=" INSIDE_DIR "/");
+		const char *value = strstr(row[1], state);
 
-		if (value && path_set_has_below(&draft->touched, value + 1))
+		if (value && state_was_used(draft, value + strlen(state)))
 			return true;
 	}
 	return false;
