@@ -114,7 +114,7 @@ int command_log(int argc, char **argv, struct error *err)
 	r = store_find(selection_run(&selection), selection.project, &path, err);
 	if (r == 0)
 		r = record_begin(path, RECORD_EVERYTHING, &record, err);
-	if (r < 0)
+	if (r != 0)
 		return r;
 
 	struct progress done = { .ink = palette_for(stdout) };

@@ -151,5 +151,5 @@ int command_tighten(int argc, char **argv, struct error *err)
 	r = store_select(&selection.runs, &selection.filter, &paths, err);
 	if (r == 0)
 		r = records_load(&paths, RECORD_EVERYTHING, &records, err);
-	return r < 0 ? r : tighten_records(&request, &paths, &records, err);
+	return r != 0 || records.count == 0 ? r : tighten_records(&request, &paths, &records, err);
 }

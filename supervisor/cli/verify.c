@@ -66,5 +66,5 @@ int command_verify(int argc, char **argv, struct error *err)
 		r = record_load(path, RECORD_HEADER, &record, err);
 	if (r == 0)
 		r = chain_check(path, &chain, err);
-	return r < 0 ? r : output_finish_stdout(print_verdict(record, &chain), err);
+	return r != 0 ? r : output_finish_stdout(print_verdict(record, &chain), err);
 }

@@ -99,18 +99,19 @@ static void put_component(FILE *out, const struct shapes *shapes,
 	const struct creation *creation = find_creation(shapes, path, (size_t)(end - path));
 	bool numeric = name[strspn(name, DIGITS)] == '\0';
 	bool is_finding = access->level >= LEVEL_NOTICE;
+	/* A new alert must never pass for an old one. */
+	bool exact = access->level == LEVEL_ALERT;
+	bool temporary = says_temporary(name) ||
+			 (creation && (creation->deleted || (is_finding && ends_randomly(name))));
 
 	if (numeric && (path_within(path, "/proc") || path_within(path, "/dev/pts") ||
 			path_within(path, "/run/user")))
 		fputc('N', out);
 	else if (strcmp(name, shapes->record->id) == 0)
 		fputs("RUN", out);
-	else if (access->level == LEVEL_ALERT) /* a new alert must never pass for an old one */
-		fputs(name, out);
-	else if (says_temporary(name) || (creation && creation->deleted) ||
-		 (creation && is_finding && ends_randomly(name)))
+	else if (temporary && !exact)
 		fputc('*', out);
-	else if (is_finding && !creation)
+	else if (exact || (is_finding && !creation))
 		fputs(name, out);
 	else
 		put_without_serials(out, name);

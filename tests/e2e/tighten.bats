@@ -190,7 +190,7 @@ holds_for() {
 
 @test "odd names stay one operand each" {
 	mkdir ~/odd
-	names=(~/odd/{$'a\nrw ~',$'\e[31m','<script>','$HOME',' #x',$'\xff','*',"it's",'"\'})
+	names=(~/odd/{$'a\nrw ~',$'\e[31m','<script>','$HOME',' #x',$'\xff','*',"it's",'"\n'})
 	touch "${names[@]}" ~/odd/untouched
 	limen --ro ~/odd -- cat "${names[@]}"
 	tighten
