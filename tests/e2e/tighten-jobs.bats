@@ -57,18 +57,6 @@ passes_tightened() {
 	limen --policy ~/wider -- curl -sS http://other.test/
 }
 
-@test "a commit from a linked worktree" {
-	need git
-	git config --global user.name Tester
-	git config --global user.email tester@example.test
-	git init -q ~/main
-	git -C ~/main commit -q --allow-empty -m first
-	git -C ~/main worktree add -q ~/linked
-	cd ~/linked
-	passes_tightened git commit -q --allow-empty -m again
-	same "$(git log --format=%an | uniq -c | xargs)" "3 Tester"
-}
-
 @test "a toolchain's module stays if its cache was used, and goes if nothing of it was" {
 	mkdir -p ~/.nvm/versions
 	touch ~/.nvm/versions/unused

@@ -190,7 +190,8 @@ holds_for() {
 
 @test "odd names stay one operand each" {
 	mkdir ~/odd
-	names=(~/odd/{$'a\nrw ~',$'\e[31m','<script>','$HOME',' #x',$'\xff','*',"it's",'"\n'})
+	names=($'a\nrw ~' $'\e[31m' '<script>' '$HOME' ' #x' $'\xff' '*' "it's" '"\n')
+	names=("${names[@]/#/$HOME/odd/}")
 	touch "${names[@]}" ~/odd/untouched
 	limen --ro ~/odd -- cat "${names[@]}"
 	tighten
