@@ -1,28 +1,23 @@
 # Starting and ending `true`, in a git project, with toolchains in the home.
 
-# Keeps the options that limen gives bwrap in SAME_MOUNTS.
+# Sets BARE to a command line that gives bwrap the options and the data files that limen gives it.
 capture_mounts() {
-	local word previous='' copy
+	local file options
 
 	mkdir ~/spy
 	cat >~/spy/bwrap <<EOF
 #!/bin/bash
-for fd in /dev/fd/*; do [[ -f \$fd ]] && cat "\$fd" >"$HOME/spy/\${fd##*/}"; done
-cp "$HOME/spy/\$2" "$HOME/spy/options"
+for ((fd = 4; fd <= \$2; fd++)); do cat /dev/fd/\$fd >"$HOME/spy/\$fd"; done
+echo "\$2" >"$HOME/spy/options"
 exec $(command -v bwrap) "\$@"
 EOF
 	chmod +x ~/spy/bwrap
-	PATH=~/spy:$PATH limen --quiet --trace shim -- true
-	SAME_MOUNTS=()
-	while IFS= read -r -d '' word; do
-		copy=$word
-		[[ $word != --ro-bind-data ]] || copy=--ro-bind
-		[[ $previous != --ro-bind-data ]] || copy=~/spy/$word
-		[[ $word != --ro-bind-data || ${SAME_MOUNTS[-2]} != --perms ]] ||
-			SAME_MOUNTS=("${SAME_MOUNTS[@]::${#SAME_MOUNTS[@]}-2}")
-		SAME_MOUNTS+=("$copy")
-		previous=$word
-	done <~/spy/options
+	PATH=~/spy:$PATH limen --quiet --trace shim -- true 2>/dev/null
+	options=$(<~/spy/options)
+	BARE="bwrap --args $options /bin/true"
+	for file in ~/spy/[0-9]*; do
+		BARE+=" ${file##*/}<$file"
+	done
 }
 
 bench_start() {
@@ -41,13 +36,11 @@ bench_start() {
 	else
 		echo "firejail does not run here and is left out"
 	fi
-	# shellcheck disable=SC2016 # race expands it
-	race "Start and exit of true" 101 'bwrap, same mounts=bwrap "${SAME_MOUNTS[@]}" /bin/true' \
+	race "Start and exit of true" 101 "bwrap, same mounts=$BARE" \
 		"limen, rootless=limen --trace shim -- true" \
 		"limen, network filter=limen --trace shim --net example.com -- true" "${others[@]}"
 	if srt true 2>/dev/null; then
-		# shellcheck disable=SC2016
-		race "The same with srt" 7 'bwrap, same mounts=bwrap "${SAME_MOUNTS[@]}" /bin/true' "srt=srt true"
+		race "The same with srt" 7 "bwrap, same mounts=$BARE" "srt=srt true"
 	else
 		echo "srt does not run here and is left out (npm install -g @anthropic-ai/sandbox-runtime)"
 	fi
