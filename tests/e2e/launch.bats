@@ -120,7 +120,11 @@ bare_process() {
 }
 
 @test "a record that cannot grow is cut short aloud, and still opens" {
-	run bash -c 'ulimit -f 2100; limen -- sh -c "cat ~/.ssh/id_ed25519; find /usr -printf %s >/dev/null; touch done"'
+	# Long names fill it with few calls.
+	deep=$(printf '%0250d/' {1..8})
+	mkdir -p "$deep"
+	echo "cat ~/.ssh/id_ed25519; (cd $deep && seq 1500 | xargs touch); touch done" >job
+	run bash -c 'ulimit -f 2100; limen -- sh job'
 	[[ -e "done" ]]
 	contains "$output" "cut short"
 	same "$(report '.runs[0].complete')" false
