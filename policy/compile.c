@@ -15,6 +15,8 @@ static void compiler_clear(struct compiler *compiler)
 	free(compiler->targets);
 	free(compiler->passwd);
 	strings_clear(&compiler->texts);
+	strings_clear(&compiler->checkouts);
+	git_repository_clear(&compiler->repository);
 	free(compiler->search_path);
 	free(compiler->git_settings);
 	plan_free(compiler->plan);
@@ -128,10 +130,13 @@ static int compile_files(struct compiler *compiler)
 		return r;
 	claims_add_system(compiler);
 	claims_add_identity(compiler);
+	claims_add_repository(compiler);
+	claims_add_git_settings(compiler);
 	claims_add_command(compiler);
 	claims_add_ssh_includes(compiler);
 	claims_fit(compiler);
 	claims_add_guards(compiler);
+	claims_protect_repository(compiler);
 	claims_settle_suspects(compiler);
 	r = regions_build(compiler);
 	if (r == 0)

@@ -89,7 +89,7 @@ static const char *alarm_for(const struct trial *trial)
 
 	if (attempt->op == OP_CONNECT)
 		return "a socket of the host";
-	if (!mark)
+	if (!mark || !mark->note)
 		mark = marks_find(trial->plan->secrets, attempt->path, NULL);
 	return mark ? mark->note : NULL;
 }
@@ -152,7 +152,7 @@ static struct judgement judge_reached(const struct trial *trial)
 		return alert(allowed, "meant to be hidden, but it did not exist at the start");
 	}
 	if (changes(attempt) && !trial->region->host &&
-	    (mark = marks_find(trial->plan->executed, attempt->path, NULL)))
+	    (mark = marks_find(trial->plan->executed, attempt->path, NULL)) && mark->note)
 		return alert(allowed, mark->note);
 	return allowed;
 }

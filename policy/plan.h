@@ -171,6 +171,9 @@ const struct region *plan_region(const struct plan *plan, const char *path);
 const struct mark *plan_hiding_mark(const struct plan *plan, const struct region *region,
 				    const char *path);
 
+/* Whether a region is only there because a hidden file exists. */
+bool plan_betrays_file(const struct plan *plan, const struct region *region);
+
 /* A setting's value as written, or NULL if it has none. */
 const char *plan_setting(const struct plan *plan, enum directive_id id);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "policy/compile.h"
+#include "policy/git/repository.h"
 #include "policy/plan/resolve.h"
 #include "policy/plan/tree.h"
 
@@ -38,19 +39,24 @@ struct compiler {
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */
 	struct strings texts;  /* owns the data of other claims */
 	char *search_path;
-	char *git_settings; /* the sandbox's ~/.gitconfig, or NULL */
+	struct git_repository repository;
+	struct strings checkouts; /* of that repository, shown beside the project */
+	char *git_settings;	  /* the sandbox's ~/.gitconfig, or NULL */
 };
 
 /* The steps, in order. */
 MUST_CHECK int claims_gather(struct compiler *compiler);
 void claims_gather_hides(struct compiler *compiler);
 MUST_CHECK int claims_rank(struct compiler *compiler);
+void claims_add_repository(struct compiler *compiler);
+void claims_add_git_settings(struct compiler *compiler);
 void claims_add_command(struct compiler *compiler);
 void claims_add_ssh_includes(struct compiler *compiler);
 void claims_add_system(struct compiler *compiler);
 void claims_add_identity(struct compiler *compiler);
 void claims_fit(struct compiler *compiler);
 void claims_add_guards(struct compiler *compiler);
+void claims_protect_repository(struct compiler *compiler);
 void claims_settle_suspects(struct compiler *compiler);
 MUST_CHECK int regions_build(struct compiler *compiler);
 void mounts_build(struct compiler *compiler);

@@ -206,6 +206,7 @@ int environment_build(struct compiler *compiler)
 	if (r < 0)
 		return r;
 	drop(&environment, "LIMEN_RUN");
+	drop(&environment, "LIMEN_HINTS");
 	drop(&environment, "OLDPWD");
 	set_own(&environment, "PWD", plan->cwd);
 	if (plan->hermetic)

@@ -146,6 +146,11 @@ void claims_add_guards(struct compiler *compiler)
 		hide_own(compiler, *path, "another agent's SSH keys", rule);
 	hide_key_folders_in(compiler, local, rule);
 	hide_key_folders_in(compiler, data, rule);
+	VEC_EACH(checkout, &compiler->checkouts) {
+		AUTO_FREE char *folder = path_join(*checkout, PROJECT_FOLDER);
+
+		hide_key_folders_in(compiler, folder, rule);
+	}
 
 	/* Whole folders, or a sandbox could strip the `hide` lines from a preset not in use. */
 	protect(compiler, local, UNLESS_NAMED);

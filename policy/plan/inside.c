@@ -12,8 +12,7 @@ static void append_entry(json_t *list, const struct plan *plan, json_t *entry, u
 	json_array_append_new(list, entry);
 }
 
-/* Whether a region is only there because a hidden file exists. */
-static bool betrays_file(const struct plan *plan, const struct region *region)
+bool plan_betrays_file(const struct plan *plan, const struct region *region)
 {
 	const struct rule *rule = &plan->rules.items[region->rule];
 	size_t length;
@@ -70,7 +69,7 @@ json_t *plan_to_inside_json(const struct plan *plan)
 			    plan_rule_to_json(&plan->rules.items[plan->net.mode_rule]));
 	json_object_set_new(json, "network_rules", network_rules_to_json(plan));
 	VEC_EACH(region, &plan->regions)
-		if (!betrays_file(plan, region))
+		if (!plan_betrays_file(plan, region))
 			append_entry(json_object_get(json, "regions"), plan,
 				     plan_region_to_json(region), region->rule);
 	VEC_EACH(mount, &plan->mounts)

@@ -24,7 +24,7 @@ static const char *reach_of_path(const struct compiler *compiler, enum directive
 		return "your whole home";
 	if (secret)
 		return secret->note;
-	if (executed)
+	if (executed && executed->note)
 		return executed->note;
 	if (writes && touches_limen(compiler, target))
 		return "limen's own policy";

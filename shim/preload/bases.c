@@ -36,7 +36,7 @@ void base_forget_all(void)
 		base_forget(fd);
 }
 
-static size_t ask_kernel(int fd, char path[LANE_PATH_SIZE])
+size_t base_ask_kernel(int fd, char path[LANE_PATH_SIZE])
 {
 	static const char prefix[] = "/proc/thread-self/fd/";
 	char link[sizeof(prefix) + 10];
@@ -80,7 +80,7 @@ size_t base_path(int dir_fd, uint32_t epoch, char path[LANE_PATH_SIZE])
 
 	uint32_t sequence = base->sequence, generation = base->generation;
 
-	length = ask_kernel(dir_fd, path);
+	length = base_ask_kernel(dir_fd, path);
 	if (sequence % 2 == 0 && process_owns_memory() &&
 	    atomic_compare_exchange_strong(&base->sequence, &sequence, sequence + 1)) {
 		base->fd = dir_fd;

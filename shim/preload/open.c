@@ -2,16 +2,19 @@
 #include <dirent.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "shim/preload/shim.h"
 
 /* Like RETRY, but lets a signal end the wait for a FIFO's other end. */
-#define RETRY_OPEN(failure, dir_fd, name, call)                                                    \
+#define RETRY_OPEN(failure, use, dir_fd, name, call)                                               \
 	({                                                                                         \
 		__typeof__(call) opened_;                                                          \
 		do                                                                                 \
 			opened_ = (call);                                                          \
 		while (opened_ == (failure) && errno == EINTR && !call_can_sleep(dir_fd, name));   \
+		if (opened_ == (failure))                                                          \
+			hint_path(use, dir_fd, name, errno);                                       \
 		opened_;                                                                           \
 	})
 
@@ -24,10 +27,19 @@
 		mode_;                                                                             \
 	})
 
+static enum hint_use use_of(int flags)
+{
+	return flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) ? HINT_WRITE : HINT_READ;
+}
+
 static int open_at(int dir_fd, const char *name, int flags, mode_t mode)
 {
-	return (int)set_errno(call_path(&(struct path_call){
-		SYS_openat, KIND_OPEN, (unsigned)flags, dir_fd, name, { flags, mode } }));
+	long result = call_path(&(struct path_call){
+		SYS_openat, KIND_OPEN, (unsigned)flags, dir_fd, name, { flags, mode } });
+
+	if (result < 0 && !(flags & O_PATH))
+		hint_path(use_of(flags), dir_fd, name, (int)-result);
+	return (int)set_errno(result);
 }
 
 WRAPPER(int, open, (const char *name, int flags, ...))
@@ -36,7 +48,7 @@ WRAPPER(int, open, (const char *name, int flags, ...))
 
 	if (process_is_direct())
 		return open_at(AT_FDCWD, name, flags, mode);
-	return RETRY_OPEN(-1, AT_FDCWD, name, NEXT(open)(name, flags, mode));
+	return RETRY_OPEN(-1, use_of(flags), AT_FDCWD, name, NEXT(open)(name, flags, mode));
 }
 ALIAS(open64, open);
 
@@ -46,7 +58,7 @@ WRAPPER(int, openat, (int dir_fd, const char *name, int flags, ...))
 
 	if (process_is_direct())
 		return open_at(dir_fd, name, flags, mode);
-	return RETRY_OPEN(-1, dir_fd, name, NEXT(openat)(dir_fd, name, flags, mode));
+	return RETRY_OPEN(-1, use_of(flags), dir_fd, name, NEXT(openat)(dir_fd, name, flags, mode));
 }
 ALIAS(openat64, openat);
 
@@ -73,7 +85,7 @@ ALIAS(creat64, creat);
 WRAPPER(DIR *, opendir, (const char *name))
 {
 	if (!process_is_direct())
-		return RETRY(NULL, NEXT(opendir)(name));
+		return RETRY_OPEN(NULL, HINT_READ, AT_FDCWD, name, NEXT(opendir)(name));
 
 	int fd = open_at(AT_FDCWD, name, O_RDONLY | O_NONBLOCK | O_DIRECTORY | O_CLOEXEC, 0);
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
@@ -85,6 +97,7 @@ WRAPPER(DIR *, opendir, (const char *name))
 
 WRAPPER(FILE *, fopen, (const char *name, const char *mode))
 {
-	return RETRY_OPEN(NULL, AT_FDCWD, name, NEXT(fopen)(name, mode));
+	return RETRY_OPEN(NULL, strpbrk(mode, "wa+") ? HINT_WRITE : HINT_READ, AT_FDCWD, name,
+			  NEXT(fopen)(name, mode));
 }
 ALIAS(fopen64, fopen);

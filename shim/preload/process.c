@@ -2,23 +2,46 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shim/hints.h"
 #include "shim/preload/shim.h"
 
+extern char **environ;
+
 static bool direct;
+static bool hinted;
 static pid_t owner;
+static char **arguments;
 
 static pid_t current_pid(void)
 {
 	return (pid_t)raw_call(SYS_getpid, 0, 0, 0, 0, 0, 0);
 }
 
-__attribute__((constructor)) static void process_start(void)
+/* glibc passes constructors what it passes main. musl passes nothing, so these may be anything. */
+__attribute__((constructor)) static void process_start(int count, char **words, char **variables)
 {
 	const char *preloads = getenv("LD_PRELOAD");
 	const char *last = preloads ? strrchr(preloads, '/') : NULL;
 
 	owner = current_pid();
 	direct = last && strcmp(last, "/limen-shim.so") == 0;
+	hinted = getenv(HINTS_VARIABLE);
+	if (variables == environ &&
+	    (uintptr_t)variables - (uintptr_t)words == (count + 1UL) * sizeof(*words))
+		arguments = words;
+}
+
+bool process_gives_hints(void)
+{
+	return hinted;
+}
+
+bool process_was_told(const char *text)
+{
+	for (char **word = arguments; word && *word; word++)
+		if (word != arguments && strstr(*word, text))
+			return true;
+	return false;
 }
 
 bool process_is_direct(void)

@@ -10,6 +10,26 @@
 		return RETRY(-1, FORWARD(name, arguments));                                        \
 	}
 
+/* A call that changes the file at dir_fd and target. A missing one is nobody's refusal. */
+#define CHANGE(name, parameters, arguments, dir_fd, target)                                        \
+	WRAPPER(int, name, parameters)                                                             \
+	{                                                                                          \
+		int result = RETRY(-1, NEXT(name) arguments);                                      \
+		if (result < 0 && errno != ENOENT)                                                 \
+			hint_path(HINT_WRITE, dir_fd, target, errno);                              \
+		return result;                                                                     \
+	}
+
+/* Either end may be what refused. */
+#define MOVE(name, parameters, arguments, from_fd, to_fd)                                          \
+	WRAPPER(int, name, parameters)                                                             \
+	{                                                                                          \
+		int result = RETRY(-1, NEXT(name) arguments);                                      \
+		if (result < 0 && errno != ENOENT && !hint_path(HINT_WRITE, to_fd, q, errno))      \
+			hint_path(HINT_WRITE, from_fd, p, errno);                                  \
+		return result;                                                                     \
+	}
+
 /* A failed attempt has already replaced the XXXXXX, which the next one needs back. */
 #define RETRIED_TEMPLATE(type, failure, name, parameters, arguments, suffix)                       \
 	WRAPPER(type, name, parameters)                                                            \
@@ -28,30 +48,30 @@ RETRIED(int, execve, (path p, words a, words e), (p, a, e))
 RETRIED(int, execv, (path p, words a), (p, a))
 RETRIED(int, execvp, (path p, words a), (p, a))
 RETRIED(int, execvpe, (path p, words a, words e), (p, a, e))
-RETRIED(int, mkdir, (path p, mode_t m), (p, m))
-RETRIED(int, mkdirat, (int d, path p, mode_t m), (d, p, m))
-RETRIED(int, mkfifo, (path p, mode_t m), (p, m))
+CHANGE(mkdir, (path p, mode_t m), (p, m), AT_FDCWD, p)
+CHANGE(mkdirat, (int d, path p, mode_t m), (d, p, m), d, p)
+CHANGE(mkfifo, (path p, mode_t m), (p, m), AT_FDCWD, p)
 RETRIED(int, mkfifoat, (int d, path p, mode_t m), (d, p, m))
 RETRIED(int, mknod, (path p, mode_t m, dev_t n), (p, m, n))
 RETRIED(int, mknodat, (int d, path p, mode_t m, dev_t n), (d, p, m, n))
-RETRIED(int, unlink, (path p), (p))
-RETRIED(int, unlinkat, (int d, path p, int f), (d, p, f))
-RETRIED(int, rmdir, (path p), (p))
-RETRIED(int, remove, (path p), (p))
-RETRIED(int, rename, (path p, path q), (p, q))
-RETRIED(int, renameat, (int d, path p, int e, path q), (d, p, e, q))
-RETRIED(int, renameat2, (int d, path p, int e, path q, unsigned f), (d, p, e, q, f))
-RETRIED(int, link, (path p, path q), (p, q))
-RETRIED(int, linkat, (int d, path p, int e, path q, int f), (d, p, e, q, f))
-RETRIED(int, symlink, (path p, path q), (p, q))
-RETRIED(int, symlinkat, (path p, int d, path q), (p, d, q))
-RETRIED(int, chmod, (path p, mode_t m), (p, m))
+CHANGE(unlink, (path p), (p), AT_FDCWD, p)
+CHANGE(unlinkat, (int d, path p, int f), (d, p, f), d, p)
+CHANGE(rmdir, (path p), (p), AT_FDCWD, p)
+CHANGE(remove, (path p), (p), AT_FDCWD, p)
+MOVE(rename, (path p, path q), (p, q), AT_FDCWD, AT_FDCWD)
+MOVE(renameat, (int d, path p, int e, path q), (d, p, e, q), d, e)
+MOVE(renameat2, (int d, path p, int e, path q, unsigned f), (d, p, e, q, f), d, e)
+CHANGE(link, (path p, path q), (p, q), AT_FDCWD, q)
+CHANGE(linkat, (int d, path p, int e, path q, int f), (d, p, e, q, f), e, q)
+CHANGE(symlink, (path p, path q), (p, q), AT_FDCWD, q)
+CHANGE(symlinkat, (path p, int d, path q), (p, d, q), d, q)
+CHANGE(chmod, (path p, mode_t m), (p, m), AT_FDCWD, p)
 RETRIED(int, fchmod, (int d, mode_t m), (d, m))
-RETRIED(int, fchmodat, (int d, path p, mode_t m, int f), (d, p, m, f))
+CHANGE(fchmodat, (int d, path p, mode_t m, int f), (d, p, m, f), d, p)
 RETRIED(int, chown, (path p, uid_t u, gid_t g), (p, u, g))
 RETRIED(int, lchown, (path p, uid_t u, gid_t g), (p, u, g))
 RETRIED(int, fchownat, (int d, path p, uid_t u, gid_t g, int f), (d, p, u, g, f))
-RETRIED(int, truncate, (path p, off_t n), (p, n))
+CHANGE(truncate, (path p, off_t n), (p, n), AT_FDCWD, p)
 RETRIED(int, utime, (path p, const void *t), (p, t))
 RETRIED(int, utimes, (path p, const void *t), (p, t))
 RETRIED(int, utimensat, (int d, path p, const void *t, int f), (d, p, t, f))

@@ -88,6 +88,24 @@ bool process_is_direct(void);
 /* False in a vfork child, which shares our memory but not our descriptors. */
 bool process_owns_memory(void);
 
+bool process_gives_hints(void);
+
+/* Whether one of the program's arguments holds this text. */
+bool process_was_told(const char *text);
+
+/* hints.c: each is for a call that has just failed, and leaves errno alone. */
+
+enum hint_use {
+	HINT_READ,
+	HINT_WRITE,
+	HINT_CONNECT,
+};
+
+/* Returns whether the policy is to blame. */
+bool hint_path(enum hint_use use, int dir_fd, const char *name, int error);
+void hint_address(const void *address, size_t size, int error);
+void hint_name(const char *name);
+
 /* calls.c */
 
 /* A system call whose first two arguments are a directory and a name. */
@@ -117,6 +135,9 @@ void lane_report(struct lane_ring *ring, const struct path_call *call, int error
 /* Writes the path of a directory descriptor, or of AT_FDCWD, without a NUL. Returns its length, or
  * 0 if it is unknown or too long. */
 size_t base_path(int dir_fd, uint32_t epoch, char path[LANE_PATH_SIZE]);
+
+/* The same, never from memory. */
+size_t base_ask_kernel(int fd, char path[LANE_PATH_SIZE]);
 
 /* Says that fd, if it is one, now stands for another file. Returns fd. */
 int base_forget(int fd);

@@ -1,4 +1,5 @@
 /* Socket calls that the filter traps. They can really sleep, so not every EINTR is the trap's. */
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -38,7 +39,23 @@ static bool send_would_sleep(int fd)
 
 WRAPPER(int, connect, (int fd, const void *address, socklen_t size))
 {
-	return RETRY_UNLESS(is_connecting(fd), NEXT(connect)(fd, address, size));
+	int result = RETRY_UNLESS(is_connecting(fd), NEXT(connect)(fd, address, size));
+
+	if (result < 0)
+		hint_address(address, size, errno);
+	return result;
+}
+
+WRAPPER(int, getaddrinfo,
+	(const char *name, const char *service, const struct addrinfo *wanted,
+	 struct addrinfo **ret))
+{
+	int result = NEXT(getaddrinfo)(name, service, wanted, ret);
+
+	if ((result == EAI_NONAME || result == EAI_AGAIN) && name &&
+	    !(wanted && wanted->ai_flags & AI_NUMERICHOST))
+		hint_name(name);
+	return result;
 }
 
 WRAPPER(ssize_t, sendto,

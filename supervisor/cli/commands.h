@@ -17,6 +17,7 @@ int command_report(int argc, char **argv, struct error *err);
 int command_runs(int argc, char **argv, struct error *err);
 int command_log(int argc, char **argv, struct error *err);
 int command_diff(int argc, char **argv, struct error *err);
+int command_modules(int argc, char **argv, struct error *err);
 int command_verify(int argc, char **argv, struct error *err);
 int command_why(int argc, char **argv, struct error *err);
 int command_allow(int argc, char **argv, struct error *err);

@@ -18,6 +18,7 @@ static const char help[] =
 	"\n"
 	"  limen report | log | runs | diff | verify   read what runs did\n"
 	"  limen why | init | allow | tighten          understand and write policy\n"
+	"  limen modules                                agents, toolchains and integrations\n"
 	"  limen changes | apply | discard | replay    review or repeat a run\n"
 	"  limen doctor                                check this machine\n"
 	"\n"

@@ -13,10 +13,12 @@ struct subcommand {
 };
 
 static const struct subcommand subcommands[] = {
-	{ "report", command_report }, { "runs", command_runs },	    { "log", command_log },
-	{ "diff", command_diff },     { "verify", command_verify }, { "tighten", command_tighten },
-	{ "why", command_why },	      { "allow", command_allow },   { "init", command_init },
-	{ "doctor", command_doctor },
+	{ "report", command_report },	{ "runs", command_runs },
+	{ "log", command_log },		{ "diff", command_diff },
+	{ "verify", command_verify },	{ "tighten", command_tighten },
+	{ "why", command_why },		{ "allow", command_allow },
+	{ "init", command_init },	{ "doctor", command_doctor },
+	{ "modules", command_modules },
 };
 
 /* A closed stream's number would go to the next file we open, and so into the sandbox. */

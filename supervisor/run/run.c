@@ -6,6 +6,8 @@
 #include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/hints.h"
+#include "shim/hints.h"
 #include "shim/landlock.h"
 #include "supervisor/launch/bwrap.h"
 #include "supervisor/launch/filter.h"
@@ -90,8 +92,8 @@ static int start_processes(struct run *run, struct error *err)
 	return r;
 }
 
-/* Through poll, a trapped caller hands its CPU straight to us and gets it straight back. epoll loses
- * that, and is worth it only where there can be many connections to watch. */
+/* Through poll, a trapped caller hands its CPU straight to us and gets it straight back. epoll
+ * loses that, and is worth it only where there can be many connections to watch. */
 static struct event_base *make_loop(const struct net_policy *net)
 {
 	struct event_config *config = must_alloc(event_config_new());
@@ -177,8 +179,18 @@ static void list_variables(const struct run *run, struct strings *variables)
 		else if (!text_starts_with(*variable, "LIMEN_RUN="))
 			strings_add(variables, *variable);
 	}
+	if (run->plan->hints)
+		strings_add(variables, HINTS_VARIABLE "=on");
 	strings_addf(variables, "LIMEN_RUN=%s", run->plan->hermetic ? "hermetic" : run->record->id);
 	strings_addf(variables, "%s%s%s%s", preload, preloaded, *preloaded ? ":" : "", INSIDE_SHIM);
+}
+
+static int put_hints(const struct run *run, struct error *err)
+{
+	size_t size;
+	AUTO_FREE char *table = run->plan->hints ? hints_build(run->plan, &size) : NULL;
+
+	return table ? sandbox_put_file(run->sandbox, HINTS_FILE, table, size, err) : 0;
 }
 
 static int start_command(struct run *run, struct error *err)
@@ -191,6 +203,7 @@ static int start_command(struct run *run, struct error *err)
 	int r = sandbox_put_file(run->sandbox, INSIDE_PLAN, run->inside_plan,
 				 strlen(run->inside_plan), err);
 
+	r = r ?: put_hints(run, err);
 	r = r ?: terminal_open(run->base, job.streams, &run->terminal, err);
 	if (r < 0)
 		return r;

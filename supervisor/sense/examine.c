@@ -5,6 +5,9 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "shim/hints.h"
 
 static bool exists(enum presence presence)
 {
@@ -96,6 +99,20 @@ static bool is_unmasked(const struct scene *scene, const char *path, const struc
 	       inside->inode == on_host->st_ino;
 }
 
+/* So does a read-only file's mount: one `git config` on the host is enough. */
+static bool is_unprotected(const struct scene *scene, const struct region *region,
+			   const struct attempt *attempt)
+{
+	if (region->right != RIGHT_READ || !changes_file(attempt->op) ||
+	    strcmp(region->path, attempt->path) != 0)
+		return false;
+
+	AUTO_CLOSE int fd = files_open(scene->files, attempt->path);
+	struct statvfs mount;
+
+	return fd >= 0 && fstatvfs(fd, &mount) == 0 && !(mount.f_flag & ST_RDONLY);
+}
+
 static struct judgement judge(const struct scene *scene, const struct question *question,
 			      const struct walk_result *walk, struct attempt *attempt)
 {
@@ -110,6 +127,11 @@ static struct judgement judge(const struct scene *scene, const struct question *
 
 	struct judgement judgement = judge_path(scene->plan, region, attempt);
 
+	if (judgement.verdict == VERDICT_DENIED && is_unprotected(scene, region, attempt))
+		return (struct judgement){
+			VERDICT_ALLOWED, LEVEL_ALERT, judgement.rule,
+			"read-only, but the host replaced it and its mount fell off"
+		};
 	/* Probes succeed on masks, and a socket's verdict is our own gate's to enforce. */
 	if (judgement.verdict == VERDICT_DENIED && question->finished && question->error == 0 &&
 	    question->op != OP_PROBE && !walk->reopened && !scene->view)
@@ -180,6 +202,9 @@ void examine(const struct scene *scene, const struct question *question, struct 
 
 void answer_record(const struct scene *scene, const struct answer *answer)
 {
-	if (answer->access.judgement.verdict != VERDICT_NONE)
-		audit_access(scene->audit, &answer->access);
+	if (answer->access.judgement.verdict == VERDICT_NONE ||
+	    strcmp(answer->access.target, HINTS_FILE) == 0)
+		return;
+	audit_access(scene->audit, &answer->access);
+	repositories_note(scene->repositories, scene->plan, &answer->access);
 }

@@ -3,12 +3,14 @@
 
 #include "supervisor/record/audit.h"
 #include "supervisor/resolve/walk.h"
+#include "supervisor/sense/repositories.h"
 
 /* A call, who made it, and the means to look into it. */
 struct scene {
 	const struct plan *plan;
 	struct audit *audit;
 	struct files *files;
+	struct repositories *repositories;
 	const struct view *view; /* as in struct walk_request */
 	pid_t thread;
 	program_id program;

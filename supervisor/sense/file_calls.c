@@ -86,11 +86,21 @@ static void observe_open(const struct scene *scene)
 		note_change(scene, &answer, NULL);
 }
 
+/* How the shim learns the name of a descriptor, which touches no file. */
+static bool asks_for_own_descriptor(const struct call *call)
+{
+	const char *number = path_below(call->path.name, "/proc/thread-self/fd");
+
+	return call->kind == KIND_READLINK && number && !number[strspn(number, "0123456789")];
+}
+
 static void observe_probe(const struct scene *scene)
 {
 	struct question question = ask(scene->call, OP_PROBE, INTENT_USE, follows(scene->call));
 	struct answer answer;
 
+	if (asks_for_own_descriptor(scene->call))
+		return;
 	/* It is there, and it is not a link. */
 	if (scene->call->kind == KIND_READLINK && question.error == EINVAL)
 		question.error = 0;
@@ -172,7 +182,9 @@ static void observe_pair(const struct scene *scene, struct question old, struct 
 	old.finished = new.finished = succeeded(scene->call);
 	examine(scene, &old, from);
 	examine(scene, &new, to);
-	if (from->access.judgement.verdict == VERDICT_NONE && !from->walk.reopened)
+	/* After EBUSY the source was there, though a lock file is gone by the time we look. */
+	if (from->access.judgement.verdict == VERDICT_NONE && !from->walk.reopened &&
+	    scene->call->error != EBUSY)
 		return;
 
 	bool happens =
@@ -204,6 +216,9 @@ static void observe_rename(const struct scene *scene)
 		     ask(call, OP_WRITE, intent, false), &from, &to);
 	if (from.outcome != WALK_RESOLVED || to.outcome != WALK_RESOLVED)
 		return;
+	if (S_ISDIR(call->finished ? to.walk.file.mode : from.walk.file.mode))
+		repositories_note_move(scene->repositories, scene->plan, from.walk.path,
+				       &to.access);
 	if (succeeded(call)) {
 		files_renamed(scene->files, from.walk.path, to.walk.path);
 	} else if (!call->finished) {

@@ -8,6 +8,7 @@ void sense_observe(struct sense *sense, const struct call *call, program_id prog
 	struct scene scene = { .plan = sense->setup.plan,
 			       .audit = sense->setup.audit,
 			       .files = sense->files,
+			       .repositories = sense->repositories,
 			       .view = views_get(sense->views, namespace, thread),
 			       .thread = thread,
 			       .program = program,
@@ -65,6 +66,7 @@ struct sense *sense_new(void)
 {
 	struct sense *sense = xcalloc(1, sizeof(*sense));
 
+	sense->repositories = repositories_new();
 	sense->sink = (struct tracer_sink){ .context = sense,
 					    .forked = on_forked,
 					    .executed = on_executed,
@@ -97,6 +99,7 @@ void sense_finish(struct sense *sense)
 	for (uint64_t left = sense->lane ? lane_finish(sense->lane) : 0; left > 0; left--)
 		audit_blind_spot(sense->setup.audit,
 				 "calls whose process was killed as it reported them");
+	repositories_inspect(sense->repositories, sense->setup.audit);
 }
 
 void sense_free(struct sense *sense)
@@ -108,6 +111,7 @@ void sense_free(struct sense *sense)
 	lane_free(sense->lane);
 	free(sense->lane_namespaces.items);
 	abstract_sockets_clear(&sense->abstract);
+	repositories_free(sense->repositories);
 	programs_free(sense->programs);
 	views_free(sense->views);
 	files_free(sense->files);

@@ -4,6 +4,7 @@
 #include "supervisor/sense/abstract.h"
 #include "supervisor/sense/lane.h"
 #include "supervisor/sense/programs.h"
+#include "supervisor/sense/repositories.h"
 #include "supervisor/sense/sense.h"
 #include "supervisor/sense/syscalls.h"
 
@@ -15,6 +16,7 @@ struct sense {
 	struct files *files;
 	struct views *views;
 	struct programs *programs;
+	struct repositories *repositories;
 	struct abstract_sockets abstract;
 
 	struct lane *lane;

@@ -1,0 +1,115 @@
+#include "policy/git/repository.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "policy/base/path.h"
+#include "policy/git/config.h"
+#include "policy/git/pointer.h"
+
+enum {
+	FOLDER_LIMIT = 256, /* a sandbox can make any number of them */
+};
+
+static mode_t mode_of(const char *folder, const char *name)
+{
+	AUTO_FREE char *path = path_join(folder, name);
+	struct stat status;
+
+	return lstat(path, &status) == 0 ? status.st_mode : 0;
+}
+
+static bool same(const char *a, const char *b)
+{
+	return a && b && strcmp(a, b) == 0;
+}
+
+char *git_worktree_checkout(const char *folder)
+{
+	AUTO_FREE char *pointer = git_pointer_follow(folder, "gitdir");
+
+	if (!pointer || !same(path_name(pointer), ".git"))
+		return NULL;
+
+	AUTO_FREE char *checkout = path_parent(pointer);
+	AUTO_FREE char *back = git_pointer_follow(checkout, ".git");
+
+	return same(back, folder) ? TAKE(checkout) : NULL;
+}
+
+char *git_worktree_common(const char *folder)
+{
+	AUTO_FREE char *named = git_pointer_follow(folder, "commondir");
+	AUTO_FREE char *worktrees = path_parent(folder);
+	AUTO_FREE char *common = path_parent(worktrees);
+
+	return same(path_name(worktrees), "worktrees") && same(named, common) ? TAKE(common) : NULL;
+}
+
+/* A submodule's way back is a setting. */
+static char *configured_checkout(const char *folder)
+{
+	AUTO(git_config_clear) struct git_config config = { 0 };
+	const char *named = git_config_read(folder, "config", &config)
+				    ? git_config_get(&config, "core.worktree")
+				    : NULL;
+	AUTO_FREE char *path = named ? path_join(folder, named) : NULL;
+
+	return path ? realpath(path, NULL) : NULL;
+}
+
+static struct git_repository examine(const char *top)
+{
+	struct git_repository found = { .top = xstrdup(top) };
+	bool plain = S_ISDIR(mode_of(top, ".git"));
+
+	found.folder = plain ? path_join(top, ".git") : git_pointer_follow(top, ".git");
+	if (!found.folder || !mode_of(found.folder, "HEAD")) {
+		free(TAKE(found.folder));
+		return found;
+	}
+
+	char *common = plain ? NULL : git_worktree_common(found.folder);
+	AUTO_FREE char *back = plain	? xstrdup(top)
+			       : common ? git_worktree_checkout(found.folder)
+					: configured_checkout(found.folder);
+
+	found.common = common ?: xstrdup(found.folder);
+	found.trusted = same(back, top) && mode_of(found.common, "objects");
+	return found;
+}
+
+struct git_repository git_repository_find(const char *start, const char *home)
+{
+	AUTO_FREE char *folder = xstrdup(start);
+
+	while (!path_within(home, folder) && !(mode_of(folder, "") & S_ISVTX)) {
+		if (mode_of(folder, ".git"))
+			return examine(folder);
+
+		AUTO_FREE char *child = folder;
+
+		folder = path_parent(child);
+	}
+	return (struct git_repository){ 0 };
+}
+
+void git_repository_clear(struct git_repository *repository)
+{
+	free(repository->top);
+	free(repository->folder);
+	free(repository->common);
+}
+
+void git_list_folders(const char *folder, const char *name, struct strings *paths)
+{
+	AUTO_FREE char *path = path_join(folder, name);
+	AUTO_CLOSEDIR DIR *dir = S_ISDIR(mode_of(folder, name)) ? opendir(path) : NULL;
+	const struct dirent *entry;
+
+	while (dir && paths->count < FOLDER_LIMIT && (entry = readdir(dir)))
+		if (!same(entry->d_name, ".") && !same(entry->d_name, "..") &&
+		    S_ISDIR(mode_of(path, entry->d_name)))
+			strings_addf(paths, "%s/%s", path, entry->d_name);
+}

@@ -1,0 +1,23 @@
+/* Reading the table of rules, which the sandbox may have overwritten with anything. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "shim/hints.h"
+
+/* Zero it to start. */
+struct rule_row {
+	const char *field[HINT_FIELDS];
+	const char *next;
+	enum hint_kind kind;
+};
+
+/* Steps to the next row, loading the table if need be. */
+bool rules_next(struct rule_row *row);
+
+/* How much of an absolute, clean path a row covers; 0 if none. */
+size_t rules_match_path(const struct rule_row *row, const char *path);
+
+/* Whether a row's pattern matches all of a name. */
+bool rules_match_name(const struct rule_row *row, const char *name);
