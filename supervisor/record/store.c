@@ -40,20 +40,19 @@ static int list_files(const char *prefix, struct strings *paths, struct error *e
 	return 0;
 }
 
-/* When the run began, or -1 if it does not match or is no record. */
-static int64_t match(const char *path, const struct store_filter *filter)
+/* When the run began, or -1 if it does not match. A file that is no record adds a warning. */
+static int64_t match(const char *path, const struct store_filter *filter, struct error *warnings)
 {
 	AUTO(record_free_slot) struct record *record = NULL;
-	struct error ignored = { 0 };
 
-	if (record_load(path, RECORD_HEADER, &record, &ignored) < 0 ||
+	if (record_load(path, RECORD_HEADER, &record, warnings) < 0 ||
 	    (filter->project && strcmp(filter->project, record->project) != 0) ||
 	    (filter->agent && strcmp(filter->agent, record->agent) != 0))
 		return -1;
 	return record->started_ms;
 }
 
-static const char *newest(const struct strings *paths, const char *project)
+static const char *newest(const struct strings *paths, const char *project, struct error *warnings)
 {
 	const char *best = NULL;
 	int64_t best_start = -1;
@@ -64,7 +63,7 @@ static const char *newest(const struct strings *paths, const char *project)
 		if (best && strncmp(path_name(path), path_name(best), ID_TIME_LENGTH) != 0)
 			break;
 
-		int64_t start = match(path, &(struct store_filter){ .project = project });
+		int64_t start = match(path, &(struct store_filter){ .project = project }, warnings);
 
 		if (start > best_start) {
 			best = path;
@@ -82,10 +81,11 @@ static int find_last(const char *project, char **ret, struct error *err)
 	if (r < 0)
 		return r;
 
-	const char *path = newest(&paths, project);
+	const char *path = newest(&paths, project, err);
+	struct error repeated = { 0 };
 
 	if (!path)
-		path = newest(&paths, NULL);
+		path = newest(&paths, NULL, &repeated);
 	if (!path)
 		return fail(err, ENOENT,
 			    "no run is recorded yet; start one with `limen -- COMMAND`");
@@ -145,7 +145,7 @@ int store_list(const struct store_filter *filter, struct strings *paths, struct 
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	VEC_EACH(path, &files) {
-		int64_t start = match(*path, filter);
+		int64_t start = match(*path, filter, err);
 		int64_t elapsed = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 - start;
 
 		if (start >= 0 && (!filter->since || elapsed <= (int64_t)age))

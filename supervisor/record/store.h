@@ -1,4 +1,5 @@
-/* The store of records, and how a command line picks runs from it. */
+/* The store of records, and how a command line picks runs from it. A stored file that is passed
+ * over because it is no record leaves a line in err, even when the call succeeds. */
 #pragma once
 
 #include "supervisor/record/reader.h"

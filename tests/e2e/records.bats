@@ -57,6 +57,15 @@ store_old_run() {
 	contains "$output" "no run or file is named '1999'"
 }
 
+@test "a stored file that cannot be read is not passed over in silence" {
+	limen -- true
+	: >"$STORE/29990101-000000-0000.jsonl"
+	for command in report runs; do
+		run -0 limen $command
+		contains "$output" "29990101-000000-0000.jsonl' is empty"
+	done
+}
+
 @test "--since, --agent and --touched select runs" {
 	store_old_run
 	mkdir docs
