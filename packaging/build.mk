@@ -9,7 +9,7 @@ root = $(call quote,$(DESTDIR)$(prefix))
 
 # limen looks for the others beside itself, and shows that whole folder to the sandbox.
 PROGRAMS := limen limen-init $(if $(BPF_MISSING),,limen-trace)
-PRELOADS := limen-shim.so $(if $(filter x86_64,$(BPF_ARCH)),compat/limen-shim.so)
+PRELOADS := limen-shim.so limen-repeat.so $(if $(filter x86_64,$(BPF_ARCH)),compat/limen-shim.so compat/limen-repeat.so)
 
 # SOURCE:TARGET, the latter under PREFIX/share.
 SHARED := docs/man/limen.1:man/man1/limen.1 docs/man/limen-policy.5:man/man5/limen-policy.5 \
@@ -29,7 +29,7 @@ install: all uninstall
 
 uninstall: | $(if $(filter install,$(MAKECMDGOALS)),all)
 	@$(RM) $(root)/bin/limen $(addprefix $(root)/libexec/limen/,limen limen-init limen-trace \
-		limen-shim.so compat/limen-shim.so)
+		limen-shim.so limen-repeat.so compat/limen-shim.so compat/limen-repeat.so)
 	@for pair in $(SHARED); do $(RM) $(root)/share/$${pair#*:} || exit; done
 	@for folder in limen/compat limen; do \
 		[ ! -d $(root)/libexec/$$folder ] || rmdir $(root)/libexec/$$folder || exit; done

@@ -64,6 +64,8 @@ enum job_flag {
 	JOB_LISTENER = 1 << 0,
 	JOB_FOREGROUND = 1 << 1, /* else the command gets the terminal when it first uses it */
 	JOB_SCOPE_SOCKETS = 1 << 2,
+	JOB_DEFAULT_SIGNALS = 1 << 3, /* whatever the caller ignored or blocked */
+	JOB_FIXED_LAYOUT = 1 << 4,    /* no random addresses */
 };
 
 /* Both return 0 or -errno; a closed peer is -EPIPE. Received descriptors are CLOEXEC, and the

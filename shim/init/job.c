@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -73,6 +74,17 @@ static void reset_libc_signals(void)
 		syscall(SYS_rt_sigaction, number, default_action, NULL, sizeof(uint64_t));
 }
 
+/* All but SIGHUP, which nohup ignores on purpose. */
+static void reset_signals(void)
+{
+	sigset_t none;
+
+	for (int number = SIGHUP + 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 static _Noreturn void become_command(const struct job *job, const sigset_t *mask, int report_fd)
 {
 	if (setpgid(0, 0) < 0)
@@ -85,6 +97,8 @@ static _Noreturn void become_command(const struct job *job, const sigset_t *mask
 		setup_failed("give up privileges");
 	if ((job->header.flags & JOB_SCOPE_SOCKETS) && landlock_scope_sockets() < 0)
 		setup_failed("scope abstract sockets with Landlock");
+	if ((job->header.flags & JOB_FIXED_LAYOUT) && personality(ADDR_NO_RANDOMIZE) < 0)
+		setup_failed("turn off address randomisation for the seed");
 
 	int listener = install_filter(job);
 
@@ -93,6 +107,8 @@ static _Noreturn void become_command(const struct job *job, const sigset_t *mask
 		_exit(125);
 	reset_libc_signals();
 	sigprocmask(SIG_SETMASK, mask, NULL);
+	if (job->header.flags & JOB_DEFAULT_SIGNALS)
+		reset_signals();
 	environ = job->variables;
 	execvp(job->arguments[0], job->arguments);
 

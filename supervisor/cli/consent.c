@@ -66,6 +66,13 @@ static bool ask(FILE *terminal, const char *heading, const struct strings *lines
 	return strcasecmp(word, "y") == 0 || strcasecmp(word, "yes") == 0;
 }
 
+int consent_ask(const char *heading, const struct strings *lines)
+{
+	AUTO_FCLOSE FILE *terminal = open_terminal();
+
+	return terminal ? ask(terminal, heading, lines) : -ENOTTY;
+}
+
 static int refuse(const char *heading, const struct strings *lines,
 		  const struct policy_request *request, bool far_reaching, struct error *err)
 {

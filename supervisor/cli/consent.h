@@ -12,5 +12,8 @@ MUST_CHECK int consent_check(struct plan *plan, struct error *err);
 MUST_CHECK int consent_obtain(const struct plan *plan, const struct policy_request *request,
 			      struct error *err);
 
+/* Asks at the terminal, and stores nothing. Returns 1 for a yes, 0 for a no, or -ENOTTY. */
+MUST_CHECK int consent_ask(const char *heading, const struct strings *lines);
+
 /* One request with its source, safe for terminals. The caller frees it. */
 NEVER_NULL char *consent_describe(const struct plan *plan, const struct plan_request *request);

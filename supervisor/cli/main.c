@@ -18,7 +18,9 @@ static const struct subcommand subcommands[] = {
 	{ "verify", command_verify },	{ "tighten", command_tighten },
 	{ "why", command_why },		{ "allow", command_allow },
 	{ "init", command_init },	{ "doctor", command_doctor },
-	{ "modules", command_modules },
+	{ "modules", command_modules }, { "changes", command_changes },
+	{ "apply", command_apply },	{ "discard", command_discard },
+	{ "replay", command_replay },
 };
 
 /* A closed stream's number would go to the next file we open, and so into the sandbox. */

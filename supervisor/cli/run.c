@@ -37,7 +37,7 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 	r = r ?: record_create(options->record, plan->home, &record, err);
 	if (r < 0)
 		return r;
-	r = run_plan(plan, &record, &outcome, err);
+	r = run_plan(plan, &record, NULL, &outcome, err);
 	if (r < 0) {
 		unlink(record.path);
 		return r;

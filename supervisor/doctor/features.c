@@ -3,10 +3,10 @@
 #include <sys/wait.h>
 
 #include "shim/landlock.h"
-#include "supervisor/doctor/capture.h"
 #include "supervisor/doctor/check.h"
 #include "supervisor/doctor/trial.h"
 #include "supervisor/launch/filter.h"
+#include "supervisor/overlay/overlay.h"
 
 static int check_sandbox(struct error *err)
 {
@@ -77,23 +77,6 @@ static int check_landlock(struct error *err)
 	return 0;
 }
 
-static int check_overlays(struct error *err)
-{
-	const char *argv[] = { "bwrap",	     "--unshare-user", "--ro-bind",  "/",
-			       "/",	     "--overlay-src",  "/usr/share", "--tmp-overlay",
-			       "/usr/share", "/bin/sh",	       "-c",	     ":",
-			       NULL };
-	struct capture said;
-	int r = capture_run(argv, environ, &said);
-
-	if (r < 0)
-		return fail_errno(err, -r, "cannot start bwrap");
-	if (said.status == 0)
-		return 0;
-	capture_quote(&said, err);
-	return fail(err, ENOTSUP, "they need bubblewrap 0.11 and Linux 5.11");
-}
-
 const struct check sandbox_check = { "a whole sandbox", "starts, and hides a key",
 				     "no sandbox can start", check_sandbox };
 
@@ -109,6 +92,6 @@ const struct check optional_checks[] = {
 	{ "Landlock", "cuts off the host's abstract sockets",
 	  "with network on, only a best-effort gate guards abstract sockets", check_landlock },
 	{ "overlays", "writes are held aside without copying", "holding writes aside needs a copy",
-	  check_overlays },
+	  overlays_try },
 	{ 0 },
 };

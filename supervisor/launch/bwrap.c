@@ -14,6 +14,7 @@ struct invocation {
 	struct strings words;
 	VEC(int) fds;
 	int error;
+	const struct bwrap_setup *setup;
 };
 
 #define ADD(invocation, ...) add_words(invocation, (const char *[]){ __VA_ARGS__, NULL })
@@ -52,9 +53,9 @@ static void add_mount(struct invocation *invocation, const struct mount *mount)
 		return ADD(invocation, "--ro-bind", mount->source, mount->path);
 	case MOUNT_DEV_BIND:
 		return ADD(invocation, "--dev-bind", mount->source, mount->path);
-	case MOUNT_OVERLAY:
-		return ADD(invocation, "--overlay-src", mount->source, "--tmp-overlay",
-			   mount->path);
+	case MOUNT_OVERLAY: /* overlays_prepare() has turned each into a bind */
+		invocation->error = EINVAL;
+		return;
 	case MOUNT_TMPFS:
 	case MOUNT_DIR:
 		snprintf(number, sizeof(number), "%04o", mount->mode);
@@ -106,6 +107,8 @@ static void add_sandbox(struct invocation *invocation, const struct bwrap_setup 
 	    "--unshare-cgroup-try", "--as-pid-1", "--die-with-parent", "--cap-drop", "ALL");
 	if (plan->net.mode != NETWORK_ON)
 		ADD(invocation, "--unshare-net");
+	if (plan->hermetic) /* the one name that resolves everywhere */
+		ADD(invocation, "--hostname", "localhost");
 	if (plan->user_id) {
 		ADD(invocation, "--uid");
 		strings_addf(&invocation->words, "%u", plan->user_id);
@@ -147,8 +150,10 @@ static int arrange_fds(posix_spawn_file_actions_t *actions, struct invocation *i
 	return r ?: posix_spawn_file_actions_addclosefrom_np(actions, end);
 }
 
-static int spawn(struct invocation *invocation, const struct bwrap_setup *setup, pid_t *ret)
+static int spawn(void *context, pid_t *ret)
 {
+	struct invocation *invocation = context;
+	const struct bwrap_setup *setup = invocation->setup;
 	AUTO_FREE char *options = xasprintf("%d", pass_options(invocation));
 	const char *argv[] = { "bwrap", "--args", options, "--", (INSIDE_HELPERS "/limen-init"),
 			       NULL };
@@ -172,12 +177,12 @@ static int spawn(struct invocation *invocation, const struct bwrap_setup *setup,
 
 int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err)
 {
-	struct invocation invocation = { 0 };
+	struct invocation invocation = { .setup = setup };
 
 	pass_fd(&invocation, fcntl(setup->control_fd, F_DUPFD_CLOEXEC, CONTROL_FD));
 	add_sandbox(&invocation, setup);
 
-	int r = spawn(&invocation, setup, ret);
+	int r = anteroom_spawn(setup->anteroom, spawn, &invocation, ret);
 
 	VEC_EACH(fd, &invocation.fds)
 		close_slot(fd);

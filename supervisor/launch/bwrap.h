@@ -4,19 +4,22 @@
 #include <signal.h>
 
 #include "policy/plan.h"
+#include "supervisor/overlay/anteroom.h"
 
 /* Where limen's helpers appear inside. */
 #define INSIDE_HELPERS INSIDE_DIR "/lib"
 
 /* The loader expands $PLATFORM, which lets a 32-bit program find a library that it can load. */
 #define INSIDE_SHIM INSIDE_DIR "/$PLATFORM/limen-shim.so"
+#define INSIDE_REPEAT INSIDE_DIR "/$PLATFORM/limen-repeat.so"
 
 struct bwrap_setup {
 	const struct plan *plan;
 	const char *helpers;
-	const sigset_t *signal_mask; /* for the command */
-	int control_fd;		     /* becomes CONTROL_FD */
-	int message_fd;		     /* becomes stderr */
+	const sigset_t *signal_mask;	 /* for the command */
+	int control_fd;			 /* becomes CONTROL_FD */
+	int message_fd;			 /* becomes stderr */
+	const struct anteroom *anteroom; /* where to start it, or NULL */
 };
 
 MUST_CHECK int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err);

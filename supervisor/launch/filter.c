@@ -73,7 +73,7 @@ static int add_refusals(scmp_filter_ctx filter)
 	return r;
 }
 
-static bool is_trapped(const struct syscall_row *row, enum sensor sensor)
+bool filter_traps_for_audit(const struct syscall_row *row, enum sensor sensor)
 {
 	if (row->kind == KIND_CONNECT || row->kind == KIND_SENDTO || row->kind == KIND_SENDMSG)
 		return true;
@@ -110,14 +110,24 @@ static int add_trap(scmp_filter_ctx filter, const struct syscall_row *row, int n
 	return seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, number, count, tests);
 }
 
-static int add_traps(scmp_filter_ctx filter, enum sensor sensor)
+static bool is_extra(const struct syscall_row *row, unsigned extras)
+{
+	if (row->kind == KIND_OPEN || row->kind == KIND_OPEN_HOW || row->kind == KIND_EXEC)
+		return extras & TRAP_RANDOMNESS;
+	return row->kind == KIND_RENAME && (extras & TRAP_RENAMES);
+}
+
+static int add_traps(scmp_filter_ctx filter, enum sensor sensor, unsigned extras)
 {
 	int r = seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(socketcall), 0);
 
+	if (r == 0 && (extras & TRAP_RANDOMNESS))
+		r = seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(getrandom), 0);
 	for (const struct syscall_row *row = syscall_rows; row->name && r == 0; row++) {
 		int number = seccomp_syscall_resolve_name(row->name);
 
-		if (number != __NR_SCMP_ERROR && is_trapped(row, sensor))
+		if (number != __NR_SCMP_ERROR &&
+		    (filter_traps_for_audit(row, sensor) || is_extra(row, extras)))
 			r = add_trap(filter, row, number, sensor);
 	}
 	for (const struct context_row *row = context_rows; row->name && r == 0; row++) {
@@ -170,7 +180,8 @@ static int export_program(scmp_filter_ctx filter, bool trap_files, struct sock_f
 	return r;
 }
 
-int filter_build(enum sensor sensor, bool listener, struct sock_fprog *ret, struct error *err)
+int filter_build(enum sensor sensor, bool listener, unsigned extras, struct sock_fprog *ret,
+		 struct error *err)
 {
 	/* Level 6 has notifications. Saying so saves libseccomp's probing of the kernel. */
 	seccomp_api_set(6);
@@ -180,7 +191,7 @@ int filter_build(enum sensor sensor, bool listener, struct sock_fprog *ret, stru
 	int r = add_compat_architecture(filter) ?: add_refusals(filter);
 
 	if (r == 0 && listener)
-		r = add_traps(filter, sensor);
+		r = add_traps(filter, sensor, extras);
 	r = r ?: export_program(filter, trap_files, ret);
 	seccomp_release(filter);
 	return r < 0 ? fail_errno(err, -r, "cannot build the seccomp filter") : 0;

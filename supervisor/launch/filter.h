@@ -4,10 +4,19 @@
 #include <linux/filter.h>
 
 #include "policy/plan.h"
+#include "supervisor/sense/syscalls.h"
+
+/* What some runs trap under every sensor. */
+enum filter_extra {
+	TRAP_RENAMES = 1 << 0,
+	TRAP_RANDOMNESS = 1 << 1, /* getrandom, opens and execs */
+};
+
+bool filter_traps_for_audit(const struct syscall_row *row, enum sensor sensor);
 
 /* Without a listener nothing is trapped. The caller frees ret->filter. */
-MUST_CHECK int filter_build(enum sensor sensor, bool listener, struct sock_fprog *ret,
-			    struct error *err);
+MUST_CHECK int filter_build(enum sensor sensor, bool listener, unsigned extras,
+			    struct sock_fprog *ret, struct error *err);
 
 /* False if a filter above us already has a listener: the kernel allows only one. */
 bool filter_can_listen(void);

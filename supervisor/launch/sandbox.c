@@ -12,8 +12,8 @@
 #include "supervisor/doctor/check.h"
 #include "supervisor/launch/bwrap.h"
 
-int sandbox_spawn(const struct plan *plan, const char *helpers, const sigset_t *signal_mask,
-		  struct sandbox **ret, struct error *err)
+int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom, const char *helpers,
+		  const sigset_t *signal_mask, struct sandbox **ret, struct error *err)
 {
 	int control[2], messages[2];
 
@@ -27,7 +27,7 @@ int sandbox_spawn(const struct plan *plan, const char *helpers, const sigset_t *
 		return fail_errno(err, errno, "cannot make a pipe for the sandbox");
 
 	AUTO_CLOSE int reader = messages[0], writer = messages[1];
-	struct bwrap_setup setup = { plan, helpers, signal_mask, theirs, writer };
+	struct bwrap_setup setup = { plan, helpers, signal_mask, theirs, writer, anteroom };
 	pid_t bwrap;
 	int r = bwrap_spawn(&setup, &bwrap, err);
 

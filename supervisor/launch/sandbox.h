@@ -6,6 +6,7 @@
 
 #include "policy/plan.h"
 #include "shim/control.h"
+#include "supervisor/overlay/anteroom.h"
 
 struct sandbox {
 	pid_t bwrap, init;
@@ -25,9 +26,10 @@ struct job_setup {
 	unsigned flags;
 };
 
-/* Returns at once, while bwrap builds the sandbox. */
-MUST_CHECK int sandbox_spawn(const struct plan *plan, const char *helpers,
-			     const sigset_t *signal_mask, struct sandbox **ret, struct error *err);
+/* Returns at once, while bwrap builds the sandbox. anteroom may be NULL. */
+MUST_CHECK int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom,
+			     const char *helpers, const sigset_t *signal_mask, struct sandbox **ret,
+			     struct error *err);
 
 /* Waits until it is built, and checks that it holds the files that the plan meant. */
 MUST_CHECK int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error *err);

@@ -30,6 +30,8 @@ struct audit {
 	struct event *timer;
 	uint64_t started_ns;
 	bool flush_is_due, noteworthy;
+	void (*observer)(void *context, const struct access *access);
+	void *context;
 
 	struct exe *exes;
 	VEC(struct exe *) programs;
@@ -262,10 +264,19 @@ static void count_repeat(struct audit *audit, struct tally *tally, enum level le
 	}
 }
 
+void audit_observe(struct audit *audit, void (*observer)(void *, const struct access *),
+		   void *context)
+{
+	audit->observer = observer;
+	audit->context = context;
+}
+
 void audit_access(struct audit *audit, const struct access *access)
 {
 	enum level level = access->judgement.level;
 
+	if (audit->observer)
+		audit->observer(audit->context, access);
 	if (audit->tallies.used >= MOST_TALLIES)
 		retire_tallies(audit);
 

@@ -49,6 +49,11 @@ program_id audit_program(struct audit *audit, program_id parent, pid_t pid, cons
 const char *audit_exe(const struct audit *audit, program_id program);
 
 void audit_access(struct audit *audit, const struct access *access);
+
+/* From now on, observer is told of every access, repeats included. */
+void audit_observe(struct audit *audit, void (*observer)(void *, const struct access *),
+		   void *context);
+
 void audit_traffic(struct audit *audit, const struct traffic *traffic);
 
 /* Counts one thing that limen knows it could not see. what is a string constant. */

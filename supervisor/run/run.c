@@ -12,13 +12,15 @@
 #include "supervisor/launch/bwrap.h"
 #include "supervisor/launch/filter.h"
 #include "supervisor/launch/helpers.h"
-#include "supervisor/run/sensor.h"
+#include "supervisor/run/extras.h"
 #include "supervisor/run/watch.h"
 #include "supervisor/sense/sense.h"
 
 struct run {
 	const struct plan *plan;
 	const struct new_record *record;
+	const struct rehearsal *rehearsal;
+	struct extras extras;
 	struct sensor_choice choice;
 	struct sock_fprog filter;
 	char *inside_plan;
@@ -32,7 +34,7 @@ struct run {
 	struct terminal *terminal;
 };
 
-static void run_clear(struct run *run)
+static void run_clear(struct run *run, struct error *err)
 {
 	terminal_free(run->terminal);
 	if (run->net)
@@ -42,6 +44,7 @@ static void run_clear(struct run *run)
 	sense_free(run->sense);
 	audit_free(run->audit);
 	sandbox_free(run->sandbox);
+	extras_close(&run->extras, err);
 	if (run->base)
 		event_base_free(run->base);
 	free(run->filter.filter);
@@ -83,11 +86,17 @@ static int start_processes(struct run *run, struct error *err)
 
 	/* If the caller ignores it, children would vanish before we could wait for them. */
 	signal(SIGCHLD, SIG_DFL);
-	watch_block_signals(&signal_mask);
 	r = sensor_choose(run->plan, tracer, &run->choice, err) ?: make_directories(run->plan, err);
+	r = r
+		    ?: extras_prepare(&run->extras, run->plan, run->record->id, run->rehearsal,
+				      &run->choice, err);
+	watch_block_signals(&signal_mask);
 	if (r == 0 && run->choice.sensor == SENSOR_EBPF)
 		r = tracer_spawn(tracer, &run->tracer, err);
-	r = r ?: sandbox_spawn(run->plan, helpers, &signal_mask, &run->sandbox, err);
+	r = r
+		    ?: sandbox_spawn(extras_launch_plan(&run->extras),
+				     extras_anteroom(&run->extras), helpers, &signal_mask,
+				     &run->sandbox, err);
 	raise_descriptor_limit();
 	return r;
 }
@@ -108,6 +117,12 @@ static struct event_base *make_loop(const struct net_policy *net)
 	return base;
 }
 
+static int build_filter(struct run *run, struct error *err)
+{
+	return filter_build(run->choice.sensor, run->choice.listener, extras_traps(&run->extras),
+			    &run->filter, err);
+}
+
 /* What can be done while bwrap is busy. */
 static int prepare(struct run *run, struct error *err)
 {
@@ -118,7 +133,7 @@ static int prepare(struct run *run, struct error *err)
 	run->base = make_loop(&run->plan->net);
 	if (!run->base)
 		return fail_errno(err, errno, "cannot make an event loop");
-	return filter_build(run->choice.sensor, run->choice.listener, &run->filter, err);
+	return build_filter(run, err);
 }
 
 static int attach_tracer(struct run *run, struct error *err)
@@ -132,8 +147,7 @@ static int attach_tracer(struct run *run, struct error *err)
 		return r;
 	tracer_free(TAKE(run->tracer));
 	free(TAKE(run->filter.filter));
-	return sensor_choose(run->plan, NULL, &run->choice, err)
-		       ?: filter_build(run->choice.sensor, run->choice.listener, &run->filter, err);
+	return sensor_choose(run->plan, NULL, &run->choice, err) ?: build_filter(run, err);
 }
 
 static int start_watching(struct run *run, struct error *err)
@@ -163,7 +177,11 @@ static int start_watching(struct run *run, struct error *err)
 						  .audit = run->audit,
 						  .net = run->net,
 						  .sensor = run->choice.sensor,
-						  .tracer = run->tracer },
+						  .tracer = run->tracer,
+						  .intercept = extras_traps(&run->extras)
+								       ? extras_intercept
+								       : NULL,
+						  .context = &run->extras },
 			   err);
 }
 
@@ -208,7 +226,6 @@ static int start_command(struct run *run, struct error *err)
 	if (r < 0)
 		return r;
 	list_variables(run, &variables);
-	job.variables = variables.items;
 	job.terminal = terminal_stream(run->terminal);
 	if (run->choice.listener)
 		job.flags |= JOB_LISTENER;
@@ -218,7 +235,9 @@ static int start_command(struct run *run, struct error *err)
 		job.flags |= JOB_FOREGROUND;
 		terminal_take_keyboard(run->terminal);
 	}
-	return sandbox_start(run->sandbox, &job, err);
+	r = extras_start(&run->extras, run->sandbox, run->base, run->audit, &job, &variables, err);
+	job.variables = variables.items;
+	return r ?: sandbox_start(run->sandbox, &job, err);
 }
 
 static struct run_outcome see_through(struct run *run, struct error *err)
@@ -228,9 +247,11 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 	struct watch_end end = watch_command(
 		&(struct watch_setup){ run->base, run->plan, run->sandbox, run->terminal }, err);
 
+	extras_drain(&run->extras, run->base, run->audit);
 	terminal_free(TAKE(run->terminal));
 	sense_finish(run->sense);
 	net_stop(TAKE(run->net));
+	extras_finish(&run->extras, run->audit, err);
 	if (!end.orderly)
 		audit_lost(run->audit, 1);
 
@@ -242,17 +263,18 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 							 run->choice.sensor == SENSOR_OFF };
 }
 
-int run_plan(const struct plan *plan, const struct new_record *record, struct run_outcome *ret,
-	     struct error *err)
+int run_plan(const struct plan *plan, const struct new_record *record,
+	     const struct rehearsal *rehearsal, struct run_outcome *ret, struct error *err)
 {
-	AUTO(run_clear) struct run run = { .plan = plan, .record = record };
+	struct run run = { .plan = plan, .record = record, .rehearsal = rehearsal };
 	int r = start_processes(&run, err);
 
 	r = r ?: prepare(&run, err);
-	r = r ?: sandbox_await(run.sandbox, plan, err);
+	r = r ?: sandbox_await(run.sandbox, extras_launch_plan(&run.extras), err);
 	r = r ?: start_watching(&run, err);
 	r = r ?: start_command(&run, err);
 	if (r == 0)
 		*ret = see_through(&run, err);
+	run_clear(&run, err);
 	return r;
 }

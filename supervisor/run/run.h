@@ -9,6 +9,13 @@ struct run_outcome {
 	bool noteworthy; /* as audit_is_noteworthy() */
 };
 
-/* Returns 0 if the command was started, whatever became of it. err may then hold a remark. */
+/* A replay: every write is thrown away, and the command's stdout goes to stderr. */
+struct rehearsal {
+	bool merged; /* stdout is hashed together with stderr */
+};
+
+/* Returns 0 if the command was started, whatever became of it. err may then hold a remark.
+ * rehearsal is NULL for an ordinary run. */
 MUST_CHECK int run_plan(const struct plan *plan, const struct new_record *record,
-			struct run_outcome *ret, struct error *err);
+			const struct rehearsal *rehearsal, struct run_outcome *ret,
+			struct error *err);

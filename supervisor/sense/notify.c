@@ -129,6 +129,9 @@ static void serve(struct sense *sense, int listener, const struct seccomp_notif 
 	for (int i = 0; i < 6; i++)
 		trapped.arguments[i] = trapped.narrow ? (uint32_t)data->args[i] : data->args[i];
 	trapped.row = meaning.call;
+	if (sense->setup.intercept &&
+	    sense->setup.intercept(sense->setup.context, &trapped, data->nr, data->arch))
+		return;
 
 	/* The caller may be about to remove a link that earlier calls went through. */
 	if (sense->lane)

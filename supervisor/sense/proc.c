@@ -80,3 +80,30 @@ int proc_string(pid_t thread, uint64_t address, char text[PATH_MAX])
 	}
 	return -ENAMETOOLONG;
 }
+
+bool proc_origin(pid_t thread, struct proc_origin *ret)
+{
+	enum {
+		PARENT = 4,
+		START_TIME = 22,
+		EXIT_SIGNAL = 38
+	};
+	char text[1024];
+
+	proc_read(thread, "stat", text, sizeof(text));
+
+	/* The second field is the name in brackets, which may hold anything. */
+	const char *field = strrchr(text, ')');
+
+	for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
+		if (number == PARENT)
+			ret->parent = (pid_t)strtol(field, NULL, 10);
+		if (number == START_TIME)
+			ret->start_time = strtoull(field, NULL, 10);
+		if (number == EXIT_SIGNAL) {
+			ret->is_leader = strtol(field, NULL, 10) >= 0;
+			return true;
+		}
+	}
+	return false;
+}

@@ -18,6 +18,15 @@ bool proc_link(pid_t thread, const char *entry, char text[PATH_MAX]);
 /* The id of the thread's process, or 0 if it is gone. */
 pid_t proc_leader(pid_t thread);
 
+struct proc_origin {
+	pid_t parent;
+	uint64_t start_time;
+	bool is_leader;
+};
+
+/* False if the thread is gone. */
+bool proc_origin(pid_t thread, struct proc_origin *ret);
+
 /* Both return 0 or -errno. -EFAULT and -ENAMETOOLONG are what the call itself will get. */
 int proc_memory(pid_t thread, uint64_t address, void *data, size_t size);
 int proc_string(pid_t thread, uint64_t address, char text[PATH_MAX]);

@@ -88,39 +88,6 @@ static void sweep_dead(struct programs *programs)
 	programs->sweep_at = 2 * HASH_COUNT(programs->tasks) + 1024;
 }
 
-struct lineage {
-	pid_t parent;
-	uint64_t start_time;
-	bool is_leader;
-};
-
-static bool read_lineage(pid_t id, struct lineage *lineage)
-{
-	enum {
-		PARENT = 4,
-		START_TIME = 22,
-		EXIT_SIGNAL = 38
-	};
-	char text[1024];
-
-	proc_read(id, "stat", text, sizeof(text));
-
-	/* The second field is the name in brackets, which may hold anything. */
-	const char *field = strrchr(text, ')');
-
-	for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
-		if (number == PARENT)
-			lineage->parent = (pid_t)strtol(field, NULL, 10);
-		if (number == START_TIME)
-			lineage->start_time = strtoull(field, NULL, 10);
-		if (number == EXIT_SIGNAL) {
-			lineage->is_leader = strtol(field, NULL, 10) >= 0;
-			return true;
-		}
-	}
-	return false;
-}
-
 /* Gives the task a new program if /proc shows another one than it had. Returns whether it did. */
 static bool refresh(struct programs *programs, struct task *task, bool compare_arguments)
 {
@@ -168,10 +135,10 @@ static struct task *leader_of(struct programs *programs, pid_t id, int depth)
 {
 	struct task *task = find(programs, id);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
-	struct lineage lineage = { 0 };
+	struct proc_origin lineage = { 0 };
 
 	if (!task || (!task->traced && now_ns - task->checked_ns > TRUST_NS)) {
-		if (id == programs->init || !read_lineage(id, &lineage))
+		if (id == programs->init || !proc_origin(id, &lineage))
 			return NULL;
 		if (!task || task->start_time != lineage.start_time) {
 			task = add(programs, id);

@@ -3,6 +3,7 @@
 
 #include "supervisor/launch/sandbox.h"
 #include "supervisor/net/net.h"
+#include "supervisor/sense/decode.h"
 #include "supervisor/sense/tracer.h"
 
 struct sense;
@@ -16,6 +17,10 @@ struct sense_setup {
 	struct net *net;
 	enum sensor sensor;
 	struct tracer *tracer; /* if the sensor is eBPF */
+	/* If set, sees each trapped call first, and returns whether it has answered it. */
+	bool (*intercept)(void *context, const struct trapped_call *trapped, int number,
+			  uint32_t architecture);
+	void *context;
 };
 
 /* Comes first, because the choice of sensor depends on whether the tracer attaches. */

@@ -95,12 +95,13 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 }
 
 @test "without overlays or eBPF, doctor says what to get" {
-	stand_in 'case "$*" in *--overlay-src*) echo "bwrap: Unknown option --overlay-src" >&2; exit 1; esac'
 	mkdir ~/opt
 	cp -r /srv/limen/build/{limen,limen-init,limen-shim.so} ~/opt
-	PATH=$BROKEN_PATH run -0 ~/opt/limen doctor
+	mkdir ~/state
+	XDG_STATE_HOME=~/state run -0 unshare -Umc --keep-caps \
+		sh -c 'mount -t ramfs none ~/state && exec setpriv --ambient-caps=-all ~/opt/limen doctor'
 	contains "$output" "NO  overlays"
-	contains "$output" "bubblewrap 0.11"
+	contains "$output" "local file system"
 	contains "$output" "NO  eBPF"
 	contains "$output" "clang and libbpf-dev"
 

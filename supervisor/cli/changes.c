@@ -1,0 +1,274 @@
+/* limen changes, apply and discard */
+#include "supervisor/overlay/changes.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "supervisor/cli/commands.h"
+#include "supervisor/cli/flags.h"
+#include "supervisor/cli/output.h"
+#include "supervisor/overlay/land.h"
+#include "supervisor/overlay/show.h"
+
+#define WHICH_RUN                                                                                  \
+	"Without RUN, the newest run of this project that has changes waiting. Write a PATH "      \
+	"that\n"                                                                                   \
+	"could be taken for a run as ./PATH."
+
+struct review {
+	struct selection selection;
+	size_t first_path; /* among the selection's words */
+	char *folder;
+	struct pending *pending;
+	struct changes changes;
+	struct strings named; /* relative to the project */
+};
+
+static void review_clear(struct review *review)
+{
+	selection_clear(&review->selection);
+	free(review->folder);
+	changes_clear(&review->changes);
+	pending_free(review->pending);
+	strings_clear(&review->named);
+}
+
+/* The id or prefix that word stands for, which the caller frees; NULL if it is a path. */
+static char *run_named_by(const char *word)
+{
+	AUTO(record_free_slot) struct record *record = NULL;
+	struct error ignored = { 0 };
+	struct stat status;
+
+	if (strcmp(word, "last") == 0 ||
+	    (strspn(word, "0123456789") >= 4 && !word[strspn(word, "0123456789abcdef-")]))
+		return xstrdup(word);
+	if (stat(word, &status) == 0 && S_ISREG(status.st_mode) &&
+	    record_load(word, RECORD_HEADER, &record, &ignored) == 0 && isdigit(record->id[0]))
+		return xstrdup(record->id);
+	return NULL;
+}
+
+static int find_folder(struct review *review, struct error *err)
+{
+	const char *word = selection_run(&review->selection);
+	AUTO_FREE char *run = word ? run_named_by(word) : NULL;
+
+	review->first_path = run != NULL;
+	return pending_find(run, review->selection.project, &review->folder, err);
+}
+
+/* By its text alone, since it may not exist yet, and a link is meant for itself. */
+static char *clean_path(const char *base, const char *word)
+{
+	AUTO_FREE char *whole = path_join(base, word);
+	char *clean = xstrdup("/"), *rest = whole;
+
+	for (const char *part; (part = strsep(&rest, "/"));) {
+		if (!part[0] || strcmp(part, ".") == 0)
+			continue;
+
+		AUTO_FREE char *before = clean;
+
+		clean = strcmp(part, "..") == 0 ? path_parent(before) : path_join(before, part);
+	}
+	return clean;
+}
+
+static bool is_within(const char *path, const char *top)
+{
+	return folder_among(&(struct strings){ (char *[]){ (char *)top }, 1, 1 }, path);
+}
+
+static int name_path(struct review *review, const char *word, struct error *err)
+{
+	AUTO_FREE char *cwd = getcwd(NULL, 0);
+	const char *project = review->pending->project;
+	AUTO_FREE char *path = clean_path(cwd && path_within(cwd, project) ? cwd : project, word);
+	const char *below = word[0] ? path_below(path, project) : NULL;
+
+	VEC_EACH(change, &review->changes) {
+		if (below && is_within(change->path, below)) {
+			strings_add(&review->named, below);
+			return 0;
+		}
+	}
+	return fail(err, ENOENT,
+		    "no change is waiting at '%s'; 'limen changes --summary' lists them", word);
+}
+
+static int review_open(struct review *review, struct error *err)
+{
+	const struct strings *words = &review->selection.runs;
+	int r = find_folder(review, err);
+
+	r = r ?: pending_open(review->folder, &review->pending, err);
+	r = r ?: changes_find(review->pending, &review->changes, err);
+	for (size_t i = review->first_path; r == 0 && i < words->count; i++)
+		r = name_path(review, words->items[i], err);
+	return r;
+}
+
+static bool is_selected(const struct review *review, const struct change *change)
+{
+	bool makes_way = change->mode ? change_is_addition(change) : !S_ISDIR(change->old->mode);
+
+	/* A named file needs its new folders. */
+	VEC_EACH(name, &review->named)
+		if (makes_way && is_within(*name, change->path))
+			return true;
+	return !review->named.count || folder_among(&review->named, change->path);
+}
+
+/* Naming the hooks folder names its hooks. Naming .git or the project does not. */
+static bool is_released(const struct review *review, const struct change *change)
+{
+	VEC_EACH(name, &review->named)
+		if (strcmp(*name, change->path) == 0 ||
+		    (text_ends_with(*name, "/hooks") && is_within(change->path, *name)))
+			return true;
+	return !change->held;
+}
+
+int command_changes(int argc, char **argv, struct error *err)
+{
+	const char *summary = NULL;
+	const struct usage usage = {
+		.synopsis = "changes [RUN] [PATH...]",
+		.about = "Shows what a `cwd overlay` run wrote, as a list and then a diff against "
+			 "the project.\n" WHICH_RUN,
+		.flags = (const struct flag[]){ { "summary", 's', NULL, &summary, "only the list" },
+						{ 0 } },
+		.max_runs = SIZE_MAX,
+	};
+	AUTO(review_clear) struct review review = { 0 };
+	int r = flags_parse(&usage, argc, argv, &review.selection, err);
+
+	if (r <= 0)
+		return r;
+	r = review_open(&review, err);
+	VEC_EACH(change, &review.changes)
+		if (r == 0 && is_selected(&review, change))
+			show_summary(review.pending, change, stdout);
+	if (r == 0 && !review.changes.count)
+		puts("The project already holds all that the run wrote.");
+	else if (r == 0 && !summary)
+		putchar('\n');
+	VEC_EACH(change, &review.changes)
+		if (r == 0 && !summary && is_selected(&review, change))
+			r = show_diff(review.pending, change, stdout, err);
+	return r < 0 ? r : output_finish_stdout(0, err);
+}
+
+struct tally {
+	size_t landed, conflicts, held, failed, left;
+};
+
+static void apply_one(const struct review *review, struct change *change, bool force,
+		      struct tally *tally)
+{
+	bool attempted = change->state != CHANGE_UNFIT && is_released(review, change);
+	int r = attempted ? land_change(review->pending, change, force) : 0;
+
+	if (change->state == CHANGE_DONE) {
+		tally->landed++;
+	} else if (!attempted || r == -ESTALE) {
+		change->state = attempted ? CHANGE_CONFLICT : change->state;
+		tally->conflicts += attempted;
+		tally->held += !attempted && change->state != CHANGE_UNFIT;
+		fputs("not ", stdout);
+		show_summary(review->pending, change, stdout);
+	} else {
+		AUTO_FREE char *path = text_escape(change->path);
+
+		printf("cannot %s %s: %s\n", change->mode ? "write" : "delete", path, strerror(-r));
+		tally->failed++;
+	}
+}
+
+static int conclude_apply(const struct review *review, const struct tally *tally, struct error *err)
+{
+	const struct pending *pending = review->pending;
+	AUTO_FREE char *project = text_escape(pending->project);
+	int r = tally->landed ? land_settle(pending) : 0;
+
+	if (r == 0 && tally->left)
+		r = changes_note_done(pending, &review->changes);
+	if (r < 0)
+		return fail_errno(err, -r, "cannot finish applying; run 'limen apply' again");
+	printf("Applied %zu change%s to %s.\n", tally->landed, tally->landed == 1 ? "" : "s",
+	       project);
+	if (!tally->left)
+		return pending_remove(review->folder, err);
+	printf("%zu still waiting: see 'limen changes %s', or drop with 'limen discard'.\n",
+	       tally->left, pending->id);
+	if (tally->held)
+		puts("To land what is held back, name it: limen apply PATH");
+	if (tally->conflicts)
+		puts("To overwrite the host's version: limen apply --force PATH");
+	return tally->conflicts || tally->failed ? EXIT_FINDING : 0;
+}
+
+int command_apply(int argc, char **argv, struct error *err)
+{
+	const char *force = NULL;
+	const struct usage usage = {
+		.synopsis = "apply [RUN] [PATH...]",
+		.about = "Lands what a `cwd overlay` run wrote: all of it, or the named paths. "
+			 "Git's "
+			 "hooks and\nconfig land only when named. Exits 1 if a file was refused "
+			 "because the host changed it\ntoo. After an interruption, run it "
+			 "again.\n" WHICH_RUN,
+		.flags = (const struct flag[]){ { "force", 0, NULL, &force,
+						  "overwrite files that the host changed too" },
+						{ 0 } },
+		.max_runs = SIZE_MAX,
+	};
+	AUTO(review_clear) struct review review = { 0 };
+	struct tally tally = { 0 };
+	int r = flags_parse(&usage, argc, argv, &review.selection, err);
+
+	if (r <= 0)
+		return r;
+	r = review_open(&review, err);
+	if (r < 0)
+		return r;
+	VEC_EACH(change, &review.changes) {
+		if (is_selected(&review, change))
+			apply_one(&review, change, force, &tally);
+		tally.left += change->state != CHANGE_DONE && change->state != CHANGE_UNFIT;
+	}
+	r = conclude_apply(&review, &tally, err);
+	return r < 0 ? r : output_finish_stdout(r, err);
+}
+
+int command_discard(int argc, char **argv, struct error *err)
+{
+	static const struct usage usage = {
+		.synopsis = "discard [RUN]",
+		.about = "Drops all that a `cwd overlay` run wrote. Without RUN, the newest run of "
+			 "this project\nthat has changes waiting.",
+		.max_runs = 1,
+	};
+	AUTO(review_clear) struct review review = { 0 };
+	int r = flags_parse(&usage, argc, argv, &review.selection, err);
+
+	if (r <= 0)
+		return r;
+	r = find_folder(&review, err);
+	if (r == 0 && review.selection.runs.count > review.first_path)
+		return fail(
+			err, EINVAL,
+			"'%s' is not a run; to keep some files, apply those and discard the rest",
+			selection_run(&review.selection));
+
+	AUTO_CLOSE int lock = r < 0 ? r : pending_lock(review.folder, err);
+
+	r = lock < 0 ? lock : pending_remove(review.folder, err);
+	if (r < 0)
+		return r;
+	printf("Discarded the changes of %s.\n", path_name(review.folder));
+	return output_finish_stdout(0, err);
+}

@@ -1,0 +1,50 @@
+/* The changes that still separate the project from what a run wrote. They are worked out afresh
+ * each time, so an apply that was interrupted simply finds fewer. */
+#pragma once
+
+#include "supervisor/overlay/pending.h"
+
+enum change_state {
+	CHANGE_READY,
+	CHANGE_CONFLICT, /* the host's file changed too */
+	CHANGE_UNFIT,	 /* a FIFO, socket or device, or a path too long to name */
+	CHANGE_DONE,
+};
+
+/* A file that becomes a folder, or the reverse, is two changes: a deletion and an addition. */
+struct change {
+	char *path;
+	const struct baseline_entry *old; /* what was at the path; NULL if nothing */
+	mode_t mode;			  /* what is to be there; 0 for a deletion */
+	bool in_new_folder;
+	bool held; /* git would run it, or take its settings from it */
+	enum change_state state;
+};
+
+/* In the order for landing them: deletions from the leaves up, then the rest from the top down. */
+struct changes {
+	struct change *items;
+	size_t count, capacity;
+};
+
+/* The changes borrow from pending. */
+MUST_CHECK int changes_find(const struct pending *pending, struct changes *ret, struct error *err);
+void changes_clear(struct changes *changes);
+
+/* Looks at the host as it is now. */
+enum change_state change_assess(const struct pending *pending, const struct change *change);
+
+/* Remembers those that are done, so that editing them afterwards is no conflict. */
+MUST_CHECK int changes_note_done(const struct pending *pending, const struct changes *changes);
+
+static inline bool change_is_addition(const struct change *change)
+{
+	return change->mode &&
+	       (!change->old || S_ISDIR(change->old->mode) != S_ISDIR(change->mode));
+}
+
+/* Set-id bits never land, and the owner can always read the result. */
+static inline mode_t change_permissions(mode_t mode)
+{
+	return (mode & 0777) | (S_ISDIR(mode) ? S_IRWXU : S_IRUSR);
+}

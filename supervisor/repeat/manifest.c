@@ -1,0 +1,194 @@
+/* Hashing waits for the end, so that it slows no call: beneath an overlay or a read-only mount, an
+ * input is then still what it was. Only one that the command can overwrite is hashed at once. */
+#include "supervisor/repeat/manifest.h"
+
+#include <string.h>
+
+#include "policy/base/path.h"
+#include "policy/base/table.h"
+#include "supervisor/overlay/folder.h"
+#include "supervisor/repeat/digest.h"
+#include "supervisor/repeat/elf.h"
+
+struct item {
+	UT_hash_handle hh;
+	bool input; /* read before it was written */
+	bool executed, written;
+	bool created;
+	digest_text early; /* empty unless it had to be hashed at once */
+	char path[];
+};
+
+struct manifest {
+	const struct plan *plan;
+	int root, cache;
+	struct item *items;
+};
+
+struct manifest *manifest_new(const struct plan *plan, int root)
+{
+	struct manifest *manifest = xcalloc(1, sizeof(*manifest));
+
+	*manifest = (struct manifest){ plan, root, digest_open_cache(plan->home), NULL };
+	return manifest;
+}
+
+void manifest_free(struct manifest *manifest)
+{
+	if (!manifest)
+		return;
+	TABLE_CLEAR(manifest->items, free);
+	close_slot(&manifest->cache);
+	free(manifest);
+}
+
+static struct item *item_at(struct manifest *manifest, const char *path)
+{
+	size_t length = strlen(path);
+	struct item *item;
+
+	HASH_FIND(hh, manifest->items, path, length, item);
+	if (!item) {
+		item = xcalloc(1, sizeof(*item) + length + 1);
+		memcpy(item->path, path, length + 1);
+		HASH_ADD(hh, manifest->items, path, length, item);
+	}
+	return item;
+}
+
+static enum right right_at(const struct manifest *manifest, const char *path)
+{
+	return plan_region(manifest->plan, path)->right;
+}
+
+/* The region's own files, as opposed to scratch space and what the kernel makes up. */
+static bool is_listed(const struct manifest *manifest, const char *path)
+{
+	return right_at(manifest, path) <= RIGHT_OVERLAY && !path_within(path, "/sys");
+}
+
+static bool hash_at(int cache, int top, const char *path, digest_text ret)
+{
+	struct stat status;
+
+	if (folder_stat(top, path + 1, &status) < 0 || !S_ISREG(status.st_mode))
+		return false;
+
+	AUTO_CLOSE int fd = folder_open(top, path + 1, O_RDONLY);
+
+	return digest_file(cache, fd, ret);
+}
+
+static void note_read(struct manifest *manifest, const char *path)
+{
+	struct item *item = item_at(manifest, path);
+
+	if (item->written || item->input)
+		return;
+	item->input = true;
+	if (right_at(manifest, path) == RIGHT_WRITE &&
+	    !hash_at(manifest->cache, manifest->root, path, item->early))
+		item->input = false;
+}
+
+/* The kernel loads it without a system call. */
+static void note_interpreter(struct manifest *manifest, const char *program)
+{
+	struct elf_facts facts;
+
+	if (!elf_inspect(manifest->root, program, &facts) || facts.interpreter[0] != '/')
+		return;
+
+	AUTO_CLOSE int fd = folder_open_in_root(manifest->root, facts.interpreter, O_PATH);
+	AUTO_FREE char *path = fd < 0 ? NULL : folder_name_of(fd);
+
+	if (path && is_listed(manifest, path))
+		note_read(manifest, path);
+}
+
+void manifest_note(struct manifest *manifest, const struct access *access)
+{
+	bool reads = access->op == OP_READ || access->op == OP_EXEC;
+
+	if (access->judgement.verdict != VERDICT_ALLOWED ||
+	    (!reads && access->op != OP_WRITE && access->op != OP_DELETE) ||
+	    !is_listed(manifest, access->target))
+		return;
+
+	struct item *item = item_at(manifest, access->target);
+
+	if (reads)
+		note_read(manifest, item->path);
+	else if (!item->written && !item->input)
+		item->created = access->traits & TRAIT_CREATED;
+	item->written |= !reads;
+	if (access->op == OP_EXEC && !item->executed) {
+		item->executed = true;
+		note_interpreter(manifest, item->path);
+	}
+}
+
+static void append(struct audit *audit, const char *type, const char *path, const char *key,
+		   json_t *value)
+{
+	audit_append(audit, json_pack("{ss so so}", "type", type, "path", json_from_bytes(path),
+				      key, value));
+}
+
+static void write_input(const struct manifest *manifest, struct item *item, int host,
+			struct audit *audit)
+{
+	int top = right_at(manifest, item->path) == RIGHT_OVERLAY ? host : manifest->root;
+
+	if (item->early[0] || hash_at(manifest->cache, top, item->path, item->early))
+		append(audit, "input", item->path, "sha256", json_string(item->early));
+}
+
+/* A folder that was renamed into place brings files that no call has named. They join the end of
+ * the table, so the caller's loop comes to them. */
+static void note_contents(struct manifest *manifest, const char *path)
+{
+	AUTO(folder_clear) struct folder folder = { 0 };
+
+	if (folder_read(manifest->root, path + 1, &folder) < 0)
+		return;
+	VEC_EACH(entry, &folder) {
+		AUTO_FREE char *child = path_join("/", entry->path);
+		struct item *item = item_at(manifest, child);
+
+		if (!item->written)
+			item->written = item->created = is_listed(manifest, child);
+	}
+}
+
+static void write_output(const struct manifest *manifest, const struct item *item,
+			 struct audit *audit)
+{
+	AUTO_FREE char *link = folder_link(manifest->root, item->path + 1);
+	struct stat status;
+	digest_text digest;
+
+	if (link)
+		append(audit, "output", item->path, "link", json_from_bytes(link));
+	else if (hash_at(-1, manifest->root, item->path, digest))
+		append(audit, "output", item->path, "sha256", json_string(digest));
+	else if (!item->created &&
+		 folder_stat(manifest->root, item->path + 1, &status) == -ENOENT &&
+		 (right_at(manifest, item->path) == RIGHT_WRITE || lstat(item->path, &status) == 0))
+		append(audit, "output", item->path, "deleted", json_true());
+}
+
+void manifest_write(struct manifest *manifest, struct audit *audit)
+{
+	AUTO_CLOSE int host = open("/", O_PATH | O_CLOEXEC);
+
+	for (struct item *item = manifest->items; item; item = item->hh.next)
+		if (item->created)
+			note_contents(manifest, item->path);
+	for (struct item *item = manifest->items; item; item = item->hh.next) {
+		if (item->input)
+			write_input(manifest, item, host, audit);
+		if (item->written)
+			write_output(manifest, item, audit);
+	}
+}

@@ -1,0 +1,195 @@
+#include "supervisor/repeat/seed.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/seccomp.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/uio.h>
+
+#include "policy/base/path.h"
+#include "policy/base/text.h"
+#include "shim/repeat/repeat.h"
+#include "supervisor/repeat/lineage.h"
+#include "supervisor/sense/proc.h"
+
+#define NODE_SCRIPT INSIDE_DIR "/seed.cjs"
+
+/* The kernel too gives no more than this at once. */
+#define MOST_BYTES ((32 << 20) - 1)
+#define MOST_WORDS 256
+
+/* V8 seeds Math.random by way of OpenSSL, which stirs in the time and the process's id. */
+static const char node_script[] =
+	"const fs = require('fs'), bytes = Buffer.alloc(4), fd = fs.openSync('/dev/urandom');\n"
+	"fs.readSync(fd, bytes);\n"
+	"fs.closeSync(fd);\n"
+	"require('v8').setFlagsFromString(`--random-seed=${bytes.readInt32LE() >>> 1 || 1}`);\n";
+
+struct seed {
+	struct event_base *base;
+	struct audit *audit;
+	struct lineage *lineage;
+	struct feed *feeds;
+};
+
+int seed_check(const struct plan *plan, bool can_trap, struct error *err)
+{
+	if (plan->net.mode == NETWORK_ON)
+		return fail(
+			err, EINVAL,
+			"'seed' makes every key and nonce predictable, so it is refused with an "
+			"open network; add --network off, or --hermetic");
+	if (!can_trap)
+		return fail(
+			err, EBUSY,
+			"'seed' needs a seccomp listener, and the one that the kernel allows is "
+			"taken (limen inside limen, or WSL2); leave the seed out");
+	fputs("limen: keys made under 'seed' are predictable; use none of them for real\n", stderr);
+	return 0;
+}
+
+int seed_start(const struct plan *plan, const struct sandbox *sandbox, struct event_base *base,
+	       struct audit *audit, struct seed **ret, struct error *err)
+{
+	int r = sandbox_put_file(sandbox, NODE_SCRIPT, node_script, strlen(node_script), err)
+			?: sandbox_put_file(sandbox, SEED_FILE, "", 0, err);
+
+	if (r < 0)
+		return r;
+	*ret = xcalloc(1, sizeof(**ret));
+	**ret = (struct seed){ base, audit, lineage_new(plan->seed.value, sandbox->init), NULL };
+	return 0;
+}
+
+void seed_free(struct seed *seed)
+{
+	if (!seed)
+		return;
+	feeds_close(&seed->feeds);
+	lineage_free(seed->lineage);
+	free(seed);
+}
+
+static char **find_variable(const struct strings *variables, const char *name)
+{
+	VEC_EACH(variable, variables)
+		if (text_starts_with(*variable, name) && (*variable)[strlen(name)] == '=')
+			return variable;
+	return NULL;
+}
+
+void seed_add_variables(const struct plan *plan, struct strings *variables)
+{
+	static const char *const hash_seeds[] = { "PYTHONHASHSEED", "PERL_HASH_SEED" };
+	char **node = find_variable(variables, "NODE_OPTIONS");
+
+	if (node) {
+		AUTO_FREE char *given = *node;
+
+		*node = xasprintf("%s --require=" NODE_SCRIPT, given);
+	} else {
+		strings_add(variables, "NODE_OPTIONS=--require=" NODE_SCRIPT);
+	}
+	ARRAY_EACH(name, hash_seeds)
+		if (!find_variable(variables, *name))
+			strings_addf(variables, "%s=%" PRIu32, *name, (uint32_t)plan->seed.value);
+}
+
+static int64_t fill(struct seed *seed, pid_t thread, uint64_t address, size_t size)
+{
+	AUTO_FREE char *data = xcalloc(size + 1, 1);
+	struct iovec ours = { data, size };
+	struct iovec theirs = { (void *)(uintptr_t)address, size }; /* NOLINT(*-int-to-ptr) */
+
+	stream_read(lineage_stream(seed->lineage, thread), data, size);
+
+	ssize_t written = process_vm_writev(thread, &ours, 1, &theirs, 1, 0);
+
+	return written < 0 ? -errno : written;
+}
+
+void seed_answer_getrandom(struct seed *seed, const struct trapped_call *trapped)
+{
+	const struct trap *trap = &trapped->trap;
+	const uint64_t *arguments = trapped->arguments;
+	int64_t result = 0;
+
+	if (arguments[2] == SEED_WILL_FORK)
+		result = (int64_t)lineage_will_fork(seed->lineage, trap->thread);
+	else if (arguments[2] == SEED_FORKED)
+		lineage_forked(seed->lineage, trap->thread, arguments[0]);
+	else if ((uint32_t)arguments[2] > 7 || !trap_is_waiting(trap))
+		return trap_continue(trap); /* to be refused */
+	else
+		result = fill(seed, trap->thread, arguments[0],
+			      arguments[1] < MOST_BYTES ? arguments[1] : MOST_BYTES);
+	if (result >= 0 || result == -EFAULT)
+		return trap_return(trap, result);
+	if (result != -ESRCH)
+		audit_blind_spot(seed->audit,
+				 "calls for randomness that the seed could not answer");
+	trap_continue(trap);
+}
+
+static void note_exec(struct seed *seed, const struct trapped_call *trapped)
+{
+	size_t width = trapped->narrow ? sizeof(uint32_t) : sizeof(uint64_t), size;
+	uint64_t list = trapped->arguments[trapped->row->path + 1];
+	pid_t thread = trapped->trap.thread;
+	AUTO_FREE char *words = NULL;
+	FILE *out = must_alloc(open_memstream(&words, &size));
+
+	for (size_t i = 0; i < MOST_WORDS; i++) {
+		uint64_t address = 0;
+		char word[PATH_MAX];
+
+		if (proc_memory(thread, list + i * width, &address, width) < 0 || !address)
+			break;
+		if (proc_string(thread, address, word) == 0)
+			fwrite(word, 1, strlen(word) + 1, out);
+	}
+	fclose(out);
+	lineage_will_exec(seed->lineage, thread, words, size);
+}
+
+static bool reads_random_device(const struct call *call)
+{
+	AUTO_FREE char *path = path_join(call->path.base ?: "/", call->path.name);
+
+	return (call->flags & (O_ACCMODE | O_PATH | O_DIRECTORY)) == O_RDONLY &&
+	       (strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0);
+}
+
+static int lend_device(struct seed *seed, const struct trap *trap, unsigned flags)
+{
+	struct stream stream = { 0 };
+
+	stream_read(lineage_stream(seed->lineage, trap->thread), stream.key, sizeof(stream.key));
+
+	AUTO_CLOSE int fd = feed_open(&seed->feeds, seed->base, stream);
+	struct seccomp_notif_addfd request = { .id = trap->id,
+					       .srcfd = (uint32_t)fd,
+					       .newfd_flags = flags & O_CLOEXEC };
+
+	if (fd < 0)
+		return fd;
+
+	int number = ioctl(trap->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
+
+	return number < 0 ? -errno : number;
+}
+
+bool seed_serve(struct seed *seed, const struct trapped_call *trapped)
+{
+	enum call_kind kind = trapped->row->kind;
+	struct decoded_call decoded;
+
+	if (kind == KIND_EXEC)
+		note_exec(seed, trapped);
+	if ((kind != KIND_OPEN && kind != KIND_OPEN_HOW) || decode_call(trapped, &decoded) < 0 ||
+	    !reads_random_device(&decoded.call))
+		return false;
+	trap_return(&trapped->trap, lend_device(seed, &trapped->trap, decoded.call.flags));
+	return true;
+}

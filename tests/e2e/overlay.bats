@@ -1,0 +1,240 @@
+# cwd overlay, overlay PATH, and limen changes, apply and discard.
+# shellcheck disable=SC2016 # the scripts are for the sandbox's shell
+load helpers
+
+# Calls a function with a kernel overlay, and again with a copy. Without a listener to repair
+# renames, limen copies.
+each_method() {
+	for METHOD in overlay copy; do
+		echo "--- with $METHOD"
+		fresh_home
+		mkdir -p src/deep
+		echo one >src/a
+		echo two >src/deep/b
+		echo three >c
+		"$@"
+	done
+}
+
+aside() {
+	local wrapper=()
+	[[ ${METHOD-} != copy ]] || wrapper=(with-listener)
+	"${wrapper[@]}" limen -q --cwd "${CWD-overlay}" "${@:1:$#-1}" -- sh -ec "${*: -1}"
+}
+
+# Every name, type, mode, link text and content beneath a folder.
+snapshot() {
+	(cd "${1-.}" && find . -printf '%p %y %m %l\n' | sort && find . -type f -exec cksum {} + | sort)
+}
+
+everything() {
+	local script='echo more >>src/a; rm c; mkdir -p c/d; echo x >c/d/e; rm -r src/deep; mkdir src/deep
+		echo new >src/deep/n; ln -s /etc/passwd link; chmod 755 src/a; mkdir empty; : <>same
+		rm -r dir; echo f >dir'
+	echo same >same
+	mkdir -p dir/sub
+	echo gone >dir/sub/g
+	cp -a . ../expected
+	(cd ../expected && sh -ec "$script")
+	before=$(snapshot)
+	run -0 aside "$script"
+	contains "$output" "review with 'limen changes"
+	same "$(jq -r .method ~/.local/state/limen/.changes/*/changes.json)" "$METHOD"
+	same "$(snapshot)" "$before"
+	run -0 limen changes
+	contains "$output" "modified src/a  (mode 644 to 755)"
+	contains "$output" "deleted  src/deep/b"
+	contains "$output" "added    link -> /etc/passwd"
+	contains "$output" $' one\n+more'
+	lacks "$output" same
+	run -0 limen apply
+	same "$(snapshot)" "$(snapshot ../expected)"
+	same "$(ls -A ~/.local/state/limen/.changes)" ""
+}
+
+@test "writes wait until apply lands exactly what the command would have done" {
+	each_method everything
+}
+
+choosing() {
+	aside 'mkdir -p n/m; echo 1 >n/m/f; echo 2 >n/g; echo 4 >c'
+	(cd src && limen apply --workdir .. ../n/m/f)
+	same "$(find n -type f; cat c)" $'n/m/f\nthree'
+	echo edited >n/m/f
+	run -0 limen changes --summary
+	same "$output" $'modified c\nadded    n/g'
+	run -2 limen apply typo
+	run -0 limen discard
+	run -2 limen changes
+	same "$(cat c)" three
+	run -0 aside 'cat c; : <>c'
+	lacks "$output" review
+	same "$(ls -A ~/.local/state/limen/.changes)" ""
+}
+
+@test "apply takes paths, discard drops the rest, and a run that changes nothing leaves nothing" {
+	each_method choosing
+}
+
+meanwhile() {
+	mkdir ../signals
+	aside --rw ../signals 'echo theirs | tee c src/a new >free; rm -r src/deep; touch ../signals/wrote
+		until [ -e ../signals/go ]; do sleep 0.02; done' 3>&- &
+	eventually test -e ../signals/wrote
+	run -2 limen apply
+	contains "$output" "still going"
+	echo mine >c
+	echo mine >src/deep/added
+	touch ../signals/go
+	wait $!
+	rm src/a
+	echo mine >new
+	run -1 limen apply
+	same "$(grep -c conflict <<<"$output")" 3
+	same "$(cat c new src/deep/added free)" $'mine\nmine\nmine\ntheirs'
+	[[ ! -e src/a && ! -e src/deep/b ]]
+	run -0 limen apply --force c
+	same "$(cat c new)" $'theirs\nmine'
+}
+
+@test "what the host changed during or after the run is refused" {
+	each_method meanwhile
+}
+
+links() {
+	mkdir ../outside
+	echo safe >../outside/b
+	ln -s ../outside/b pointer
+	ln ../outside/b hard
+	aside 'rm pointer; echo x | tee pointer hard src/deep/b >src/deep/n'
+	rm -r src/deep
+	ln -s ../../outside src/deep
+	run -1 limen apply --force
+	same "$(ls ../outside; cat ../outside/b pointer hard)" $'b\nsafe\nx\nx'
+}
+
+@test "apply never writes through a link, even when forced" {
+	each_method links
+}
+
+oddities() {
+	aside 'mkfifo pipe; cp c suid; chmod 4755 suid; printf "\033[2J\n" >"$(printf -- "-a\n\033b\377")"
+		mkdir shut; echo in >shut/f; chmod 0 shut/f shut'
+	run -0 limen changes
+	lacks "$output" $'\033'
+	contains "$output" '-a\n\x1bb\xff'
+	contains "$output" "pipe  [never applied"
+	run -0 limen apply
+	[[ ! -e pipe && -f $'-a\n\033b\377' ]]
+	same "$(stat -c %a suid; cat shut/f)" $'755\nin'
+	aside 'python3 -c "import os
+for _ in range(150): os.mkdir(\"d\" * 40); os.chdir(\"d\" * 40)"'
+	run -0 limen discard
+	same "$(ls -A ~/.local/state/limen/.changes)" ""
+}
+
+@test "odd names stay text, special files and set-id bits do not land, and any depth is discarded" {
+	each_method oddities
+}
+
+@test "git's hooks, config and pointers land only when named" {
+	git init -q
+	aside --git-config write 'echo x >.git/hooks/pre-commit; git config core.pager x; echo .. >.git/commondir
+		echo x >.git/refs/heads/config; mkdir -p sub/.git/hooks p bare; echo x >sub/.git/hooks/h
+		echo "gitdir: ../bare" >p/.git; echo x | tee bare/HEAD bare/config >config'
+	run -0 limen apply .
+	run -0 limen changes -s
+	same "$(awk '{ print $2 }' <<<"$output" | xargs)" \
+		".git/commondir .git/config .git/hooks/pre-commit bare/config p/.git sub/.git/hooks/h"
+	[[ -e config && -e .git/refs/heads/config && ! -e .git/hooks/pre-commit ]]
+	run -0 limen apply .git/hooks p/.git
+	[[ -e .git/hooks/pre-commit && -e p/.git && ! -e .git/commondir ]]
+}
+
+guarded() {
+	echo SECRET-MARKER >src/deep/secret
+	cp /srv/limen/build/probes/bare-rename .
+	run -0 aside --hide src/deep/secret --ro c 'echo x >c || echo refused; ./bare-rename src moved || :
+		cat */deep/secret || echo hidden; echo x >free'
+	contains "$output" refused
+	contains "$output" hidden
+	lacks "$output" SECRET-MARKER
+	same "$(grep -rls SECRET-MARKER ~/.local/state/limen/.changes)" ""
+	run limen apply
+	same "$(cat src/deep/secret c free)" $'SECRET-MARKER\nthree\nx'
+}
+
+@test "hidden and read-only paths hold, and apply leaves them alone" {
+	each_method guarded
+}
+
+renames() {
+	mkdir -p a/ro/x b c
+	echo 1 | tee a/ro/x/f b/g >c/h
+	chmod 555 a/ro
+	git init -q
+	git add .
+	run -0 traced --cwd overlay -- sh -ec 'git mv a moved; bare-rename-static b/ moved/b
+		bare-rename c moved exchange; stat -c %a c/ro; find c moved -type f | sort'
+	contains "$output" $'555\nc/b/g\nc/ro/x/f\nmoved/h'
+	chmod 755 a/ro
+	run -0 limen apply --force
+	same "$(find a b c moved -type f 2>/dev/null | sort)" $'c/b/g\nc/ro/x/f\nmoved/h'
+}
+
+@test "folders can be renamed under every sensor" {
+	SENSOR=off renames
+	each_sensor renames
+}
+
+@test "an interrupted apply can be run again, wherever it was cut" {
+	need strace
+	local script='echo more >>a; rm b; mkdir b; echo x >b/f; rm -r d; echo y >d' call when
+	for call in unlinkat:2 mkdirat:1 fchmod:2 renameat:1 renameat:3 syncfs:1 rename:1 rmdir:1; do
+		fresh_home
+		mkdir d
+		echo 1 | tee a b >d/e
+		cp -a . ../expected
+		(cd ../expected && sh -ec "$script")
+		aside "$script"
+		when=${call#*:} call=${call%:*}
+		[[ $(uname -m) == x86_64 || $call == *at || $call == [fs]* ]] || continue
+		run -137 strace -o /dev/null -e "inject=$call:signal=KILL:when=$when" limen apply
+		[[ $call == rmdir ]] || limen apply
+		same "$(snapshot)" "$(snapshot ../expected)"
+	done
+}
+
+@test "what a killed run wrote can still be applied" {
+	limen --cwd overlay -- sh -c 'echo kept >f; echo ready; exec sleep 60' >../said 3>&- &
+	eventually grep -q ready ../said
+	kill -KILL $!
+	eventually limen apply
+	same "$(cat f)" kept
+}
+
+cache() {
+	mkdir ~/cache
+	echo old >~/cache/f
+	CWD="write" run -0 aside --overlay ~/cache 'cat ~/cache/f; echo new >~/cache/f; cat ~/cache/f'
+	contains "$output" $'old\nnew'
+	same "$(cat ~/cache/f; ls -A ~/.local/state/limen/.changes)" old
+}
+
+@test "overlay PATH throws its writes away" {
+	each_method cache
+}
+
+@test "changes stored in format 1 still open" {
+	mkdir -p ~/.local/state/limen/.changes
+	cp -r /srv/limen/tests/fixtures/changes-1 ~/.local/state/limen/.changes/20261225-150756-a1b2
+	echo old | tee edited removed >secret
+	run -0 limen apply 20261225 --force
+	same "$(grep -r '' . | sort)" $'./added:new\n./edited:new\n./secret:old'
+}
+
+@test "each subcommand has help" {
+	for word in changes apply discard replay; do
+		contains "$(limen $word --help)" "usage: limen $word"
+	done
+}

@@ -1,0 +1,121 @@
+# The manifest, and limen replay.
+# shellcheck disable=SC2016 # the scripts are for the sandbox's shell
+load helpers
+
+entry() {
+	jq -r --arg type "$1" --arg path "$2" \
+		'select(.type == $type and (.path // "") == $path) | .sha256 // .link // .deleted' ../run.jsonl
+}
+
+sum() {
+	sha256sum | cut -d' ' -f1
+}
+
+manifest() {
+	echo before | tee edited >removed
+	traced --hermetic --record ../run.jsonl -- sh -c 'cat edited; echo after >edited; rm removed
+		mkdir new; echo x >new/f; cat new/f; mv new final; ln -s f link; echo no >/tmp/t' >../said
+	same "$(entry input "$PWD/edited")" "$(echo before | sum)"
+	same "$(entry stdout '')" "$(sum <../said)"
+	for file in /bin/cat $(ldd /bin/cat | grep -o '/[^ ]*'); do
+		same "$(entry input "$(realpath "$file")")" "$(sum <"$file")"
+	done
+	same "$(jq -r 'select(.type == "output") | .path' ../run.jsonl | sort | xargs)" \
+		"$PWD/edited $PWD/final/f $PWD/link $PWD/removed"
+	same "$(entry output "$PWD/edited")" "$(echo after | sum)"
+	same "$(entry input "$PWD/new/f")" ""
+}
+
+@test "the manifest hashes inputs, programs, libraries, outputs and stdout under every sensor" {
+	each_sensor manifest
+}
+
+@test "a damaged hash cache and a disguised edit give no wrong hash" {
+	echo one >f
+	limen --hermetic -- cat f
+	python3 -c 'import re, sys
+data = open(sys.argv[1], "rb").read()
+damaged, count = re.subn(b"[0-9a-f]{64}", b"0" * 64, data)
+assert count > 0
+open(sys.argv[1], "wb").write(damaged)' ~/.cache/limen/hashes-1
+	run -0 limen replay
+	touch -r f ../time
+	echo two >f
+	touch -r ../time f
+	run -1 limen replay
+	contains "$output" "input changed: f"
+}
+
+@test "replay says same, also in another checkout, and names the header that changed" {
+	need gcc
+	echo '#define N 0' >n.h
+	printf '#include "n.h"\nint main(void) { return N; }\n' >main.c
+	mkdir .limen
+	echo 'env FLAGS=-O1' >.limen/config
+	limen --allow --hermetic --record ../run.jsonl -- sh -c 'cc $FLAGS -o main main.c && ./main'
+	cp -r . ../elsewhere
+	cd ../elsewhere
+	run -0 --separate-stderr limen replay --allow ../run.jsonl
+	same "$output" same
+	echo '#define N 3' >n.h
+	run -1 --separate-stderr limen replay --allow ../run.jsonl
+	same "$output" $'input changed: n.h\noutput changed: main\nstatus changed: 3, was 0'
+	[[ ! -e main ]]
+}
+
+@test "replay throws away writes to the project, to grants and to the agent's state" {
+	mkdir ../grant
+	touch ../file
+	limen --network off --rw ../grant --rw ../file --persist .tool -- \
+		sh -c 'echo x | tee -a log ../grant/log ../file ~/.tool/log'
+	run -0 limen replay
+	same "$(cat log ../grant/log ../file ~/.local/state/limen/default/.tool/log | xargs)" "x x x x"
+	same "$(ls -A ~/.local/state/limen/.changes)" ""
+}
+
+@test "an open network needs a yes, and so do the grants of a record from elsewhere" {
+	limen -- echo RAN
+	run -2 limen replay
+	contains "$output" "an open network"
+	[[ $output != *$'\nRAN'* ]]
+	run -0 limen replay --allow
+
+	limen -q --hermetic --ro "$KEY" --record ../run.jsonl -- cat "$KEY"
+	run -2 limen replay ../run.jsonl
+	contains "$output" "ro $KEY"
+	lacks "$output" KEY-MARKER
+	run -0 limen replay ../run.jsonl --allow
+	contains "$output" KEY-MARKER
+}
+
+@test "a record cannot pass a grant off as a default or as part of --hermetic" {
+	limen -q --hermetic --ro "$KEY" --record ../run.jsonl -- cat "$KEY"
+	for edit in '.layer = 0' '.strength = 2' '.layer = -1' '.operand = 5'; do
+		jq -c --arg key "$KEY" "(.policy?.directives[]? | select(.operand == \$key)) |= ($edit)" \
+			../run.jsonl >../edited.jsonl
+		run limen replay ../edited.jsonl
+		((status == 1 || status == 2))
+		lacks "$output" KEY-MARKER
+	done
+}
+
+@test "a value that the record left out must be supplied" {
+	limen --hermetic --env MODE=fast -- printenv MODE
+	run -2 limen replay
+	contains "$output" "MODE=VALUE limen replay"
+	MODE=fast run -0 limen replay
+}
+
+@test "--policy passes a tightened policy, and fails a new denial or a job that did nothing" {
+	mkdir ~/data
+	echo x >~/data/f
+	limen --network off --ro ~/data -- sh -c '[ -e out ] || { cat ~/data/f; sort /dev/null; } >out; true'
+	limen tighten -o ../tight
+	run -1 limen replay --policy ../tight
+	contains "$output" "too little"
+	rm out
+	run -0 limen replay --policy ../tight
+	sed -i /data/d ../tight
+	run -1 limen replay --policy ../tight
+	contains "$output" "new denial: read ~/data/f"
+}
