@@ -243,19 +243,35 @@ void overlays_close(struct overlays *overlays, struct error *err)
 	free(overlays);
 }
 
-int overlays_try(struct error *err)
+/* On the file system that would hold the changes, without creating their folder. */
+static char *trial_template(void)
 {
 	AUTO_FREE char *home = dirs_home();
+	AUTO_FREE char *place = dirs_path(DIR_STATE, home ?: "/", STATE_CHANGES);
+
+	while (access(place, F_OK) < 0 && place[1]) {
+		AUTO_FREE char *missing = place;
+
+		place = path_parent(missing);
+	}
+	return path_join(place, ".limen-trial-XXXXXX");
+}
+
+int overlays_try(struct error *err)
+{
+	AUTO_FREE char *folder = trial_template();
+
+	if (!mkdtemp(folder))
+		return fail_errno(err, errno, "cannot create %s", folder);
+
+	AUTO_FREE char *lower = path_join(folder, "lower");
 	struct overlays *overlays = xcalloc(1, sizeof(*overlays));
-
-	overlays->anteroom = (struct anteroom){ -1, -1 };
-	overlays->lock = pending_create(home ?: "/", "trial", false, &overlays->folder, err);
-
-	AUTO_FREE char *lower = path_join(overlays->folder ?: "/", "lower");
 	struct mount mount = { .source = lower };
-	int r = overlays->lock < 0	 ? overlays->lock
-		: mkdir(lower, 0700) < 0 ? fail_errno(err, errno, "cannot create %s", lower)
-					 : add_overlay(overlays, &mount, false, err);
+
+	*overlays = (struct overlays){ .anteroom = { -1, -1 }, .folder = TAKE(folder), .lock = -1 };
+
+	int r = mkdir(lower, 0700) < 0 ? fail_errno(err, errno, "cannot create %s", lower)
+				       : add_overlay(overlays, &mount, false, err);
 
 	if (r == 0)
 		mount_overlays(overlays);
