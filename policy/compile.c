@@ -138,6 +138,7 @@ static int compile_files(struct compiler *compiler)
 	claims_add_guards(compiler);
 	claims_protect_repository(compiler);
 	claims_settle_suspects(compiler);
+	claims_check_hides(compiler);
 	r = regions_build(compiler);
 	if (r == 0)
 		mounts_build(compiler);

@@ -89,6 +89,15 @@ static int reject_preset(struct loader *loader, const char *name)
 		    global, name);
 }
 
+static int add_module(struct loader *loader, const char *name)
+{
+	struct reader reader = reader_for(loader, ORIGIN_COMMAND_LINE);
+	struct statements list = { 0 };
+
+	return statements_add(&list, &reader, 0, D_USE, name, name, loader->err)
+		       ?: layers_add(&loader->layers, &list, loader->err);
+}
+
 static int add_preset(struct loader *loader, const char *name)
 {
 	if (!operand_is_name(name))
@@ -97,18 +106,17 @@ static int add_preset(struct loader *loader, const char *name)
 
 	AUTO_FREE char *file = path_join("presets", name);
 	int global = add_config(loader, false, file);
+
+	/* Or a project could put an empty preset in place of the user's rules. */
+	if (global == -ENOENT && modules_is_users(&loader->modules, name))
+		global = add_module(loader, name);
+
 	int local = add_config(loader, true, file);
 
 	if (global != -ENOENT || local != -ENOENT)
 		return optional(global) ?: optional(local);
-	if (!modules_exists(&loader->modules, name))
-		return reject_preset(loader, name);
-
-	struct reader reader = reader_for(loader, ORIGIN_COMMAND_LINE);
-	struct statements list = { 0 };
-
-	return statements_add(&list, &reader, 0, D_USE, name, name, loader->err)
-		       ?: layers_add(&loader->layers, &list, loader->err);
+	return modules_exists(&loader->modules, name) ? add_module(loader, name)
+						      : reject_preset(loader, name);
 }
 
 static char *absolute(const struct policy *policy, const char *argument)

@@ -27,11 +27,16 @@ static char *user_module_path(const struct modules *modules, const char *name)
 	return path_join(folder, name);
 }
 
-bool modules_exists(const struct modules *modules, const char *name)
+bool modules_is_users(const struct modules *modules, const char *name)
 {
 	AUTO_FREE char *path = user_module_path(modules, name);
 
-	return shipped_text("modules", name) || (modules->user_modules && access(path, F_OK) == 0);
+	return modules->user_modules && access(path, F_OK) == 0;
+}
+
+bool modules_exists(const struct modules *modules, const char *name)
+{
+	return shipped_text("modules", name) || modules_is_users(modules, name);
 }
 
 void modules_list_folder(const char *folder, struct strings *names)

@@ -13,6 +13,7 @@ struct modules {
 void modules_clear(struct modules *modules);
 
 bool modules_exists(const struct modules *modules, const char *name);
+bool modules_is_users(const struct modules *modules, const char *name);
 
 /* Appends the name of every module. */
 void modules_list(const struct modules *modules, struct strings *names);

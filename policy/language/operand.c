@@ -20,6 +20,18 @@ static void replace(char **slot, char *text)
 	*slot = text;
 }
 
+/* By spelling alone, `network false` would be nearest to `filter`. */
+static const char *switch_meant(const char *word)
+{
+	static const char *const words[] = { "no",  "false", "disabled", "none",
+					     "yes", "true",  "enabled" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		if (strcasecmp(word, words[i]) == 0)
+			return i < 4 ? "off" : "on";
+	return NULL;
+}
+
 int operand_choice(const struct reader *reader UNUSED, struct statement *statement,
 		   struct error *err)
 {
@@ -36,6 +48,8 @@ int operand_choice(const struct reader *reader UNUSED, struct statement *stateme
 		}
 		suggestion_offer(&nearest, word);
 	}
+	if (text_starts_with(directive->operand, "on|off"))
+		nearest.word = switch_meant(nearest.typo) ?: nearest.word;
 	if (nearest.word)
 		return fail(err, EINVAL, "'%s' takes %s, not '%s'; did you mean '%s'?",
 			    directive->name, directive->operand, nearest.typo, nearest.word);
@@ -56,9 +70,20 @@ static char *tidy_path(const char *base, const char *path)
 	return tidy;
 }
 
+/* Where $HOME leads through a link, a shell's ~ and limen's must still name the same place. */
+static char *absolute_path(const struct reader *reader, const char *base, const char *path)
+{
+	const char *named = getenv("HOME");
+	AUTO_FREE char *home = named && named[0] == '/' ? tidy_path("/", named) : NULL;
+	AUTO_FREE char *tidy = tidy_path(base, path);
+	const char *rest = home && !path_within(tidy, reader->home) ? path_below(tidy, home) : NULL;
+
+	return rest ? tidy_path(reader->home, rest) : TAKE(tidy);
+}
+
 int operand_path(const struct reader *reader, struct statement *statement, struct error *err)
 {
-	replace(&statement->operand, tidy_path(reader->base, statement->operand));
+	replace(&statement->operand, absolute_path(reader, reader->base, statement->operand));
 	if (strlen(statement->operand) >= PATH_MAX)
 		return fail(err, ENAMETOOLONG, "a path can have at most %d bytes", PATH_MAX - 1);
 	return 0;
@@ -88,7 +113,7 @@ int operand_path_or_host(const struct reader *reader, struct statement *statemen
 
 int operand_home_folder(const struct reader *reader, struct statement *statement, struct error *err)
 {
-	AUTO_FREE char *path = tidy_path(reader->home, statement->operand);
+	AUTO_FREE char *path = absolute_path(reader, reader->home, statement->operand);
 	const char *rest = path_below(path, reader->home);
 
 	if (!rest || !rest[0] || strstr(path, "/../") || text_ends_with(path, "/..") ||

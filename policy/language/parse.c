@@ -8,6 +8,7 @@
 #include "policy/language/words.h"
 
 #define BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 int parse_read_file(const char *path, const char *name, bool untrusted, char **ret,
 		    struct error *err)
@@ -62,6 +63,11 @@ static int reject_directive(const char *source, const char *name, struct error *
 	if (name[0] == '(' || name[0] == ';')
 		return fail(err, EINVAL,
 			    "%s: this looks like a sandbox-exec rule; end the file's name in .sb",
+			    source);
+	if (strstr(name, NO_BREAK_SPACE))
+		return fail(err, EINVAL,
+			    "%s: this line has a no-break space, as text from a web page can; type "
+			    "an ordinary one",
 			    source);
 	ARRAY_EACH(row, directives)
 		suggestion_offer(&nearest, row->name);

@@ -85,3 +85,19 @@ int statement_conflict(const struct statement *a, const struct statement *b, str
 	return fail(err, EINVAL, "%s: '%s' contradicts '%s' (%s); keep one of them", b->source,
 		    second, first, a->source);
 }
+
+const char *statement_path_advice(const struct statement *statement)
+{
+	const char *text = statement->written;
+
+	if (statement->id != D_HIDE && strpbrk(text, "*?"))
+		return "only 'hide' takes globs";
+	if (text[0] == '~' && text[1] && text[1] != '/')
+		return "write ~/ for your own home, and another's in full";
+	if (strpbrk(text, "\"'") || strstr(text, "\\ "))
+		return NULL;
+	if (strchr(text, '\\'))
+		return "folders are separated by /";
+	return strpbrk(text, " \t,") ? "if that is several paths, give each a rule of its own"
+				     : NULL;
+}

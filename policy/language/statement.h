@@ -82,6 +82,9 @@ void statements_clear(struct statements *list);
 /* The line as people see it, with *** for a variable's value. The caller frees it. */
 NEVER_NULL char *statement_text(const struct statement *statement);
 
+/* For a path that does not exist: the habit from shells or Windows that may be why, or NULL. */
+const char *statement_path_advice(const struct statement *statement);
+
 static inline bool statement_is_none(const struct statement *statement)
 {
 	return strcmp(statement->operand, "none") == 0;

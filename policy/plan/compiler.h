@@ -22,11 +22,23 @@ struct claim {
 	bool elsewhere; /* path is not target.path, so there may be nothing to mount on */
 	bool grant;	/* a later `hide` above it removes it */
 	bool suspect;	/* reached through a link that the sandbox could have written */
+	bool twin;	/* a mask for the second name of what its rule hides */
 	bool removed;
+	bool covered;	/* it was a `hide` that removed it */
 	bool redundant; /* a mask where nothing of the host shows anyway */
 	size_t order;
 	struct claim *beaten; /* the one that had this path before */
 };
+
+static inline bool claim_is_hide(const struct claim *claim)
+{
+	return claim->statement && claim->statement->id == D_HIDE;
+}
+
+static inline bool claim_is_writable(const struct claim *claim)
+{
+	return claim->right == RIGHT_WRITE || claim->right == RIGHT_OVERLAY;
+}
 
 struct compiler {
 	const struct policy *policy;
@@ -58,6 +70,7 @@ void claims_fit(struct compiler *compiler);
 void claims_add_guards(struct compiler *compiler);
 void claims_protect_repository(struct compiler *compiler);
 void claims_settle_suspects(struct compiler *compiler);
+void claims_check_hides(struct compiler *compiler);
 MUST_CHECK int regions_build(struct compiler *compiler);
 void mounts_build(struct compiler *compiler);
 MUST_CHECK int environment_build(struct compiler *compiler);

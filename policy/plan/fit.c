@@ -2,11 +2,6 @@
  * and in a writable folder that file would be left on the host. */
 #include "policy/plan/compiler.h"
 
-static bool is_writable(const struct claim *claim)
-{
-	return claim->right == RIGHT_WRITE || claim->right == RIGHT_OVERLAY;
-}
-
 static bool mask_fits(struct compiler *compiler, struct claim *mask, const struct claim *ground)
 {
 	if (claim_substitute(ground)) {
@@ -18,14 +13,16 @@ static bool mask_fits(struct compiler *compiler, struct claim *mask, const struc
 		return !point.links.count &&
 		       (!point.error || compiler_will_create(compiler, backing));
 	}
+	if (mask->elsewhere)
+		return false;
 	/* In a fresh place nothing is mounted, and the claim only lends its rule. */
 	if (!mask->target.error || compiler_will_create(compiler, mask->path) ||
 	    !right_is_visible(ground->right))
 		return true;
-	if (mask->strength != STRENGTH_GLOB && !statement_in_module(mask->statement))
-		compiler_warn(compiler, mask->rule,
-			      "is skipped: %s does not exist; if it appears, that is reported",
-			      mask->path);
+	if (mask->strength != STRENGTH_GLOB && !mask->twin && !statement_in_module(mask->statement))
+		compiler_warn(compiler, mask->rule, "is skipped: %s does not exist; %s", mask->path,
+			      statement_path_advice(mask->statement)
+				      ?: "if it appears, that is reported");
 	return false;
 }
 
@@ -33,7 +30,7 @@ static bool claim_fits(struct compiler *compiler, struct claim *claim, const str
 {
 	if (claim->right == RIGHT_MASKED)
 		return mask_fits(compiler, claim, ground);
-	if (!claim_substitute(ground) && !(is_writable(ground) && claim->elsewhere))
+	if (!claim_substitute(ground) && !(claim_is_writable(ground) && claim->elsewhere))
 		return true;
 
 	AUTO_FREE char *backing = claim_backing(ground, claim->path);

@@ -218,13 +218,15 @@ static int skip_unreachable(struct compiler *compiler, const struct statement *s
 			      : target->error == EACCES ? "is in a folder that you cannot enter"
 			      : target->links.count ? "does not exist, though a link leads there"
 						    : "does not exist";
+	const char *advice = statement_path_advice(statement);
 
 	if (statement->id == D_RW && statement->origin == ORIGIN_COMMAND_LINE)
-		return fail(compiler->err, ENOENT, "--rw: %s %s; create it first", target->path,
-			    problem);
+		return fail(compiler->err, ENOENT, "--rw: %s %s; %s", target->path, problem,
+			    advice ?: "create it first");
 	if (!statement_in_module(statement) && statement->origin != ORIGIN_DEFAULT)
-		compiler_warn(compiler, compiler_rule_of(compiler, statement), "is skipped: %s %s",
-			      target->path, problem);
+		compiler_warn(compiler, compiler_rule_of(compiler, statement),
+			      "is skipped: %s %s%s%s", target->path, problem, advice ? "; " : "",
+			      advice ?: "");
 	return 0;
 }
 

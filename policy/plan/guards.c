@@ -15,9 +15,8 @@ static struct claim *guard(struct compiler *compiler, struct resolution *target,
 			   enum firmness firmness)
 {
 	const struct claim *now = claim_at(compiler, target->path);
-	bool writable = now->right == RIGHT_WRITE || now->right == RIGHT_OVERLAY;
 
-	if (!writable && !(now->right == RIGHT_READ && right == RIGHT_MASKED))
+	if (!claim_is_writable(now) && !(now->right == RIGHT_READ && right == RIGHT_MASKED))
 		return NULL;
 	if (claim_substitute(now) ||
 	    (firmness == UNLESS_NAMED && strcmp(now->path, target->path) == 0))
@@ -129,12 +128,70 @@ static void hide_record(struct compiler *compiler, const char *path)
 		mask->directory = false;
 }
 
+/* A `hide` never gives. If it removed a rule that narrowed a wider grant, such as `ro vendor` in
+ * the project, and that grant still stands, the place stays narrowed. */
+static void keep_limit(struct compiler *compiler, const struct claim *gone)
+{
+	const struct claim *now = claim_at(compiler, gone->path);
+	bool limits = gone->right == RIGHT_READ ||
+		      (gone->right == RIGHT_OVERLAY && now->right == RIGHT_WRITE);
+	bool overruled = now->layer > gone->layer &&
+			 (strcmp(now->path, gone->path) == 0 ||
+			  (now->statement && now->statement->manner == MANNER_ALLOW));
+
+	if (overruled || (!limits && !gone->elsewhere))
+		return;
+
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, gone->path);
+	struct claim *kept = target.error ? NULL
+			     : limits	  ? guard(compiler, &target, RIGHT_READ, ALWAYS)
+					  : guard(compiler, &target, RIGHT_MASKED, UNLESS_NAMED);
+
+	if (kept && limits)
+		kept->rule = gone->rule;
+}
+
+/* Dotfile managers link single files, whose targets may lie in the project. */
+static void protect_links_in(struct compiler *compiler, const char *folder)
+{
+	AUTO_CLOSEDIR DIR *dir = opendir(folder);
+
+	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+		AUTO_FREE char *path = path_join(folder, entry->d_name);
+
+		if (entry->d_type == DT_LNK ||
+		    (entry->d_type == DT_UNKNOWN && entry->d_name[0] != '.'))
+			protect(compiler, path, UNLESS_NAMED);
+	}
+}
+
+/* These files need no approval, so a sandbox must not write one, nor be the first to make one. */
+static void protect_own_config(struct compiler *compiler)
+{
+	static const char *const folders[] = { "", "presets", "modules" };
+	AUTO_FREE char *top = dirs_path(DIR_CONFIG, compiler->policy->home, "");
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, top);
+
+	if (target.error == ENOENT && claim_at(compiler, target.path)->right == RIGHT_WRITE) {
+		const struct claim *made = guard(compiler, &target, RIGHT_READ, UNLESS_NAMED);
+
+		if (made)
+			strings_add(&compiler->plan->directories, made->path);
+	} else if (!target.error) {
+		guard(compiler, &target, RIGHT_READ, UNLESS_NAMED);
+		ARRAY_EACH(name, folders) {
+			AUTO_FREE char *folder = path_join(top, *name);
+
+			protect_links_in(compiler, folder);
+		}
+	}
+}
+
 void claims_add_guards(struct compiler *compiler)
 {
 	const struct policy *policy = compiler->policy;
 	AUTO(strings_clear) struct strings secrets = { 0 };
 	AUTO_FREE char *local = path_join(policy->project, PROJECT_FOLDER);
-	AUTO_FREE char *global = dirs_path(DIR_CONFIG, policy->home, "");
 	AUTO_FREE char *data = dirs_path(DIR_DATA, policy->home, "");
 	unsigned rule = compiler_add_rule(compiler, SECRETS_RULE, NULL);
 
@@ -151,10 +208,13 @@ void claims_add_guards(struct compiler *compiler)
 
 		hide_key_folders_in(compiler, folder, rule);
 	}
+	for (size_t i = 0; i < compiler->claims.count; i++)
+		if (compiler->claims.items[i]->covered)
+			keep_limit(compiler, compiler->claims.items[i]);
 
 	/* Whole folders, or a sandbox could strip the `hide` lines from a preset not in use. */
 	protect(compiler, local, UNLESS_NAMED);
-	protect(compiler, global, UNLESS_NAMED);
+	protect_own_config(compiler);
 	VEC_EACH(path, &policy->files)
 		protect(compiler, *path, ALWAYS);
 	if (policy->record)

@@ -1,6 +1,14 @@
-/* Turns `hide` rules into claims on what exists, and into marks for what may appear later. */
+/* Turns `hide` rules into claims on what exists, and into marks for what may appear later.
+ * A persisted folder and the key folder have two names each, and a rule for one covers both. */
+#include "policy/base/path.h"
 #include "policy/plan/compiler.h"
 #include "policy/plan/marks.h"
+
+struct hider {
+	struct compiler *compiler;
+	struct node *by_name, *by_host; /* the claims that show one folder in place of another */
+	VEC(struct glob_search) searches;
+};
 
 static void mark_hidden(struct compiler *compiler, const struct statement *statement,
 			const char *base, const char *pattern)
@@ -39,35 +47,107 @@ static void hide_matches(struct compiler *compiler, const struct glob_search *se
 	}
 }
 
+static void add_search(struct hider *hider, const struct statement *statement, const char *base,
+		       const char *pattern)
+{
+	AUTO_RESOLUTION struct resolution folder = compiler_resolve(hider->compiler, base);
+
+	mark_hidden(hider->compiler, statement, folder.path, pattern);
+	if (folder.error == EACCES)
+		hide_path(hider->compiler, statement, base)->strength = STRENGTH_GLOB;
+	VEC_PUSH(&hider->searches,
+		 { .glob = glob_compile(pattern), .base = TAKE(folder.path), .owner = statement });
+}
+
+static void gather_hide(struct hider *hider, const struct statement *statement)
+{
+	const char *pattern = "";
+	AUTO_FREE char *base =
+		statement->manner == MANNER_DENY
+			? xstrdup(statement->operand)
+			: compiler_split_glob(hider->compiler, statement->operand, &pattern);
+	const struct claim *stand_in = tree_inherited(tree_descend(hider->by_name, base));
+	AUTO_FREE char *backing = stand_in ? claim_backing(stand_in, base) : NULL;
+
+	if (pattern[0])
+		add_search(hider, statement, base, pattern);
+	else
+		hide_path(hider->compiler, statement, base);
+	if (backing && pattern[0])
+		add_search(hider, statement, backing, pattern);
+	else if (backing)
+		hide_path(hider->compiler, statement, backing)->twin = true;
+}
+
+/* Hiding the whole folder under its own name leaves the other name working. */
+static void hide_other_name(struct hider *hider, const struct claim *mask)
+{
+	const struct claim *stand_in = tree_inherited(tree_descend(hider->by_host, mask->path));
+	const char *rest = stand_in ? path_below(mask->path, stand_in->target.path) : "";
+
+	if (!rest[0])
+		return;
+
+	struct claim *twin = hide_path(hider->compiler, mask->statement, mask->path);
+
+	free(twin->path);
+	twin->path = path_join(stand_in->path, rest);
+	twin->strength = mask->strength;
+	twin->twin = twin->elsewhere = true;
+}
+
 void claims_gather_hides(struct compiler *compiler)
 {
-	VEC(struct glob_search) searches = { 0 };
+	struct hider hider = { .compiler = compiler };
+	size_t first = compiler->claims.count;
 
-	VEC_EACH(statement, &compiler->policy->statements) {
-		if (statement->id != D_HIDE)
-			continue;
-
-		const char *pattern;
-		AUTO_FREE char *base = compiler_split_glob(compiler, statement->operand, &pattern);
-
-		if (!pattern[0] || statement->manner == MANNER_DENY) {
-			hide_path(compiler, statement, statement->operand);
-			continue;
+	VEC_EACH(claim, &compiler->claims) {
+		if (claim_substitute(*claim)) {
+			tree_insert(&hider.by_name, (*claim)->path)->value = *claim;
+			tree_insert(&hider.by_host, (*claim)->target.path)->value = *claim;
 		}
-
-		AUTO_RESOLUTION struct resolution folder = compiler_resolve(compiler, base);
-
-		mark_hidden(compiler, statement, folder.path, pattern);
-		if (folder.error == EACCES)
-			hide_path(compiler, statement, base)->strength = STRENGTH_GLOB;
-		VEC_PUSH(&searches, { .glob = glob_compile(pattern),
-				      .base = TAKE(folder.path),
-				      .owner = statement });
 	}
-	glob_walk(searches.items, searches.count);
-	VEC_EACH(search, &searches) {
+	VEC_EACH(statement, &compiler->policy->statements)
+		if (statement->id == D_HIDE)
+			gather_hide(&hider, statement);
+	glob_walk(hider.searches.items, hider.searches.count);
+	VEC_EACH(search, &hider.searches) {
 		hide_matches(compiler, search);
 		glob_search_clear(search);
 	}
-	free(searches.items);
+	for (size_t i = first, end = compiler->claims.count; i < end; i++)
+		hide_other_name(&hider, compiler->claims.items[i]);
+	free(hider.searches.items);
+	tree_free(hider.by_name, NULL);
+	tree_free(hider.by_host, NULL);
+}
+
+/* A link cannot be pinned by a mount, and without it the next run would not find the target. */
+static void warn_of_loose_link(struct compiler *compiler, const struct node *node)
+{
+	const struct claim *mask = node->value;
+
+	for (const struct claim *other = mask; other; other = other->beaten)
+		if (other->right == RIGHT_MASKED &&
+		    !compiler_suspect_link(compiler, &other->target))
+			return;
+	if (!mask->target.error && node->parent &&
+	    right_is_visible(claim_at(compiler, node->parent->path)->right))
+		compiler_warn(compiler, mask->rule,
+			      "holds only while the link %s stays, which a sandbox can remove; "
+			      "hide %s too",
+			      compiler_suspect_link(compiler, &mask->target)->path, mask->path);
+}
+
+void claims_check_hides(struct compiler *compiler)
+{
+	VEC_EACH(slot, &compiler->claims) {
+		const struct claim *claim = *slot;
+		const struct node *node = claim_is_hide(claim) && claim->target.links.count
+						  ? tree_find(compiler->tree, claim->path)
+						  : NULL;
+
+		if (node && node->value == claim)
+			warn_of_loose_link(compiler, node);
+	}
 }

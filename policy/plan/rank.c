@@ -10,18 +10,15 @@ static enum manner manner_of(const struct claim *claim)
 	return claim->statement ? claim->statement->manner : MANNER_PLAIN;
 }
 
-static bool is_hide(const struct claim *claim)
-{
-	return claim->statement && claim->statement->id == D_HIDE;
-}
-
 static void remove_at(struct node *node, claim_test *test, const struct claim *by)
 {
 	struct claim *kept = NULL, **end = &kept;
 
 	for (struct claim *claim = node->value; claim; claim = claim->beaten) {
-		claim->removed |= test(claim, by);
-		if (!claim->removed) {
+		if (test(claim, by)) {
+			claim->removed = true;
+			claim->covered |= claim_is_hide(by);
+		} else {
 			*end = claim;
 			end = &claim->beaten;
 		}
@@ -52,7 +49,8 @@ static bool is_earlier_rw(const struct claim *claim, const struct claim *by)
 
 static bool is_lifted_denial(const struct claim *claim, const struct claim *by)
 {
-	return manner_of(claim) == MANNER_DENY && is_hide(claim) == (by->statement->id == D_RO);
+	return manner_of(claim) == MANNER_DENY &&
+	       claim_is_hide(claim) == (by->statement->id == D_RO);
 }
 
 /* The project and the rest stay where they are, read-only under the denial's name. */
@@ -61,7 +59,7 @@ static void deny_writes_beneath(struct node *node, const struct claim *denial)
 	if (!node)
 		return;
 	for (struct claim *claim = node->value; claim; claim = claim->beaten) {
-		if (claim->right == RIGHT_WRITE || claim->right == RIGHT_OVERLAY) {
+		if (claim_is_writable(claim)) {
 			claim->right = RIGHT_READ;
 			claim->rule = denial->rule;
 		}
@@ -76,7 +74,7 @@ static bool apply_manner(struct compiler *compiler, struct claim *claim)
 	struct node *node = tree_find(compiler->tree, claim->path);
 	enum manner manner = manner_of(claim);
 
-	if (manner == MANNER_PLAIN || is_hide(claim))
+	if (manner == MANNER_PLAIN || claim_is_hide(claim))
 		return true;
 	if (manner == MANNER_ALLOW_LITERAL && claim->directory)
 		return false;
@@ -85,8 +83,7 @@ static bool apply_manner(struct compiler *compiler, struct claim *claim)
 	else
 		remove_beneath(node, is_lifted_denial, claim);
 
-	enum right now = claim_at(compiler, claim->path)->right;
-	bool writable = now == RIGHT_WRITE || now == RIGHT_OVERLAY;
+	bool writable = claim_is_writable(claim_at(compiler, claim->path));
 
 	if (manner == MANNER_DENY)
 		return writable;
@@ -96,7 +93,7 @@ static bool apply_manner(struct compiler *compiler, struct claim *claim)
 static bool contradicts(const struct claim *a, const struct claim *b)
 {
 	if (a->layer != b->layer || a->strength != STRENGTH_EXPLICIT ||
-	    b->strength != STRENGTH_EXPLICIT)
+	    b->strength != STRENGTH_EXPLICIT || a->twin || b->twin)
 		return false;
 	return a->right != b->right ||
 	       (a->right == RIGHT_WRITE && strcmp(a->target.path, b->target.path) != 0);
@@ -111,7 +108,8 @@ static int enter(struct compiler *compiler, struct claim *claim)
 		return statement_conflict(rival->statement, claim->statement, compiler->err);
 	if (!apply_manner(compiler, claim))
 		return 0;
-	if (is_hide(claim))
+	/* A lookup that broke off, as in FILE/.., names no place to clear. */
+	if (claim_is_hide(claim) && (!claim->target.error || claim->target.error == ENOENT))
 		remove_beneath(node, is_earlier_grant, claim);
 	claim_place(compiler, claim);
 	return 0;
@@ -134,7 +132,7 @@ static bool has_hidden_link(const struct compiler *compiler, const struct claim 
 	VEC_EACH(link, &grant->target.links) {
 		const struct claim *cover = claim_at(compiler, link->path);
 
-		if (is_hide(cover) && is_earlier_grant(grant, cover))
+		if (claim_is_hide(cover) && is_earlier_grant(grant, cover))
 			return true;
 	}
 	return false;
@@ -164,7 +162,7 @@ int claims_rank(struct compiler *compiler)
 	VEC_EACH(claim, &compiler->claims) {
 		if ((*claim)->elsewhere || !has_hidden_link(compiler, *claim))
 			continue;
-		(*claim)->removed = true;
+		(*claim)->removed = (*claim)->covered = true;
 		remove_at(tree_insert(&compiler->tree, (*claim)->path), is_same, *claim);
 	}
 	return 0;
@@ -180,7 +178,7 @@ void claims_settle_suspects(struct compiler *compiler)
 			continue;
 
 		const struct claim *now = claim_at(compiler, claim->path);
-		bool writable = now->right == RIGHT_WRITE || now->right == RIGHT_OVERLAY;
+		bool writable = claim_is_writable(now);
 		bool outranked = now->layer > claim->layer && strcmp(now->path, claim->path) == 0;
 
 		if (claim_substitute(now) ||

@@ -59,8 +59,7 @@ static void mark_hides(struct compiler *compiler)
 	VEC_EACH(slot, &compiler->claims) {
 		const struct claim *claim = *slot;
 
-		if (claim->statement && claim->statement->id == D_HIDE && !claim->removed &&
-		    claim->strength != STRENGTH_GLOB)
+		if (claim_is_hide(claim) && !claim->removed && claim->strength != STRENGTH_GLOB)
 			marks_add(&compiler->plan->hides, claim->path, "", "")->rule = claim->rule;
 	}
 }

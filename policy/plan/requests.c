@@ -1,6 +1,8 @@
 /* Lists what untrusted statements ask for beyond the trusted ones, with targets resolved. */
 #include "policy/base/path.h"
+#include "policy/base/text.h"
 #include "policy/dirs.h"
+#include "policy/language/operand.h"
 #include "policy/plan/compiler.h"
 #include "policy/plan/marks.h"
 
@@ -12,19 +14,23 @@ static bool touches_limen(const struct compiler *compiler, const char *target)
 	return path_within(target, config.path) || path_within(config.path, target);
 }
 
-static const char *reach_of_path(const struct compiler *compiler, enum directive_id id,
+static const char *reach_of_path(const struct compiler *compiler, const struct statement *statement,
 				 const char *target)
 {
 	const struct plan *plan = compiler->plan;
+	enum directive_id id = statement->id;
 	bool writes = id == D_RW || id == D_SSH_DIR;
 	const struct mark *secret = marks_find(plan->secrets, target, NULL);
-	const struct mark *executed = writes ? marks_find(plan->executed, target, NULL) : NULL;
+	/* By the name given too, since ~/.bashrc may be a link. */
+	const struct mark *executed =
+		marks_find(plan->executed, target, NULL)
+			?: marks_find(plan->executed, statement->operand, NULL);
 
 	if (path_within(plan->home, target))
 		return "your whole home";
 	if (secret)
 		return secret->note;
-	if (executed && executed->note)
+	if (writes && executed && executed->note)
 		return executed->note;
 	if (writes && touches_limen(compiler, target))
 		return "limen's own policy";
@@ -57,7 +63,7 @@ static const char *reach_of(const struct compiler *compiler, const struct statem
 	case D_TRACE:
 		return statement->value == SENSOR_OFF ? "no audit" : NULL;
 	default:
-		return target ? reach_of_path(compiler, statement->id, target) : NULL;
+		return target ? reach_of_path(compiler, statement, target) : NULL;
 	}
 }
 
@@ -67,15 +73,29 @@ static bool takes_path(enum directive_id id)
 	       id == D_SSH_DIR || id == D_ENV_FILE;
 }
 
+/* Rules can be read inside and in warnings, so `hide /$TOKEN` would hand a variable over. */
+static bool shows_variable(const struct statement *statement)
+{
+	const char *at = statement->origin == ORIGIN_FILE ? statement->written : "";
+
+	while ((at = strchr(at, '$'))) {
+		at += 1 + (at[1] == '{');
+
+		AUTO_FREE char *name = xstrndup(at, operand_variable_length(at));
+
+		if (getenv(name) && strcmp(name, "HOME") != 0 && strcmp(name, "USER") != 0 &&
+		    !text_starts_with(name, "XDG_"))
+			return true;
+	}
+	return false;
+}
+
 static void add_request(struct compiler *compiler, const struct statement *statement)
 {
 	unsigned rule = compiler_rule_of(compiler, statement);
 	const char *target = compiler->targets[rule];
 	const char *value = statement->id == D_ENV ? strchr(statement->written, '=') : NULL;
 
-	/* A grant that was skipped gives nothing. It is asked about once it does. */
-	if (takes_path(statement->id) && !target)
-		return;
 	VEC_PUSH(&compiler->plan->requests,
 		 { .text = xasprintf("%s %s", directives[statement->id].name,
 				     target ?: compiler->plan->rules.items[rule].operand),
@@ -94,12 +114,17 @@ void requests_build(struct compiler *compiler)
 		if (!statement->untrusted)
 			continue;
 
+		unsigned rule = compiler_rule_of(compiler, statement);
 		/* An overridden setting does nothing, but `network on` makes `net` a filter. */
 		bool overridden = directives[statement->id].setting && statement->id != D_NETWORK &&
-				  compiler->plan->settings[statement->id] !=
-					  (int)compiler_rule_of(compiler, statement);
+				  compiler->plan->settings[statement->id] != (int)rule;
+		/* A grant that was skipped gives nothing. It is asked about once it does. */
+		bool skipped = takes_path(statement->id) && !compiler->targets[rule];
 
-		if (!overridden && policy_widens(policy, statement))
+		if (!overridden && !skipped && policy_widens(policy, statement))
 			add_request(compiler, statement);
+		else if (!overridden && shows_variable(statement))
+			VEC_PUSH(&compiler->plan->requests,
+				 { .text = statement_text(statement), .rule = rule });
 	}
 }

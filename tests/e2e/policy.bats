@@ -121,6 +121,34 @@ rights() {
 	[ ! -e ran ]
 }
 
+@test "habits from shells, Windows and the web are named" {
+	printf 'network false\nro\xc2\xa0/usr\n' >~/policy
+	run -125 limen --policy ~/policy true
+	contains "$output" "not 'false'; did you mean 'off'?"
+	contains "$output" "~/policy:2: this line has a no-break space"
+	printf '%s\n' 'hide .env .secrets' 'ro docs/*' 'hide conf\key' 'ro ~bob/x' >~/policy
+	run -0 limen --policy ~/policy true
+	contains "$output" ".env .secrets does not exist; if that is several paths"
+	contains "$output" "docs/* does not exist; only 'hide' takes globs"
+	contains "$output" "key does not exist; folders are separated by /"
+	contains "$output" "~bob/x does not exist; write ~/ for your own home"
+}
+
+@test "a home that is a link, has odd characters or lies in /tmp" {
+	local real="$BATS_TEST_TMPDIR/my home[1]" profile
+	put "$real/project/file"
+	put "$real/.aws/credentials"
+	put "$real/note"
+	ln -s "$real" ~/link
+	export HOME=~/link
+	cd ~/project
+	for profile in external:-- local:ro strict:--; do
+		limen -q --profile "${profile%:*}" --persist ~/.tool cp file ~/.tool/"$profile"
+		same "$(rights --profile "${profile%:*}" -- file ~/.aws/credentials ~/note)" "rw -- ${profile#*:} "
+	done
+	same "$(rights --persist .tool --hide ~/.tool/'l*' -- ~/.tool/{local:ro,strict:--})" "-- rw "
+}
+
 @test "persist works under a readable home and leaves the real one alone" {
 	put ~/note
 	limen -q --profile local --persist .pi --persist .config/tool -- sh -c \
@@ -144,6 +172,9 @@ rights() {
 	put a/b/plain
 	put 'app/[id]/key.pem'
 	same "$(rights --hide '**/.env' --hide 'app/[id]/*.pem' -- .env a/b/{.env,plain} app/*/key.pem)" "-- -- rw -- "
+	echo 'hide **/.env' >~/glob
+	same "$(rights --hide '**/.env' --ro .env -- .env)" "-- "
+	same "$(rights --policy ~/glob --ro .env -- .env a/b/.env)" "ro -- "
 	limen -q --hide '**/.env' touch a/.env a/fine
 	same "$(findings)" "alert allowed write $PWD/a/.env"
 }
@@ -174,7 +205,6 @@ rights() {
 }
 
 @test "links and PATH entries that lead into /run work, and the rest of it stays hidden" {
-	((EUID == 0)) || skip "needs to mount"
 	cat >~/script <<'SCRIPT'
 set -e
 mount -t tmpfs tmpfs /run
@@ -193,7 +223,7 @@ done
 limen -q --network off grep nameserver /etc/resolv.conf
 SCRIPT
 	local each=$'nameserver 192.0.2.1\nstarted\nstub\n'
-	same "$(unshare --mount bash ~/script)" "$each${each}nameserver 198.18.0.1"
+	same "$(unshare --map-root-user --mount bash ~/script)" "$each${each}nameserver 198.18.0.1"
 }
 
 @test "compilers, interpreters, git and TLS roots work under strict" {
