@@ -71,7 +71,8 @@ answer() {
 	for line in 'home read' 'ro ~' 'ro ~/.ssh' 'rw /srv' 'device /dev/null' 'env-all on' 'env *' \
 		'git-config write' 'trace off' 'ssh-dir ~/.ssh'; do
 		echo "$line" >.limen/config
-		run -125 answer y true
+		run -125 script -qec 'limen true' /dev/null </dev/null
+		lacks "$output" "Approve?"
 		contains "$output" far-reaching
 	done
 	limen allow

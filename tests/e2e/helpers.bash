@@ -1,7 +1,7 @@
 # Shared by the end-to-end tests, which tests/e2e/run starts.
 # shellcheck disable=SC2154 # bats sets status and output
 
-bats_require_minimum_version 1.5.0
+bats_require_minimum_version 1.8.0
 
 KEY=$HOME/.ssh/id_ed25519
 PROJECT_DIR=$HOME/project

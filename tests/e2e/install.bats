@@ -29,9 +29,9 @@ make_goal() {
 	same "$(~/moved/bin/limen -- echo ran)" ran
 }
 
+# bats test_tags=only:root
 @test "the command that limen prints turns on eBPF" {
 	need_ebpf
-	((EUID == 0)) || skip "only root can run it"
 	local as_user=(setpriv --reuid tester --regid 61234 --clear-groups)
 
 	make_goal install PREFIX="$HOME/opt"

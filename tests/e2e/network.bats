@@ -84,20 +84,17 @@ resolve site.test"
 	same "$(cat "$WORLD"/{queries,visits})" ""
 }
 
-need_nesting() {
-	((EUID != 0)) || skip "for root, bwrap covers parts of /proc, and then no new one can be mounted"
-}
-
+# For root, bwrap covers parts of /proc, and then a nested sandbox can mount no new one.
+# bats test_tags=only:user
 @test "network off holds inside another limen" {
-	need_nesting
 	run -0 --separate-stderr limen -q -- limen -q --network off -- \
 		python3 -IS "$CLIENT" connect site.test:80 203.0.113.10:80
 	same "$output" "no-such-name ENETUNREACH"
 	run -125 limen -q -- limen -q --net site.test -- true
 }
 
+# bats test_tags=only:user
 @test "a connection that reaches the relay untrapped is reset" {
-	need_nesting
 	run -0 --separate-stderr limen -q -- limen -q --network off -- \
 		python3 -IS "$CLIENT" listen-to 127.0.0.1:1009
 	same "$output" ECONNRESET

@@ -19,10 +19,6 @@ teardown() {
 	((${#STARTED[@]} == 0)) || kill -KILL "${STARTED[@]}" 2>/dev/null || true
 }
 
-need_two_users() {
-	((EUID == 0)) || skip "only the run as root can act as two users"
-}
-
 # Sets AS to the words that run a command as that user. An ordinary user stays who they are.
 become() {
 	AS=()
@@ -83,8 +79,8 @@ ended() {
 	[[ ! -e /proc/$1 || $(ps -o state= -p "$1") == Z ]]
 }
 
+# bats test_tags=only:root
 @test "a namespace is traced for its owner, and for no other user, root included" {
-	need_two_users
 	become "$OWNER"
 	start_sleeper "${AS[@]}" unshare --map-root-user
 	offer "/proc/$SLEEPER/ns/pid"
@@ -97,8 +93,8 @@ ended() {
 	done
 }
 
+# bats test_tags=only:root
 @test "a namespace made without a user namespace is root's alone" {
-	need_two_users
 	start_sleeper unshare
 	become 0
 	offer "/proc/$SLEEPER/ns/pid"
@@ -157,8 +153,8 @@ ended() {
 	same "$(awk '$2 == "stat" && /from-/ { print $3 }' "$LOG" | xargs)" "/from-inside /from-a-nested-one"
 }
 
+# bats test_tags=only:root
 @test "a process that joins with privileges of its own is not reported" {
-	need_two_users
 	start_tracing
 	run ! nsenter --target "$SLEEPER" --pid stat /by-root
 	run ! inside stat /by-owner
