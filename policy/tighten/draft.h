@@ -34,7 +34,7 @@ struct draft {
 	struct strings touched; /* allowed paths whose contents were used */
 	struct strings created, links;
 	struct strings endpoints, names, ports; /* reached by a rule; looked up; listened on */
-	bool used_host_network, read_resolver, wrote_git_config;
+	bool used_host_network, read_resolver, read_git_settings, wrote_git_config;
 	enum cwd_mode cwd_mode;
 
 	/* The new policy. */

@@ -118,7 +118,8 @@ static bool cache_was_used(const struct draft *draft, const char *module)
 
 static struct survey survey_module(const struct draft *draft, const char *module)
 {
-	struct survey survey = { .used = cache_was_used(draft, module) };
+	struct survey survey = { .used = cache_was_used(draft, module) ||
+					 (draft->read_git_settings && strcmp(module, "git") == 0) };
 
 	VEC_EACH(former, &draft->formers)
 		survey_run(*former, module, &survey);
@@ -142,6 +143,11 @@ static void let_go(struct draft *draft, const char *module)
 {
 	struct survey survey = survey_module(draft, module);
 
+	/* Without it the other worktrees look deleted, and git would prune them. */
+	if (strcmp(module, "git-repository") == 0) {
+		strings_add(&draft->modules, module);
+		return;
+	}
 	if (!survey.asked_for && !survey.exposes)
 		return;
 	keep_variables(draft, module);

@@ -110,6 +110,19 @@ static bool is_git_config(const char *path)
 	return inside && (text_starts_with(path_name(path), "config") || strstr(inside, "/hooks"));
 }
 
+/* Under the git module these are copies without credentials, which no rule of the module names. */
+static bool is_git_settings_copy(const struct former *former, const char *path)
+{
+	const char *name = path_below(path, former->home);
+
+	if (!name || (strcmp(name, ".gitconfig") != 0 && strcmp(name, ".config/git/config") != 0))
+		return false;
+	VEC_EACH(rule, &former->rules)
+		if (rule->module && strcmp(rule->module, "git") == 0)
+			return true;
+	return false;
+}
+
 static void add_file_use(struct draft *draft, const struct former *former,
 			 const struct former_rule *rule, struct use use)
 {
@@ -121,6 +134,11 @@ static void add_file_use(struct draft *draft, const struct former *former,
 
 	if (use.link && region->right != RIGHT_KERNEL && !path_within(path, "/dev"))
 		strings_add(&draft->links, path);
+	if (!changes && rule->id != D_RO && rule->id != D_RW &&
+	    is_git_settings_copy(former, path)) {
+		draft->read_git_settings = true;
+		return;
+	}
 	if (!of_host)
 		return;
 	strings_add(&draft->touched, path);

@@ -68,3 +68,22 @@ passes_tightened() {
 	limen -- cat ~/.nvm/versions/unused
 	run -1 limen --policy ~/tight -- cat ~/.nvm/versions/unused
 }
+
+@test "a commit from a linked worktree" {
+	need git
+	git config --global user.name Tester
+	git config --global user.email tester@example.test
+	git init -q ~/main
+	git -C ~/main commit -q --allow-empty -m first
+	git -C ~/main worktree add -q ~/linked
+	cd ~/linked
+	passes_tightened git commit -q --allow-empty -m again
+	same "$(git log --format=%an | uniq -c | xargs)" "3 Tester"
+
+	cd ~/main
+	install -D /dev/null ~/.config/git/ignore
+	limen -- git config user.name
+	limen tighten -o ~/tight
+	same "$(limen --policy ~/tight -- git config user.name)" Tester
+	lacks "$(limen --policy ~/tight -- git worktree list)" prunable
+}
