@@ -190,6 +190,8 @@ int filter_build(enum sensor sensor, bool listener, unsigned extras, struct sock
 	bool trap_files = listener && (sensor == SENSOR_SHIM || sensor == SENSOR_SECCOMP);
 	int r = add_compat_architecture(filter) ?: add_refusals(filter);
 
+	/* As a tree it loads faster, because the kernel tries it on every call number first. */
+	r = r ?: seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	if (r == 0 && listener)
 		r = add_traps(filter, sensor, extras);
 	r = r ?: export_program(filter, trap_files, ret);

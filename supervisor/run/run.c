@@ -123,6 +123,11 @@ static int build_filter(struct run *run, struct error *err)
 			    &run->filter, err);
 }
 
+static int open_audit(struct run *run, struct error *err)
+{
+	return audit_start(run->base, run->plan, run->record, run->choice.sensor, &run->audit, err);
+}
+
 /* What can be done while bwrap is busy. */
 static int prepare(struct run *run, struct error *err)
 {
@@ -133,7 +138,11 @@ static int prepare(struct run *run, struct error *err)
 	run->base = make_loop(&run->plan->net);
 	if (!run->base)
 		return fail_errno(err, errno, "cannot make an event loop");
-	return build_filter(run, err);
+
+	int r = build_filter(run, err);
+
+	/* The record names its sensor, and a tracer may yet fail to attach. */
+	return r < 0 || run->tracer ? r : open_audit(run, err);
 }
 
 static int attach_tracer(struct run *run, struct error *err)
@@ -153,9 +162,8 @@ static int attach_tracer(struct run *run, struct error *err)
 static int start_watching(struct run *run, struct error *err)
 {
 	const struct plan *plan = run->plan;
-	int r = run->tracer ? attach_tracer(run, err) : 0;
+	int r = run->tracer ? attach_tracer(run, err) ?: open_audit(run, err) : 0;
 
-	r = r ?: audit_start(run->base, plan, run->record, run->choice.sensor, &run->audit, err);
 	r = r
 		    ?: net_start(run->base, plan, run->audit,
 				 run->sandbox->fds[READY_NET_NAMESPACE], &run->net, err);
