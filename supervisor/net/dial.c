@@ -4,8 +4,7 @@
 
 static const struct timeval head_start = { .tv_usec = 200 * 1000 };
 
-struct
-try {
+struct probe {
 	struct dial *dial;
 	struct endpoint endpoint;
 	struct event *settled; /* NULL unless under way */
@@ -13,7 +12,7 @@ try {
 
 struct dial {
 	const struct inside *inside;
-	struct try tries[ARRAY_SIZE(((struct addresses *)NULL)->items)];
+	struct probe probes[ARRAY_SIZE(((struct addresses *)NULL)->items)];
 	unsigned count, started, under_way;
 	int failure;
 	struct event *timer;
@@ -24,12 +23,12 @@ struct dial {
 static void advance(struct dial *dial);
 
 /* Returns the socket. */
-static int end_try(struct try *try)
+static int end_probe(struct probe *probe)
 {
-	int fd = event_get_fd(try->settled);
+	int fd = event_get_fd(probe->settled);
 
-	event_free(TAKE(try->settled));
-	try->dial->under_way--;
+	event_free(TAKE(probe->settled));
+	probe->dial->under_way--;
 	return fd;
 }
 
@@ -37,9 +36,9 @@ void dial_cancel(struct dial *dial)
 {
 	if (!dial)
 		return;
-	ARRAY_EACH(try, dial->tries)
-		if (try->settled)
-			close(end_try(try));
+	ARRAY_EACH(probe, dial->probes)
+		if (probe->settled)
+			close(end_probe(probe));
 	event_free(dial->timer);
 	free(dial);
 }
@@ -73,14 +72,14 @@ static int connect_result(int fd)
 
 static void on_settled(evutil_socket_t fd, short events, void *context)
 {
-	struct try *try = context;
-	struct dial *dial = try->dial;
+	struct probe *probe = context;
+	struct dial *dial = probe->dial;
 	int result = connect_result(fd);
 
 	(void)events;
-	end_try(try);
+	end_probe(probe);
 	if (result == 0) {
-		conclude(dial, fd, try->endpoint);
+		conclude(dial, fd, probe->endpoint);
 		return;
 	}
 	close(fd);
@@ -88,19 +87,19 @@ static void on_settled(evutil_socket_t fd, short events, void *context)
 	advance(dial);
 }
 
-static int start_try(struct try *try)
+static int start_probe(struct probe *probe)
 {
-	struct dial *dial = try->dial;
-	int family = endpoint_family(&try->endpoint);
+	struct dial *dial = probe->dial;
+	int family = endpoint_family(&probe->endpoint);
 	AUTO_CLOSE int fd = dial->inside ? inside_socket(dial->inside, family)
 					 : socket_open(family, SOCK_STREAM, 0);
-	int result = fd < 0 ? fd : endpoint_connect(fd, family, &try->endpoint);
+	int result = fd < 0 ? fd : endpoint_connect(fd, family, &probe->endpoint);
 
 	if (result < 0 && result != -EINPROGRESS)
 		return result;
-	try->settled = must_alloc(
-		event_new(event_get_base(dial->timer), take_fd(&fd), EV_WRITE, on_settled, try));
-	event_add(try->settled, NULL);
+	probe->settled = must_alloc(
+		event_new(event_get_base(dial->timer), take_fd(&fd), EV_WRITE, on_settled, probe));
+	event_add(probe->settled, NULL);
 	dial->under_way++;
 	return 0;
 }
@@ -108,7 +107,7 @@ static int start_try(struct try *try)
 static void advance(struct dial *dial)
 {
 	while (dial->started < dial->count) {
-		int result = start_try(&dial->tries[dial->started++]);
+		int result = start_probe(&dial->probes[dial->started++]);
 
 		if (result == 0) {
 			if (dial->started < dial->count)
@@ -142,7 +141,7 @@ struct dial *dial_start(struct event_base *base, const struct inside *inside,
 		.context = context,
 	};
 	for (unsigned i = 0; i < addresses->count; i++)
-		dial->tries[i] = (struct try){ dial, { addresses->items[i], port }, NULL };
+		dial->probes[i] = (struct probe){ dial, { addresses->items[i], port }, NULL };
 	event_active(dial->timer, EV_TIMEOUT, 0);
 	return dial;
 }

@@ -87,6 +87,12 @@ int net_start(struct event_base *base, const struct plan *plan, struct audit *au
 	return 0;
 }
 
+void net_remark(const struct net *net, struct error *err)
+{
+	if (net->proxy_trouble)
+		error_add(err, 0, "there were %s", net->proxy_trouble);
+}
+
 void net_stop(struct net *net)
 {
 	if (!net)

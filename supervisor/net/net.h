@@ -30,5 +30,8 @@ MUST_CHECK int net_start(struct event_base *base, const struct plan *plan, struc
 /* Logs the call and answers its trap, now or later. Borrows call for this call only. */
 void net_handle(struct net *net, const struct net_call *call);
 
+/* Adds a remark to err if connections failed for a reason that the command could not see. */
+void net_remark(const struct net *net, struct error *err);
+
 /* Sends what the sandbox has left unsent, logs the open connections and frees net. */
 void net_stop(struct net *net);

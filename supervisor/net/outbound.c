@@ -91,6 +91,7 @@ static void resolve(struct outbound *outbound, struct name *name, void (*done)(v
 static void proxy_failed(struct outbound *outbound, const char *what)
 {
 	audit_blind_spot(outbound->net->audit, what);
+	outbound->net->proxy_trouble = what;
 	give_up(outbound, -ECONNREFUSED);
 }
 

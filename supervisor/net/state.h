@@ -15,6 +15,7 @@ struct net {
 	struct names *names;
 	struct proxy *proxy; /* NULL if the host uses none */
 	struct name *proxy_name;
+	const char *proxy_trouble; /* the latest, or NULL */
 	struct relays *relays;
 	struct datagrams *datagrams;
 	struct dns *dns;

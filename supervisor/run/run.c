@@ -258,6 +258,7 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 	extras_drain(&run->extras, run->base, run->audit);
 	terminal_free(TAKE(run->terminal));
 	sense_finish(run->sense);
+	net_remark(run->net, err);
 	net_stop(TAKE(run->net));
 	extras_finish(&run->extras, run->audit, err);
 	if (!end.orderly)

@@ -166,8 +166,10 @@ served by 203.0.113.11 port 80"
 }
 
 @test "a proxy that refuses or cannot be used is named" {
-	HTTPS_PROXY=203.0.113.10:3128 run -0 client --net site.test -- connect site.test:443
+	HTTPS_PROXY=203.0.113.10:3128 run -0 --separate-stderr client --net site.test -- connect site.test:443
 	same "$output" ECONNREFUSED
+	# shellcheck disable=SC2154 # bats sets it
+	contains "$stderr" "HTTPS_PROXY lacked the right password"
 	contains "$(blind_spots)" "HTTPS_PROXY lacked the right password"
 	HTTPS_PROXY=socks5://proxy.test:1080 run -125 limen --net site.test -- touch ran
 	contains "$output" "can only use an http:// one"
