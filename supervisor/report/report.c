@@ -7,15 +7,23 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static size_t folder_length(const char *target)
+size_t sighting_folder_length(const struct sighting *sighting)
 {
+	const char *target = sighting->access->target;
+	const char *in_home = sighting->access->verdict == VERDICT_DIVERTED
+				      ? path_below(target, sighting->record->home)
+				      : NULL;
+
+	if (in_home)
+		return (size_t)(strchrnul(in_home, '/') - target);
 	return target[0] == '/' ? (size_t)(strrchr(target, '/') + 1 - target) : 0;
 }
 
-static int compare_folders(const char *a, const char *b)
+static int compare_folders(const struct sighting *a, const struct sighting *b)
 {
-	size_t length_a = folder_length(a), length_b = folder_length(b);
-	int order = memcmp(a, b, length_a < length_b ? length_a : length_b);
+	size_t length_a = sighting_folder_length(a), length_b = sighting_folder_length(b);
+	int order = memcmp(a->access->target, b->access->target,
+			   length_a < length_b ? length_a : length_b);
 
 	return order ? order : ORDER(length_a, length_b);
 }
@@ -27,7 +35,7 @@ static const char *exe_of(const struct sighting *sighting)
 
 static int compare_keys(const struct sighting *a, const struct sighting *b)
 {
-	int order = compare_folders(a->access->target, b->access->target);
+	int order = compare_folders(a, b);
 
 	if (!order)
 		order = strcmp(a->access->target, b->access->target);
@@ -72,7 +80,7 @@ static void merge_sightings(struct report *report)
 	uint32_t folder = 0;
 
 	VEC_EACH(sighting, &report->sightings) {
-		if (row && compare_folders(row_access(row)->target, sighting->access->target) != 0)
+		if (row && compare_folders(row->sightings, sighting) != 0)
 			folder++;
 		if (!row || compare_keys(row->sightings, sighting) != 0)
 			row = VEC_PUSH(&report->rows, { .sightings = sighting, .folder = folder });

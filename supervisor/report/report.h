@@ -49,6 +49,10 @@ const struct rule *row_rule(const struct row *row);
 /* Whether a list of accesses has it: an allowed one needs --all, or a reason to stand out. */
 bool report_lists(const struct report *report, const struct row *row);
 
+/* How much of its target it is grouped under: its directory, with the slash. A program that finds
+ * no folder of its own in the home builds a whole tree there, which counts as one. */
+size_t sighting_folder_length(const struct sighting *sighting);
+
 /* Whether it went to one of the sandbox's own temporary folders. */
 bool sighting_is_temporary(const struct sighting *sighting);
 

@@ -139,7 +139,9 @@ static void put_group(const struct page *page, const struct group *group)
 		put_row(page, &first[i], (int)width);
 	if (shown < group->count) {
 		AUTO_FREE char *more = words_count(group->count - shown, NULL);
-		AUTO_FREE char *parent = path_parent(access->target);
+		size_t length = sighting_folder_length(first->sightings);
+		bool slash = length > 1 && access->target[length - 1] == '/';
+		AUTO_FREE char *parent = xstrndup(access->target, length - slash);
 		AUTO_FREE char *folder = words_target(row_record(first), parent);
 
 		put_detail(page, "",

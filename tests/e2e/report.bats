@@ -150,3 +150,11 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 		contains "$output" "unknown option '--bogus'"
 	done
 }
+
+@test "a tree built in the hidden home is one group" {
+	limen -q -- sh -c 'mkdir -p ~/.tool/a/b/c ~/.tool/d/e; touch ~/.tool/a/1 ~/.tool/d/e/2 ~/.tool/3 ~/.other'
+	run -0 limen report
+	same "$(grep -c 'persist .tool' <<<"$output")" 1
+	contains "$output" "more in ~/.tool"
+	contains "$output" "/.other"
+}
