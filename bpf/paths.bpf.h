@@ -5,6 +5,8 @@
 
 #include "bpf/draft.bpf.h"
 
+#define PROC_SUPER_MAGIC 0x9fa0
+
 #define WALK_ON 0
 #define WALK_FAILED (-1)
 
@@ -126,6 +128,28 @@ static __always_inline void remember_base(struct draft *draft, const char *trail
 	bpf_probe_read_kernel(recent->trail, at_most(length, sizeof(recent->trail)), trail);
 }
 
+/* A nested sandbox keeps a descriptor for the /proc that it has left behind. Wherever that is
+ * mounted, its files go by their usual names. */
+static __always_inline int walk_in_proc(struct draft *draft, struct place start)
+{
+	struct vfsmount *mount = (void *)start.mount;
+
+	if (BPF_CORE_READ(mount, mnt_sb, s_magic) != PROC_SUPER_MAGIC)
+		return WALK_FAILED;
+	draft->used = draft->trail_start;
+	draft->at = start;
+	enter_mount(draft);
+	draft->root = (struct place){ start.mount, draft->mount_root };
+
+	int origin = walk(draft);
+
+	if (origin == TRAIL_FROM_ROOT) {
+		__builtin_memcpy(draft_end(draft), "proc", sizeof("proc"));
+		draft->used += sizeof("proc");
+	}
+	return origin;
+}
+
 /* Adds the path of draft->at, if it has one. */
 VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
 {
@@ -146,6 +170,8 @@ VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
 
 	int origin = walk(draft);
 
+	if (origin <= 0)
+		origin = walk_in_proc(draft, start);
 	if (origin <= 0) {
 		draft->used = draft->trail_start;
 		return 0;
