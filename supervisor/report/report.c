@@ -146,8 +146,10 @@ bool sighting_is_temporary(const struct sighting *sighting)
 bool sighting_is_change(const struct sighting *sighting)
 {
 	const struct record_access *access = sighting->access;
+	bool thrown_away =
+		strcmp(record_rule(sighting->record, access->rule)->text, "home hidden") == 0;
 
-	return access->verdict == VERDICT_ALLOWED &&
+	return access->verdict == VERDICT_ALLOWED && !thrown_away &&
 	       (access->op == OP_WRITE || access->op == OP_DELETE) &&
 	       !path_within(access->target, "/dev") && !path_within(access->target, "/proc") &&
 	       !sighting_is_temporary(sighting);
