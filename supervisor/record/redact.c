@@ -1,40 +1,42 @@
 /* Keeps the values of passed variables out of recorded command lines. */
 #include "supervisor/record/redact.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 /* Shorter values, such as "1" or "true", are no secrets and would match everywhere. */
 #define SHORTEST_VALUE 6
 
-static void blank(char *word, const char *value)
+/* With `cut`, the word may end in the middle of the value. */
+static void mark(const char *word, const char *value, bool cut, bool *secret)
 {
-	size_t length = strlen(value);
-	char *end = length >= SHORTEST_VALUE ? strstr(word, value) : NULL;
+	size_t length = strlen(word), size = strlen(value);
 
-	if (!end)
+	if (size < SHORTEST_VALUE)
 		return;
-	for (const char *next = end; *next;) {
-		if (strncmp(next, value, length) == 0) {
-			end = mempcpy(end, "***", 3);
-			next += length;
-		} else {
-			*end++ = *next++;
-		}
-	}
-	*end = '\0';
+	for (const char *at = word; (at = strstr(at, value)); at += size)
+		memset(secret + (at - word), true, size);
+	for (size_t tail = length < size ? length : size; cut && tail >= SHORTEST_VALUE; tail--)
+		if (memcmp(word + length - tail, value, tail) == 0)
+			memset(secret + length - tail, true, tail);
 }
 
-/* A command line that a sensor cut short may end in the middle of a value. */
-static void blank_tail(char *word, const char *value)
+/* All values are found before any is replaced, since one may be a part of another. */
+static json_t *redact(char *word, const struct strings *values, bool cut)
 {
-	size_t length = strlen(word), longest = strlen(value);
+	AUTO_FREE bool *secret = xcalloc(strlen(word) + 1, sizeof(bool));
+	char *end = word;
 
-	for (size_t tail = length < longest ? length : longest; tail >= SHORTEST_VALUE; tail--) {
-		if (memcmp(word + length - tail, value, tail) == 0) {
-			memcpy(word + length - tail, "***", sizeof("***"));
-			return;
-		}
+	VEC_EACH(value, values)
+		mark(word, *value, cut, secret);
+	for (size_t i = 0; word[i]; i++) {
+		if (!secret[i])
+			*end++ = word[i];
+		else if (!secret[i + 1])
+			end = mempcpy(end, "***", 3);
 	}
+	*end = '\0';
+	return json_from_bytes(word);
 }
 
 json_t *redact_words(const char *words, size_t size, const struct strings *values)
@@ -45,12 +47,7 @@ json_t *redact_words(const char *words, size_t size, const struct strings *value
 		AUTO_FREE char *word = xstrndup(words + at, size - at);
 
 		at += strlen(word) + 1;
-		VEC_EACH(value, values) {
-			blank(word, *value);
-			if (at >= size)
-				blank_tail(word, *value);
-		}
-		json_array_append_new(array, json_from_bytes(word));
+		json_array_append_new(array, redact(word, values, at >= size));
 	}
 	return array;
 }
@@ -60,10 +57,7 @@ void redact_array(json_t *array, const struct strings *values)
 	for (size_t i = 0; i < json_array_size(array); i++) {
 		AUTO_FREE char *word = json_to_bytes(json_array_get(array, i));
 
-		if (!word)
-			continue;
-		VEC_EACH(value, values)
-			blank(word, *value);
-		json_array_set_new(array, i, json_from_bytes(word));
+		if (word)
+			json_array_set_new(array, i, redact(word, values, false));
 	}
 }
