@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "shim/climb.h"
 #include "shim/preload/shim.h"
 
 /* Joining costs about as much as this many trapped calls, which is all that many programs make. */
@@ -59,17 +60,22 @@ static bool leads_through_proc(const char *path)
 /* Returns the size with the NUL, or 0 if the path cannot go through the ring. */
 static size_t spell_path(const struct path_call *call, uint32_t epoch, char path[LANE_PATH_SIZE])
 {
-	size_t start = 0, size = strlen(call->name) + 1;
+	const char *name = call->name;
+	size_t start = 0;
 
-	if (call->name[0] != '/') {
+	if (name[0] != '/') {
 		start = base_path(call->dir_fd, epoch, path);
 		if (start == 0)
 			return 0;
+		start = climb(path, start, &name);
 		path[start++] = '/';
 	}
+
+	size_t size = strlen(name) + 1;
+
 	if (start + size > LANE_PATH_SIZE)
 		return 0;
-	memcpy(path + start, call->name, size);
+	memcpy(path + start, name, size);
 	return leads_through_proc(path) ? 0 : start + size;
 }
 

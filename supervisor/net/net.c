@@ -173,7 +173,11 @@ static void observe(struct net *net, const struct net_call *call)
 	if (stays_inside || (call->kind == NET_CALL_CONNECT && wanted.port == 0))
 		return;
 	net_describe(net, &wanted, &to);
-	net_log(net, OP_CONNECT, to.target, net_judge_host(net->policy, to.host, wanted.port),
+
+	bool datagram = call->kind == NET_CALL_SEND && net->policy->mode != NETWORK_ON;
+
+	net_log(net, OP_CONNECT, to.target,
+		(datagram ? net_judge_datagram : net_judge_host)(net->policy, to.host, wanted.port),
 		call->program);
 }
 

@@ -213,6 +213,13 @@ void files_changed(struct files *files, const char *path, const char *link)
 	}
 }
 
+void files_made_directory(struct files *files, const char *path)
+{
+	files_changed(files, path, NULL);
+	insert(&files->looked, path, strlen(path))->file =
+		(struct file){ .mode = S_IFDIR | 0777, .is_new = true };
+}
+
 static void move_told_below(struct files *files, const char *from, const char *to)
 {
 	struct strings moved = { 0 };
@@ -246,6 +253,18 @@ void files_renamed(struct files *files, const char *from, const char *to)
 		forget_looked(files);
 	if (had_links)
 		move_told_below(files, from, to);
+}
+
+void files_exchanged(struct files *files, const char *one, const char *other)
+{
+	static const char aside[] = "/."; /* no walk ends at this name */
+
+	/* What we have looked at may already be the outcome. */
+	forget_looked(files);
+	files_renamed(files, one, aside);
+	forget_looked(files);
+	files_renamed(files, other, one);
+	files_renamed(files, aside, other);
 }
 
 void files_note_miss(struct files *files, const char *path)

@@ -13,7 +13,7 @@
 
 struct file {
 	mode_t mode; /* 0 if there is none */
-	bool ours; /* the user owns it */
+	bool ours;   /* the user owns it */
 	dev_t device;
 	ino_t inode;
 	bool is_new; /* made since the run began */
@@ -48,6 +48,8 @@ void files_will_change(struct files *files, const char *path, bool with_contents
 /* A call has made or removed this name. link is its text if it is now a symbolic link. */
 void files_changed(struct files *files, const char *path, const char *link);
 void files_renamed(struct files *files, const char *from, const char *to);
+void files_exchanged(struct files *files, const char *one, const char *other);
+void files_made_directory(struct files *files, const char *path);
 
 /* A call found nothing at this name, and nor do we. If it is later removed without having been
  * made, it was a dangling link that went before we could read it. */

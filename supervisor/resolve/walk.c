@@ -8,6 +8,7 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "shim/climb.h"
 #include "supervisor/sense/proc.h"
 
 #define MOST_LINKS 40
@@ -22,10 +23,8 @@ struct walk {
 	char pending[3 * PATH_MAX];
 };
 
-static bool push_text(struct walk *walk, const char *text)
+static bool push_text(struct walk *walk, const char *text, size_t length)
 {
-	size_t length = strlen(text);
-
 	if (length > (size_t)(walk->next - walk->pending))
 		return false;
 	walk->next = memcpy(walk->next - length, text, length);
@@ -190,7 +189,7 @@ static void skip_known_directories(struct walk *walk)
 static bool follow(struct walk *walk, const char *link)
 {
 	go_up(walk);
-	return ++walk->links <= MOST_LINKS && push_text(walk, link);
+	return ++walk->links <= MOST_LINKS && push_text(walk, link, strlen(link));
 }
 
 static enum walk_outcome walk_names(struct walk *walk)
@@ -245,6 +244,14 @@ static enum walk_outcome walk_names(struct walk *walk)
 	return finish_at(walk, S_IFDIR | 0777);
 }
 
+static bool push_relative(struct walk *walk, const char *base, const char *name)
+{
+	size_t length = climb(base, base[1] ? strlen(base) : 0, &name);
+
+	return push_text(walk, name, strlen(name)) &&
+	       ((length && !name[0]) || push_text(walk, "/", 1)) && push_text(walk, base, length);
+}
+
 enum walk_outcome walk_path(const struct walk_request *request, struct walk_result *result)
 {
 	const struct call_path *path = &request->path;
@@ -260,17 +267,15 @@ enum walk_outcome walk_path(const struct walk_request *request, struct walk_resu
 	result->reopened = !path->name[0];
 	result->inner_read_only = false;
 
-	if (!push_text(&walk, path->name))
+	bool relative = path->name[0] != '/';
+
+	if (relative && !path->base)
 		return WALK_UNKNOWN;
-	if (path->name[0] != '/') {
-		if (!path->base)
-			return WALK_UNKNOWN;
-		if (path->base[0] != '/') /* "pipe:[12]" */
-			return WALK_NOT_OURS;
-		if ((path->name[0] && path->base[1] && !push_text(&walk, "/")) ||
-		    !push_text(&walk, path->base))
-			return WALK_UNKNOWN;
-	}
+	if (relative && path->base[0] != '/') /* "pipe:[12]" */
+		return WALK_NOT_OURS;
+	if (relative ? !push_relative(&walk, path->base, path->name)
+		     : !push_text(&walk, path->name, strlen(path->name)))
+		return WALK_UNKNOWN;
 	skip_known_directories(&walk);
 	return walk_names(&walk);
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/net.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <sys/un.h>
 
 #include "policy/base/cleanup.h"
@@ -24,6 +25,8 @@ static int read_base(const struct trap *trap, int fd, char base[PATH_MAX])
 		snprintf(entry, sizeof(entry), "fd/%d", fd);
 	if (proc_link(trap->thread, entry, base))
 		return 0;
+	if (errno == ENAMETOOLONG) /* for us; the call itself works from any depth */
+		return -ERANGE;
 	if (errno != EACCES || fd == AT_FDCWD)
 		return errno == ENOENT ? -EBADF : -errno;
 
@@ -146,6 +149,23 @@ int decode_call(const struct trapped_call *trapped, struct decoded_call *ret)
 	begin(ret, trapped->row->kind);
 	return harmless(trapped->row->kind >= KIND_CONNECT ? decode_socket_call(trapped, ret)
 							   : decode_file_call(trapped, ret));
+}
+
+unsigned decode_message_count(const struct trapped_call *trapped)
+{
+	unsigned count = trapped->row->kind == KIND_SENDMSG
+				 ? (unsigned)argument(trapped, trapped->row->flags, 1)
+				 : 1;
+
+	return count < UIO_MAXIOV ? count : UIO_MAXIOV;
+}
+
+int decode_message(const struct trapped_call *trapped, unsigned index, struct decoded_call *ret)
+{
+	struct trapped_call one = *trapped;
+
+	one.arguments[one.row->path] += (uint64_t)index * (one.narrow ? 32 : 64);
+	return decode_call(&one, ret);
 }
 
 int decode_socketcall(struct trapped_call *trapped)

@@ -24,6 +24,10 @@ struct decoded_call {
  * -errno if we could not see. */
 int decode_call(const struct trapped_call *trapped, struct decoded_call *ret);
 
+/* sendmmsg can have many messages, each with its own address. decode_call() reads the first. */
+unsigned decode_message_count(const struct trapped_call *trapped);
+int decode_message(const struct trapped_call *trapped, unsigned index, struct decoded_call *ret);
+
 /* Unpacks 32-bit x86's socketcall into the call that it stands for. Returns as above. */
 int decode_socketcall(struct trapped_call *trapped);
 

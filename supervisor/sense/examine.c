@@ -150,6 +150,9 @@ static bool is_beside_the_point(const struct call *call, const struct question *
 	if (answer->walk.reopened && verdict != VERDICT_ALLOWED &&
 	    (call->kind == KIND_OPEN || !exists(answer->walk.presence)))
 		return true;
+	/* An open file that has lost its name, or never had one. */
+	if (answer->walk.reopened && call->kind == KIND_MODIFY && !exists(answer->walk.presence))
+		return true;
 	if (verdict == VERDICT_DENIED)
 		return false;
 	return (question->finished && question->error != 0) ||

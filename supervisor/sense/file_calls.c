@@ -147,7 +147,9 @@ static void observe_creation(const struct scene *scene)
 	struct answer answer;
 
 	observe(scene, ask(call, OP_WRITE, INTENT_EXCLUSIVE, false), &answer);
-	if (call->finished || answer.walk.presence == PRESENCE_MISSING)
+	if (call->kind == KIND_MKDIR && succeeded(call) && answer.outcome == WALK_RESOLVED)
+		files_made_directory(scene->files, answer.walk.path);
+	else if (call->finished || answer.walk.presence == PRESENCE_MISSING)
 		note_change(scene, &answer, call->kind == KIND_SYMLINK ? call->path2.name : NULL);
 }
 
@@ -203,26 +205,38 @@ static void observe_link(const struct scene *scene)
 
 	observe_pair(scene, ask(call, OP_READ, INTENT_USE, call->flags & AT_SYMLINK_FOLLOW),
 		     ask(call, OP_WRITE, INTENT_EXCLUSIVE, false), &from, &to);
-	note_change(scene, &to, NULL);
+
+	/* A hard link to a symbolic link is another one. */
+	char *text =
+		from.outcome == WALK_RESOLVED && S_ISLNK(from.walk.file.mode)
+			? files_get(scene->files, from.walk.path, strlen(from.walk.path), 0, false)
+				  ->link
+			: NULL;
+	AUTO_FREE char *link = text ? xstrdup(text) : NULL;
+
+	note_change(scene, &to, link);
 }
 
 static void observe_rename(const struct scene *scene)
 {
 	const struct call *call = scene->call;
 	enum intent intent = call->flags & RENAME_NOREPLACE ? INTENT_EXCLUSIVE : INTENT_CREATE;
+	bool swaps = call->flags & RENAME_EXCHANGE;
 	struct answer from, to;
 
-	observe_pair(scene, ask(call, OP_DELETE, INTENT_USE, false),
-		     ask(call, OP_WRITE, intent, false), &from, &to);
+	observe_pair(scene, ask(call, swaps ? OP_WRITE : OP_DELETE, INTENT_USE, false),
+		     ask(call, OP_WRITE, swaps ? INTENT_USE : intent, false), &from, &to);
 	if (from.outcome != WALK_RESOLVED || to.outcome != WALK_RESOLVED)
 		return;
 	if (S_ISDIR(call->finished ? to.walk.file.mode : from.walk.file.mode))
 		repositories_note_move(scene->repositories, scene->plan, from.walk.path,
 				       &to.access);
 	if (succeeded(call)) {
-		files_renamed(scene->files, from.walk.path, to.walk.path);
+		(swaps ? files_exchanged : files_renamed)(scene->files, from.walk.path,
+							  to.walk.path);
 	} else if (!call->finished) {
-		files_will_change(scene->files, from.walk.path, S_ISDIR(from.walk.file.mode));
+		files_will_change(scene->files, from.walk.path,
+				  swaps || S_ISDIR(from.walk.file.mode));
 		files_will_change(scene->files, to.walk.path, false);
 	}
 }

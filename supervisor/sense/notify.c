@@ -21,14 +21,15 @@ static void pass_unread(struct sense *sense, const struct trap *trap, int reason
 	trap_continue(trap);
 }
 
-static void observe_stopped(struct sense *sense, const struct call *call, pid_t thread,
-			    const struct trap *trap)
+static int observe_stopped(struct sense *sense, const struct call *call, pid_t thread,
+			   const struct trap *trap)
 {
 	program_id program = programs_of_stopped(sense->programs, thread);
 
 	if (call->kind == KIND_EXEC)
 		programs_will_exec(sense->programs, thread);
-	sense_observe(sense, call, program, views_namespace_of(sense->views, thread), thread, trap);
+	return sense_observe(sense, call, program, views_namespace_of(sense->views, thread), thread,
+			     trap);
 }
 
 static int64_t admit(struct sense *sense, const struct trap *trap)
@@ -66,6 +67,21 @@ static int64_t answer_door(struct sense *sense, const struct trapped_call *trapp
 	return 0;
 }
 
+/* Returns the -errno to refuse the whole call with, or 0. */
+static int observe_later_messages(struct sense *sense, const struct trapped_call *trapped,
+				  struct decoded_call *decoded)
+{
+	int refusal = 0;
+
+	for (unsigned i = 1; i < decode_message_count(trapped) && !refusal; i++) {
+		if (decode_message(trapped, i, decoded) < 0)
+			continue;
+		tracer_sync(sense->setup.tracer);
+		refusal = observe_stopped(sense, &decoded->call, trapped->trap.thread, NULL);
+	}
+	return refusal;
+}
+
 static void serve_call(struct sense *sense, const struct trapped_call *trapped)
 {
 	enum call_kind kind = trapped->row->kind;
@@ -75,8 +91,11 @@ static void serve_call(struct sense *sense, const struct trapped_call *trapped)
 	    (int)trapped->arguments[0] == LANE_DOOR && !trapped->arguments[1])
 		return trap_return(&trapped->trap, answer_door(sense, trapped));
 
-	int r = decode_call(trapped, &decoded);
+	int r = kind == KIND_SENDMSG ? observe_later_messages(sense, trapped, &decoded) : 0;
 
+	if (r < 0)
+		return trap_return(&trapped->trap, r);
+	r = decode_call(trapped, &decoded);
 	if (r < 0)
 		return pass_unread(sense, &trapped->trap, r);
 	if (sense->lane &&

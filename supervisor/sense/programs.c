@@ -10,6 +10,7 @@
 
 #define MOST_ARGUMENT_BYTES 4096
 #define MOST_ANCESTORS 64
+#define DELETED " (deleted)" /* what /proc adds to the name of a removed file */
 
 /* An id does not pass to a new process this quickly, so for so long an entry needs no check. */
 #define TRUST_NS (250 * NS_PER_MS)
@@ -97,6 +98,9 @@ static bool refresh(struct programs *programs, struct task *task, bool compare_a
 	/* Until its exec succeeds, the first process is still a part of limen. */
 	if (!proc_link(task->id, "exe", exe) || (!known && text_ends_with(exe, "/limen-init")))
 		return false;
+
+	if (text_ends_with(exe, DELETED))
+		exe[strlen(exe) - strlen(DELETED)] = '\0';
 
 	bool same_exe = known && strcmp(known, exe) == 0;
 

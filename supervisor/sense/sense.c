@@ -2,8 +2,8 @@
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
 
-void sense_observe(struct sense *sense, const struct call *call, program_id program,
-		   uint32_t namespace, pid_t thread, const struct trap *trap)
+int sense_observe(struct sense *sense, const struct call *call, program_id program,
+		  uint32_t namespace, pid_t thread, const struct trap *trap)
 {
 	struct scene scene = { .plan = sense->setup.plan,
 			       .audit = sense->setup.audit,
@@ -19,6 +19,7 @@ void sense_observe(struct sense *sense, const struct call *call, program_id prog
 	file_call_observe(&scene);
 	if (trap)
 		trap_continue(trap);
+	return 0;
 }
 
 static void on_lane_call(void *context, program_id program, const struct call *call)

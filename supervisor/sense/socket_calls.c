@@ -42,8 +42,8 @@ static int observe_unix(const struct scene *scene, struct abstract_sockets *abst
 		       : 0;
 }
 
-void socket_call_observe(const struct scene *scene, struct net *net,
-			 struct abstract_sockets *abstract, const struct trap *trap)
+int socket_call_observe(const struct scene *scene, struct net *net,
+			struct abstract_sockets *abstract, const struct trap *trap)
 {
 	const struct call *call = scene->call;
 	sa_family_t family = call->address.ss_family;
@@ -57,7 +57,8 @@ void socket_call_observe(const struct scene *scene, struct net *net,
 					     .address = call->address,
 					     .trap = trap };
 
-		return net_handle(net, &internet);
+		net_handle(net, &internet);
+		return 0;
 	}
 
 	int refusal = family == AF_UNIX ? observe_unix(scene, abstract) : 0;
@@ -66,4 +67,5 @@ void socket_call_observe(const struct scene *scene, struct net *net,
 		trap_return(trap, refusal);
 	else if (trap)
 		trap_continue(trap);
+	return refusal;
 }

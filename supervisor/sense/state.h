@@ -28,6 +28,6 @@ struct sense {
 };
 
 /* Where every sensor's calls end up. trap is the call's own, if it waits for an answer, and thread
- * is the caller if it is stopped. */
-void sense_observe(struct sense *sense, const struct call *call, program_id program,
-		   uint32_t namespace, pid_t thread, const struct trap *trap);
+ * is the caller if it is stopped. Returns as socket_call_observe() does. */
+int sense_observe(struct sense *sense, const struct call *call, program_id program,
+		  uint32_t namespace, pid_t thread, const struct trap *trap);
