@@ -1,5 +1,6 @@
 #include "policy/plan/review.h"
 
+#include "policy/base/blank.h"
 #include "policy/base/path.h"
 #include "policy/plan/marks.h"
 
@@ -36,27 +37,13 @@ struct strings plan_variable_names(const struct plan *plan)
 	return names;
 }
 
-static void blank_out(char *word, const char *value)
-{
-	enum {
-		SHORTEST_SECRET = 6
-	};
-	size_t length = strlen(value);
-
-	for (char *at = word; length >= SHORTEST_SECRET && (at = strstr(at, value));) {
-		at = mempcpy(at, "***", 3);
-		memmove(at, at + length - 3, strlen(at + length - 3) + 1);
-	}
-}
-
 struct strings plan_public_command(const struct plan *plan)
 {
 	struct strings words = { 0 };
 
 	VEC_EACH(word, &plan->command) {
 		strings_add(&words, *word);
-		VEC_EACH(value, &plan->passed)
-			blank_out(words.items[words.count - 1], *value);
+		blank_out(words.items[words.count - 1], &plan->passed, false);
 	}
 	return words;
 }

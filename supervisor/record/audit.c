@@ -111,12 +111,11 @@ void audit_append(struct audit *audit, json_t *line)
 static json_t *header_line(const struct plan *plan, const struct new_record *record,
 			   enum sensor sensor)
 {
-	json_t *policy = plan_to_json(plan), *command = json_from_words(plan->command.items);
+	json_t *policy = plan_to_json(plan),
+	       *command = json_incref(json_object_get(policy, "command"));
 	char seconds[sizeof("2026-12-25T15:07:56")];
 	struct tm started;
 
-	redact_array(command, &plan->passed);
-	redact_array(json_object_get(policy, "command"), &plan->passed);
 	strftime(seconds, sizeof(seconds), "%FT%T", gmtime_r(&record->started.tv_sec, &started));
 	return json_pack("{si ss ss ss so so so so so so ss so}", "format", 1, "type", "run", "id",
 			 record->id, "version", LIMEN_VERSION, "started",
