@@ -7,12 +7,14 @@
 #include <termios.h>
 
 #include "policy/base/alloc.h"
+#include "supervisor/launch/keeper.h"
 
 /* One direction. It reads only when its buffer is empty, so a stalled side holds the other up and
  * never the event loop. */
 struct pump {
+	struct terminal *terminal;
 	struct event *readable, *writable;
-	bool running;
+	bool running, failed;
 	size_t start, end;
 	char buffer[16384];
 };
@@ -23,6 +25,7 @@ struct terminal {
 	bool shared; /* another program may be writing to the user's terminal too */
 	bool interactive, wants_keyboard, raw;
 	struct termios saved;
+	pid_t keeper; /* while raw */
 	struct pump keys, screen;
 };
 
@@ -43,9 +46,10 @@ static void pump_write(struct pump *pump)
 	ssize_t written = write(event_get_fd(pump->writable), pump->buffer + pump->start,
 				pump->end - pump->start);
 
+	pump->failed = written < 0 && errno != EAGAIN;
 	if (written >= 0)
 		pump->start += (size_t)written;
-	else if (errno != EAGAIN) /* hung up: discard, so that the writer is not stuck */
+	else if (pump->failed) /* discard, so that the writer is not stuck */
 		pump->start = pump->end;
 }
 
@@ -60,6 +64,26 @@ static bool pump_read(struct pump *pump)
 	return size > 0;
 }
 
+static void pump_stop(struct pump *pump)
+{
+	pump->running = false;
+	pump->start = pump->end;
+	event_del(pump->readable);
+	event_del(pump->writable);
+}
+
+/* When the user's terminal is gone, the command's goes too: its reads end and its writes fail. */
+static void pass_on_hangup(struct terminal *terminal)
+{
+	struct pollfd outer = { .fd = terminal->outer };
+
+	if (poll(&outer, 1, 0) <= 0)
+		return;
+	pump_stop(&terminal->keys);
+	pump_stop(&terminal->screen);
+	close_slot(&terminal->master);
+}
+
 static void pump_step(evutil_socket_t fd, short what, void *context)
 {
 	struct pump *pump = context;
@@ -69,6 +93,8 @@ static void pump_step(evutil_socket_t fd, short what, void *context)
 	if (pump->start < pump->end || pump_read(pump))
 		pump_write(pump);
 	pump_watch(pump);
+	if (pump->failed || !pump->running)
+		pass_on_hangup(pump->terminal);
 }
 
 static void pump_drain(struct pump *pump)
@@ -149,6 +175,7 @@ int terminal_open(struct event_base *base, int streams[3], struct terminal **ret
 
 	terminal->stream = first;
 	terminal->slave = -1;
+	terminal->keys.terminal = terminal->screen.terminal = terminal;
 
 	int r = open_pair(terminal);
 
@@ -190,18 +217,41 @@ void terminal_resize(struct terminal *terminal)
 		ioctl(terminal->master, TIOCSWINSZ, &size);
 }
 
+/* Raw mode would turn a Ctrl-D that is already typed into a NUL, so whole lines are taken first. */
+static void take_typed_lines(struct terminal *terminal)
+{
+	struct pollfd outer = { .fd = terminal->outer, .events = POLLIN };
+	struct pump *keys = &terminal->keys;
+
+	while (keys->end + 1 < sizeof(keys->buffer) && poll(&outer, 1, 0) > 0 &&
+	       outer.revents == POLLIN) {
+		size_t room = sizeof(keys->buffer) - keys->end - 1;
+		ssize_t size = read(outer.fd, keys->buffer + keys->end, room);
+
+		if (size < 0)
+			return;
+		keys->end += (size_t)size;
+		if (size == 0 || ((size_t)size < room && keys->buffer[keys->end - 1] != '\n'))
+			keys->buffer[keys->end++] = (char)terminal->saved.c_cc[VEOF];
+	}
+}
+
 /* In the background, setting the modes stops us until `fg`, as it would have the command. */
 static void enter_raw_mode(struct terminal *terminal)
 {
 	if (!terminal->raw &&
 	    (tcdrain(terminal->outer) < 0 || tcgetattr(terminal->outer, &terminal->saved) < 0))
-		return;
+		return pass_on_hangup(terminal);
+	if (!terminal->raw && (terminal->saved.c_lflag & ICANON))
+		take_typed_lines(terminal);
 
 	struct termios raw = terminal->saved;
 
 	cfmakeraw(&raw);
 	if (terminal->shared)
 		raw.c_oflag = terminal->saved.c_oflag;
+	if (terminal->keeper <= 0)
+		terminal->keeper = keeper_start(terminal->outer, &raw, &terminal->saved);
 	terminal->raw = tcsetattr(terminal->outer, TCSANOW, &raw) == 0;
 	terminal->keys.running = terminal->raw;
 	pump_watch(&terminal->keys);
@@ -223,6 +273,8 @@ void terminal_suspend(struct terminal *terminal)
 		pump_drain(&terminal->screen);
 	if (terminal->raw)
 		tcsetattr(terminal->outer, TCSADRAIN, &terminal->saved);
+	keeper_dismiss(terminal->keeper);
+	terminal->keeper = 0;
 	terminal->raw = terminal->keys.running = false;
 	pump_watch(&terminal->keys);
 }

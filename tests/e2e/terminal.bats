@@ -165,3 +165,35 @@ EOF
 	on_screen '^back'
 	[[ -e ran ]]
 }
+
+@test "lines and a Ctrl-D that were typed before the start reach the command" {
+	start_script 'sh script' <<'EOF'
+echo waiting
+until [ -e go ]; do sleep 0.01; done
+limen -- wc -l
+EOF
+	shows '^waiting'
+	term send-keys one Enter two Enter C-d x
+	shows '^x'
+	touch go
+	shows '^x*2$'
+}
+
+@test "a command that ignores the hang-up still finds its terminal gone" {
+	term new-window -n doomed "limen -- sh -c 'trap \"\" HUP; echo ready; cat; touch ended'"
+	shows '^ready'
+	term kill-window -t doomed
+	eventually test -e ended
+}
+
+@test "the modes are restored when limen itself is killed" {
+	start_script 'sh script' <<'EOF'
+before=$(stty -g)
+sh -c 'echo $$ >pid; exec limen -- sh -c "echo ready; sleep 60"'
+until [ "$(stty -g)" = "$before" ]; do sleep 0.01; done
+echo restored
+EOF
+	shows '^ready'
+	kill -KILL "$(<pid)"
+	shows 'restored'
+}
