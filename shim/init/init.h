@@ -19,5 +19,6 @@ _Noreturn void setup_failed(const char *step);
 /* Maps the job for the rest of this process's life. */
 void job_load(int fd, struct job *job);
 
-/* Starts the command under the filter, with this signal mask, and hands over the listener. */
-pid_t job_start(const struct job *job, const sigset_t *mask);
+/* Starts the command under the filter, with this signal mask, and hands over the listener.
+ * children turns readable when a child has died. */
+pid_t job_start(const struct job *job, const sigset_t *mask, int children);

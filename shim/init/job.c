@@ -1,6 +1,7 @@
 /* Reads the job and starts its command. */
 #include <errno.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -121,7 +122,7 @@ static _Noreturn void become_command(const struct job *job, const sigset_t *mask
 
 /* The filter traps sendmsg, so the process that installs it cannot send its own listener away.
  * It shares our descriptor table until it execs, and we send the listener for it. */
-pid_t job_start(const struct job *job, const sigset_t *mask)
+pid_t job_start(const struct job *job, const sigset_t *mask, int children)
 {
 	int report[2], listener;
 
@@ -135,7 +136,15 @@ pid_t job_start(const struct job *job, const sigset_t *mask)
 	if (command == 0)
 		become_command(job, mask, report[1]);
 
-	/* If the child fails instead, it tells the supervisor, which ends us. */
+	/* The child's end of the socket is in our table too, so its death would not end a read. */
+	struct pollfd news[] = { { report[0], POLLIN, 0 },
+				 { children, POLLIN, 0 },
+				 { CONTROL_FD, POLLIN, 0 } };
+
+	if (poll(news, 3, -1) < 0 || !news[0].revents) {
+		errno = ESRCH;
+		setup_failed("start the command");
+	}
 	if (read(report[0], &listener, sizeof(listener)) != sizeof(listener))
 		setup_failed("receive the listener");
 	errno = -control_send(CONTROL_FD, &(struct control_message){ .type = CONTROL_LISTENER },

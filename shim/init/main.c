@@ -122,8 +122,8 @@ static _Noreturn void serve(struct command *command, int children)
 	struct signalfd_siginfo ignored;
 
 	for (;;) {
-		if (poll(sources, 2, -1) < 0)
-			continue;
+		if (TEMP_FAILURE_RETRY(poll(sources, 2, -1)) < 0)
+			_exit(125);
 		if (sources[0].revents)
 			obey(command);
 		if (sources[1].revents && read(children, &ignored, sizeof(ignored)) > 0)
@@ -161,7 +161,7 @@ int main(void)
 	if (children < 0)
 		setup_failed("watch for children");
 
-	struct command command = { .pid = job_start(&job, &inherited),
+	struct command command = { .pid = job_start(&job, &inherited, children),
 				   .terminal = job.header.terminal,
 				   .has_terminal = job.header.flags & JOB_FOREGROUND };
 

@@ -1,10 +1,12 @@
 #include "supervisor/launch/sandbox.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "policy/base/file.h"
@@ -125,8 +127,19 @@ static int check_mounts(const struct sandbox *sandbox, const struct plan *plan, 
 	return 0;
 }
 
+/* If bwrap is killed early, its child waits for it for ever, and keeps our socket open. */
+static void await_word_or_death(const struct sandbox *sandbox)
+{
+	AUTO_CLOSE int bwrap = (int)syscall(SYS_pidfd_open, sandbox->bwrap, 0);
+	struct pollfd news[] = { { sandbox->control, POLLIN, 0 }, { bwrap, POLLIN, 0 } };
+
+	if (poll(news, 2, -1) > 0 && news[1].revents)
+		kill(-sandbox->bwrap, SIGKILL);
+}
+
 int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error *err)
 {
+	await_word_or_death(sandbox);
 	sandbox->init = peek_sender(sandbox->control);
 	return expect(sandbox, CONTROL_READY, sandbox->fds, err)
 		       ?: check_mounts(sandbox, plan, err);
@@ -198,6 +211,8 @@ int sandbox_start(struct sandbox *sandbox, const struct job_setup *job, struct e
 
 void sandbox_free(struct sandbox *sandbox)
 {
+	siginfo_t ended;
+
 	if (!sandbox)
 		return;
 	/* limen-init exits when this closes, and bwrap after it. */
@@ -206,7 +221,9 @@ void sandbox_free(struct sandbox *sandbox)
 	close_slot(&sandbox->messages);
 	ARRAY_EACH(fd, sandbox->fds)
 		close_slot(fd);
-	if (sandbox->bwrap)
+	if (sandbox->bwrap && waitid(P_PID, (id_t)sandbox->bwrap, &ended, WEXITED | WNOWAIT) == 0) {
+		kill(-sandbox->bwrap, SIGKILL); /* see await_word_or_death() */
 		waitpid(sandbox->bwrap, NULL, 0);
+	}
 	free(sandbox);
 }

@@ -1,5 +1,6 @@
 #include "supervisor/run/run.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -71,6 +72,19 @@ static void raise_descriptor_limit(void)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
+}
+
+/* Once the command runs it is too late to refuse, and watching it takes a few more. */
+static int require_spare_descriptors(struct error *err)
+{
+	int spare[8], r = 0;
+
+	ARRAY_EACH(fd, spare)
+		if ((*fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) < 0)
+			r = -errno;
+	ARRAY_EACH(fd, spare)
+		close_slot(fd);
+	return r < 0 ? fail_errno(err, -r, "cannot watch the command; raise 'ulimit -Hn'") : 0;
 }
 
 static int start_processes(struct run *run, struct error *err)
@@ -231,6 +245,7 @@ static int start_command(struct run *run, struct error *err)
 
 	r = r ?: put_hints(run, err);
 	r = r ?: terminal_open(run->base, job.streams, &run->terminal, err);
+	r = r ?: require_spare_descriptors(err);
 	if (r < 0)
 		return r;
 	list_variables(run, &variables);

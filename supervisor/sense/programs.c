@@ -162,9 +162,13 @@ static struct task *leader_of(struct programs *programs, pid_t id, int depth)
 program_id programs_of_stopped(struct programs *programs, pid_t thread)
 {
 	sweep_dead(programs);
+	errno = 0;
 
 	struct task *task = leader_of(programs, thread, 0);
 
+	if (!task && errno == EMFILE)
+		audit_blind_spot(programs->audit,
+				 "calls whose program is unknown: limen ran out of descriptors");
 	if (!task)
 		return 0;
 	/* Other threads can still make calls while one of them is on its way into exec. */
