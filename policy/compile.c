@@ -9,6 +9,7 @@ static void compiler_clear(struct compiler *compiler)
 		claim_free(*claim);
 	free(compiler->claims.items);
 	tree_free(compiler->tree, NULL);
+	tree_free(compiler->folders, NULL);
 	tree_free(compiler->writable, NULL);
 	for (size_t i = 0; i < compiler->policy->statements.count; i++)
 		free(compiler->targets[i]);
@@ -155,6 +156,8 @@ int plan_compile(const struct policy *policy, struct plan **ret, struct error *e
 		.targets = xcalloc(policy->statements.count, sizeof(char *)),
 	};
 
+	tree_insert(&compiler.folders, policy->home);
+	tree_insert(&compiler.folders, policy->project);
 	copy_rules(policy, compiler.plan);
 	copy_settings(policy, compiler.plan);
 	compile_network(&compiler);

@@ -2,8 +2,10 @@
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/dirs.h"
 #include "policy/plan/marks.h"
 #include "policy/plan/resolve.h"
+#include "policy/policy.h"
 
 static bool link_is_inside(const struct plan *plan, const char *path)
 {
@@ -76,6 +78,15 @@ static bool is_standard_device(const char *path)
 	return false;
 }
 
+static bool is_policy_file(const struct plan *plan, const char *path)
+{
+	AUTO_FREE char *local = path_join(plan->project, PROJECT_FOLDER);
+	AUTO_FREE char *global = dirs_path(DIR_CONFIG, plan->home, "");
+	const char *rest = path_below(path, local) ?: path_below(path, global);
+
+	return rest && !text_starts_with(rest, "ssh");
+}
+
 struct explanation explain_path(const struct plan *plan, const char *path, bool inside)
 {
 	AUTO_RESOLUTION struct resolution resolution =
@@ -105,6 +116,9 @@ struct explanation explain_path(const struct plan *plan, const char *path, bool 
 		explanation.right = RIGHT_DEVICE;
 	}
 	explanation.denied = is_denied(plan, &explanation, region, inside);
+	explanation.locked = !inside && !explanation.denied && right_is_visible(region->right) &&
+			     !region->host && access(name, R_OK) < 0 && errno == EACCES;
+	explanation.policy = is_policy_file(plan, name);
 	if (inside && explanation.denied)
 		explanation.directory = false;
 	return explanation;

@@ -12,6 +12,8 @@ struct explanation {
 	bool missing;		/* never set for a hidden path when asked from inside */
 	bool directory, socket; /* likewise */
 	bool unmasked;		/* named by a hiding rule, with nothing to mask yet */
+	bool locked;		/* visible, but its own mode keeps this user out */
+	bool policy;		/* one of the files that policies are read from */
 	const char *secret;	/* what a known secret is, or NULL; the plan owns it */
 };
 

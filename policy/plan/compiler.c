@@ -61,12 +61,22 @@ char *claim_backing(const struct claim *claim, const char *path)
 	return path_join(claim->target.path, path_below(path, claim->path));
 }
 
+/* Most paths share their folders, so each of those is looked at once. */
 struct resolution compiler_resolve(const struct compiler *compiler, const char *path)
 {
-	const struct policy *policy = compiler->policy;
+	struct node *folders = compiler->folders;
+	const struct node *known = tree_descend(folders, path);
+	struct resolution found = resolve_path(path, known->path);
+	size_t length = !found.error		? (size_t)(strrchr(found.path, '/') - found.path)
+			: found.error == ENOENT ? found.reached
+						: 0;
 
-	return resolve_path(path,
-			    path_within(path, policy->project) ? policy->project : policy->home);
+	if (length > known->length) {
+		AUTO_FREE char *folder = xstrndup(found.path, length);
+
+		tree_insert(&folders, folder);
+	}
+	return found;
 }
 
 const struct link *compiler_suspect_link(const struct compiler *compiler,

@@ -46,6 +46,7 @@ struct compiler {
 	struct error *err;
 	VEC(struct claim *) claims;
 	struct node *tree;     /* the winning claims */
+	struct node *folders;  /* known to exist, with no link in their paths */
 	struct node *writable; /* folders in which a sandbox may have left links */
 	char *passwd;	       /* what /etc/passwd shows instead, or NULL */
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */

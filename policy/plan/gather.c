@@ -3,6 +3,8 @@
 #include "policy/dirs.h"
 #include "policy/plan/compiler.h"
 
+#define WAYS_OUT "start in a project's folder, name one with --workdir DIR, or pass --cwd none"
+
 static struct claim *claim_path(struct compiler *compiler, const struct statement *statement,
 				enum right right, const char *path)
 {
@@ -80,12 +82,22 @@ static int gather_project(struct compiler *compiler)
 	const struct policy *policy = compiler->policy;
 	const struct statement *setting = policy_setting(policy, D_CWD);
 
+	if (setting->value != CWD_NONE &&
+	    (path_within(policy->project, "/proc") || strcmp(policy->project, "/dev") == 0))
+		return fail(compiler->err, EINVAL,
+			    "the project would be %s, but the sandbox has its own; " WAYS_OUT,
+			    policy->project);
+	if (setting->value != CWD_NONE &&
+	    (strcmp(policy->project, "/tmp") == 0 || strcmp(policy->project, "/var/tmp") == 0))
+		compiler_warn(compiler, compiler_rule_of(compiler, setting),
+			      "shares all of %s, other programs' files included; start in a folder "
+			      "beneath it",
+			      policy->project);
 	if (!path_within(policy->home, policy->project))
 		claim_setting(compiler, setting, rights[setting->value], policy->project);
 	else if (setting->value != CWD_NONE)
 		return fail(compiler->err, EINVAL,
-			    "the project would be %s, which lays your whole home open; start in a "
-			    "project's folder, name one with --workdir DIR, or pass --cwd none",
+			    "the project would be %s, which lays your whole home open; " WAYS_OUT,
 			    policy->project);
 	return 0;
 }

@@ -24,7 +24,7 @@ static bool is_too_wide(const char *path)
 
 static void follow_into_run(struct compiler *compiler, const char *path)
 {
-	AUTO_RESOLUTION struct resolution target = resolve_path(path, NULL);
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 
 	if (target.error || !reaches_run(&target) || is_too_wide(target.path) ||
 	    compiler_suspect_link(compiler, &target))
@@ -41,7 +41,7 @@ static void follow_into_run(struct compiler *compiler, const char *path)
 
 static void replace_file(struct compiler *compiler, const char *path, const char *data)
 {
-	struct resolution target = resolve_path(path, NULL);
+	struct resolution target = compiler_resolve(compiler, path);
 	struct claim *claim = claim_new(compiler, NULL, RIGHT_READ, &target);
 
 	claim->rule = compiler->plan->net.mode_rule;

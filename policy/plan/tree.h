@@ -17,7 +17,7 @@ struct node {
 	for (struct node * (child) = (parent)->children; (child); (child) = (child)->hh.next)
 
 /* The node for path, made if it is missing. */
-NEVER_NULL struct node *tree_insert(struct node **root, const char *path);
+__attribute__((returns_nonnull)) struct node *tree_insert(struct node **root, const char *path);
 
 /* The deepest node on the way to path; NULL only for the empty tree. */
 struct node *tree_descend(struct node *root, const char *path);

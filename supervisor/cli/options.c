@@ -249,6 +249,21 @@ void options_free(struct options *options)
 	free(options);
 }
 
+/* bubblewrap takes 9,000 arguments, and a mount needs about three. */
+static int check_mount_count(const struct plan *plan, struct error *err)
+{
+	enum {
+		MOST_MOUNTS = 2900
+	};
+
+	if (plan->mounts.count <= MOST_MOUNTS)
+		return 0;
+	return fail(err, E2BIG,
+		    "the policy needs %zu mounts, and a sandbox can have %d; hide or grant whole "
+		    "folders instead of their files (--dry-run shows each mount's rule)",
+		    plan->mounts.count, MOST_MOUNTS);
+}
+
 static int make_plan(const struct options *options, bool preview, struct plan **ret,
 		     struct error *err)
 {
@@ -256,6 +271,8 @@ static int make_plan(const struct options *options, bool preview, struct plan **
 	AUTO(plan_free_slot) struct plan *plan = NULL;
 	int r = policy_load(&options->request, &policy, err) ?: plan_compile(policy, &plan, err);
 
+	if (r == 0 && !preview)
+		r = check_mount_count(plan, err);
 	if (r == 0 && !options->allow)
 		r = preview ? consent_check(plan, err)
 			    : consent_obtain(plan, &options->request, err);

@@ -64,6 +64,11 @@ static void add_notes(struct answer *answer, const struct plan *plan, const char
 		strings_addf(&answer->notes, "inside, this name stands for %s", stand_in);
 	if (found->secret && found->denied)
 		strings_addf(&answer->notes, "known as %s", found->secret);
+	if (found->locked)
+		strings_add(&answer->notes,
+			    "its own permissions keep you out, whatever the policy");
+	if (found->policy && found->right != RIGHT_WRITE)
+		strings_add(&answer->notes, "limen's own policy; edit it outside the sandbox");
 	if (found->unmasked)
 		strings_add(&answer->notes, "nothing is there to mask yet; if it appears during a "
 					    "run, that is an alert");
@@ -84,7 +89,7 @@ static void add_remedies(struct answer *answer, const struct plan *plan,
 		.directory = found->directory,
 	};
 
-	if (!found->denied && found->right != RIGHT_READ)
+	if (found->locked || (!found->denied && found->right != RIGHT_READ))
 		return;
 	if (found->socket) {
 		refusal.op = OP_CONNECT;
@@ -94,7 +99,8 @@ static void add_remedies(struct answer *answer, const struct plan *plan,
 	if (found->denied)
 		answer->to_read = remedy_option(&refusal);
 	refusal.op = OP_WRITE;
-	answer->to_write = remedy_option(&refusal);
+	if (!found->policy)
+		answer->to_write = remedy_option(&refusal);
 }
 
 static struct answer answer_path(const struct plan *plan, const char *path, bool inside)
@@ -173,6 +179,8 @@ static int find_answer(const struct plan *plan, const char *target, bool inside,
 	if (!target[0] || strlen(path) >= PATH_MAX)
 		return fail(err, EINVAL, "a path has between 1 and %d bytes", PATH_MAX - 1);
 	*answer = answer_path(plan, path, inside);
+	if (!inside && !strchr(target, '/') && strchr(target + 1, '.') && access(path, F_OK) < 0)
+		strings_addf(&answer->notes, "if you mean a host, add its port: %s:443", target);
 	return 0;
 }
 

@@ -263,6 +263,10 @@ SCRIPT
 	cd ~
 	run -125 limen true
 	contains "$output" "--workdir DIR, or pass --cwd none"
+	run -125 limen --workdir /proc true
+	contains "$output" "the sandbox has its own"
+	run -0 limen --workdir /tmp true
+	contains "$output" "shares all of /tmp"
 	same "$(limen --cwd none pwd)" "$HOME"
 	same "$(limen --workdir project pwd)" "$PROJECT_DIR"
 	run env PROJECT="$PROJECT_DIR" limen pwd
@@ -303,6 +307,36 @@ SCRIPT
 	same "$(ask local)" "$readable"
 	rm ~/note
 	same "$(ask external)" "$hidden"
+}
+
+@test "why gives no advice that cannot work" {
+	put .limen/config '# empty'
+	put locked
+	chmod 0 locked
+	contains "$(limen why --cwd read absent)" "to write:"
+	run -0 limen why .limen/config
+	contains "$output" "edit it outside the sandbox"
+	lacks "$output" "to write:"
+	contains "$(limen why example.com)" "add its port: example.com:443"
+	# Root outside reads it all the same.
+	run -0 limen why locked
+	[[ -r locked ]] || contains "$output" "its own permissions keep you out"
+}
+
+@test "more mounts than bubblewrap takes are refused at once" {
+	mkdir keys
+	touch keys/{1..2900}
+	run -125 limen --hide 'keys/*' true
+	contains "$output" "hide or grant whole folders"
+	limen --hide keys true
+}
+
+@test "planning looks at a shared folder once" {
+	need strace
+	mkdir -p ~/a/b/{1..20}
+	seq -f 'ro ~/a/b/%g' 20 >~/policy
+	strace -o ~/trace -e trace=%%stat limen --policy ~/policy --dry-run >/dev/null
+	same "$(grep -c '/a/b"' ~/trace)" 1
 }
 
 @test "random policies: the sandbox, why and the audit agree" {
