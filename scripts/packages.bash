@@ -9,11 +9,13 @@ EBPF_PACKAGES=(clang libbpf-dev libcap2-bin)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)
 TEST_PACKAGES=(
 	bats libcmocka-dev jq util-linux mount iproute2 procps musl-tools strace gdb tmux
-	curl openssl openssh-client openssh-server socat python3 nodejs npm chromium
+	curl openssl openssh-client openssh-server socat python3 nodejs npm
 	bash-completion zsh fish mandoc
 )
 BENCH_PACKAGES=(firejail time)
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)
+# Ubuntu has it only as a snap, which does not start in the tests' namespaces. Its tests then skip.
+grep -qs ubuntu /etc/os-release || TEST_PACKAGES+=(chromium)
 [[ $(uname -m) != x86_64 ]] || TEST_PACKAGES+=(libc6-dev-i386)
 
 # Installs those of the named packages that are missing, after saying so.
@@ -27,8 +29,6 @@ install_packages() {
 	# Another package may provide one: NodeSource's nodejs provides npm, and conflicts with it.
 	present=$(dpkg-query -W -f '${db:Status-Abbrev} ${Package} ${Provides} \n' | grep '^.i' | tr , ' ')
 	for package; do
-		# Node from its own makers brings npm along, and conflicts with the package.
-		if [[ $package == npm ]] && command -v npm >/dev/null; then continue; fi
 		[[ $present == *" $package "* ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0

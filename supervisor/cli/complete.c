@@ -122,6 +122,16 @@ static const struct option_row *find_open_option(const struct grammar *grammar, 
 	return NULL;
 }
 
+static const char *find_operand(const char *synopsis)
+{
+	static const char *const known[] = { "RUN", "PATH", "MODULE" };
+
+	ARRAY_EACH(operand, known)
+		if (strstr(synopsis, *operand))
+			return *operand;
+	return "";
+}
+
 /* The index of the word that starts the user's command, or 0. */
 static int find_command(int count, char **words, int first_word)
 {
@@ -157,8 +167,6 @@ void complete_print(int argc, char **argv, const struct strings *subcommands)
 		offer_options(&grammar, partial);
 	else if (!is_subcommand)
 		offer_subcommands(partial, subcommands);
-	else if (strstr(grammar.synopsis, "RUN"))
-		candidates_for_operand(partial, "RUN", "");
 	else
-		candidates_for_operand(partial, strstr(grammar.synopsis, "PATH") ? "PATH" : "", "");
+		candidates_for_operand(partial, find_operand(grammar.synopsis), "");
 }

@@ -48,7 +48,7 @@ static void print_help(const struct usage *usage, const struct table *table)
 
 		printf("  %-4s%-19s%s\n", letter, form, flag->help);
 	}
-	if (usage->max_runs > 0)
+	if (strstr(usage->synopsis, "RUN"))
 		puts("\nRUN is an id, a unique prefix of one, a record file, or `last`: the newest "
 		     "run "
 		     "of this\nproject, else the newest of all.");

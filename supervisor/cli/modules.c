@@ -117,7 +117,7 @@ static int show(const char *folder, const char *name, struct error *err)
 int command_modules(int argc, char **argv, struct error *err)
 {
 	static const struct usage usage = {
-		.synopsis = "modules [NAME]",
+		.synopsis = "modules [MODULE]",
 		.about = "Lists the modules and what each exposes, or shows the rules of one.",
 		.max_runs = 1,
 	};

@@ -48,6 +48,7 @@ tab_cases() {
 		limen report --format sa|limen report --format sarif
 		limen report --base|limen report --baseline
 		limen diff last 2|limen diff last $RUN_ID
+		limen modules cod|limen modules codex
 		limen why --hid|limen why --hide
 		limen with-listener-st|limen with-listener-static
 		limen --net=a.b:1 -- with-listener-st|limen --net=a.b:1 -- with-listener-static
