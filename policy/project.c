@@ -23,13 +23,19 @@ static bool holds(const char *dir, const char *name)
 	return lstat(path, &status) == 0;
 }
 
-/* The search stops short of the home, and of shared folders where anyone can leave a .limen. */
+/* A search stops short of the home, and of shared folders where anyone can leave a .limen. */
+static bool may_be_project(const char *dir, const char *home)
+{
+	struct stat status;
+
+	return !path_within(home, dir) && stat(dir, &status) == 0 && !(status.st_mode & S_ISVTX);
+}
+
 static char *nearest_configured(const char *cwd, const char *home)
 {
 	AUTO_FREE char *dir = xstrdup(cwd);
-	struct stat status;
 
-	while (!path_within(home, dir) && stat(dir, &status) == 0 && !(status.st_mode & S_ISVTX)) {
+	while (may_be_project(dir, home)) {
 		if (holds(dir, PROJECT_FOLDER))
 			return TAKE(dir);
 		if (holds(dir, ".git"))
@@ -40,6 +46,30 @@ static char *nearest_configured(const char *cwd, const char *home)
 		dir = path_parent(child);
 	}
 	return xstrdup(cwd);
+}
+
+/* With an empty .limen or .git in a subfolder, a sandbox could shed the rules above unnoticed. */
+static void warn_of_outer_config(struct policy *policy)
+{
+	AUTO_FREE char *dir = xstrdup(policy->project);
+
+	while (!holds(dir, PROJECT_FOLDER "/config")) {
+		AUTO_FREE char *child = dir;
+
+		dir = path_parent(child);
+		if (!may_be_project(dir, policy->home))
+			return;
+	}
+	if (strcmp(dir, policy->project) == 0)
+		return;
+
+	AUTO_FREE char *line = xasprintf("the rules in %s/" PROJECT_FOLDER
+					 " do not apply, since %s counts as a project of its own; "
+					 "choose one with --workdir, or run 'limen init' here",
+					 dir, policy->project);
+	AUTO_FREE char *safe = text_escape(line);
+
+	strings_add(&policy->warnings, safe);
 }
 
 static char *from_environment(struct policy *policy)
@@ -73,8 +103,11 @@ int project_locate(struct policy *policy, const char *workdir, struct error *err
 		if (!policy->project)
 			return fail_errno(err, errno, "cannot use --workdir '%s'", workdir);
 	} else {
-		policy->project =
-			from_environment(policy) ?: nearest_configured(policy->cwd, policy->home);
+		policy->project = from_environment(policy);
+	}
+	if (!policy->project) {
+		policy->project = nearest_configured(policy->cwd, policy->home);
+		warn_of_outer_config(policy);
 	}
 	return 0;
 }

@@ -153,15 +153,15 @@ TEST(net_rules_turn_on_into_filter_outside_modules)
 
 TEST(modules_load_below_their_user_and_can_be_dropped)
 {
-	put(".gitconfig", "");
+	put(".config/git/ignore", "");
 	put(".config/limen/modules/mine", "rw ~/docs\nro ~/absent\nuse codex");
 	make_plan("use mine\nro ~/docs", "");
 	assert_int_equal(right_of("docs"), RIGHT_READ);
-	assert_int_equal(right_of(".gitconfig"), RIGHT_READ);
+	assert_int_equal(right_of(".config/git/ignore"), RIGHT_READ);
 	assert_int_equal(plan->warnings.count, 0);
 	assert_string_equal(plan->agent, "codex");
 	make_plan("", "--drop git /opt/pi");
-	assert_int_equal(right_of(".gitconfig"), RIGHT_VEILED);
+	assert_int_equal(right_of(".config/git/ignore"), RIGHT_VEILED);
 	assert_string_equal(plan->agent, "pi");
 
 	put(".config/limen/modules/codex", "use mine");
