@@ -123,31 +123,25 @@ void claims_gather_hides(struct compiler *compiler)
 }
 
 /* A link cannot be pinned by a mount, and without it the next run would not find the target. */
-static void warn_of_loose_link(struct compiler *compiler, const struct node *node)
+static void warn_of_loose_link(struct compiler *compiler, const struct claim *mask)
 {
-	const struct claim *mask = node->value;
+	AUTO_FREE char *folder = path_parent(mask->path);
+	const struct link *link = compiler_suspect_link(compiler, &mask->target);
 
-	for (const struct claim *other = mask; other; other = other->beaten)
+	if (!link || mask->target.error || !right_is_visible(claim_at(compiler, folder)->right))
+		return;
+	for (const struct claim *other = mask->beaten; other; other = other->beaten)
 		if (other->right == RIGHT_MASKED &&
 		    !compiler_suspect_link(compiler, &other->target))
 			return;
-	if (!mask->target.error && node->parent &&
-	    right_is_visible(claim_at(compiler, node->parent->path)->right))
-		compiler_warn(compiler, mask->rule,
-			      "holds only while the link %s stays, which a sandbox can remove; "
-			      "hide %s too",
-			      compiler_suspect_link(compiler, &mask->target)->path, mask->path);
+	compiler_warn(compiler, mask->rule,
+		      "holds only while the link %s stays, which a sandbox can remove; hide %s too",
+		      link->path, mask->path);
 }
 
 void claims_check_hides(struct compiler *compiler)
 {
-	VEC_EACH(slot, &compiler->claims) {
-		const struct claim *claim = *slot;
-		const struct node *node = claim_is_hide(claim) && claim->target.links.count
-						  ? tree_find(compiler->tree, claim->path)
-						  : NULL;
-
-		if (node && node->value == claim)
-			warn_of_loose_link(compiler, node);
-	}
+	VEC_EACH(claim, &compiler->claims)
+		if (claim_is_hide(*claim) && claim_at(compiler, (*claim)->path) == *claim)
+			warn_of_loose_link(compiler, *claim);
 }
