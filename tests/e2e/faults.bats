@@ -15,7 +15,7 @@ JOB='touch ran; for i in 1 2 3; do cat ~/.ssh/id_ed25519; echo x >>~/.bashrc; sl
 
 # These tests have a PID namespace to themselves. The dead may wait for its first process.
 nothing_is_left() {
-	! pgrep -l -r D,R,S,T,t '^(limen.*|bwrap)$' >"$BATS_TEST_TMPDIR/left"
+	! pgrep -l -r D,R,S,T,t -x 'limen.*|bwrap' >"$BATS_TEST_TMPDIR/left"
 }
 
 stayed_confined() {
@@ -29,16 +29,19 @@ stayed_confined() {
 
 # Judges the one run in the store, which ended with this status, and clears it away.
 told_the_truth() {
-	local status=$1 records=("$STORE"/*.jsonl) facts
+	local status=$1 records=("$STORE"/*.jsonl) facts complete recorded reads
 
 	limen runs >/dev/null 2>&1
 	if [[ -s ${records[0]} ]]; then
 		facts=$(limen report --format json | jq -r --arg key "$KEY" '[.runs[0].complete,
 			.runs[0].status, (.accesses[] | select(.target == $key) | .count, .exe)] | join(" ")')
-		if [[ $facts == true* && -e finished ]]; then
-			same "$facts" "true 7 3 $(realpath /bin/cat)"
-		elif [[ $facts == true* ]]; then
-			same "$(cut -d' ' -f2 <<<"$facts")" 137
+		read -r complete recorded reads <<<"$facts"
+		# A record that calls itself complete misses nothing.
+		if [[ $complete == true && -e finished ]]; then
+			same "$reads" "3 $(realpath /bin/cat)"
+			((status == 137)) || same "$recorded" "$status"
+		elif [[ $complete == true ]]; then
+			same "$recorded" 137
 		fi
 	else
 		[[ ! -e ran ]]
