@@ -27,6 +27,7 @@ struct terminal {
 	struct termios saved;
 	pid_t keeper; /* while raw */
 	struct pump keys, screen;
+	struct event *look_again;
 };
 
 static void pump_watch(struct pump *pump)
@@ -161,6 +162,13 @@ static int open_pair(struct terminal *terminal)
 	return 0;
 }
 
+static void on_look_again(evutil_socket_t fd, short what, void *terminal)
+{
+	(void)fd;
+	(void)what;
+	terminal_resume(terminal);
+}
+
 int terminal_open(struct event_base *base, int streams[3], struct terminal **ret, struct error *err)
 {
 	int first = 0;
@@ -181,6 +189,7 @@ int terminal_open(struct event_base *base, int streams[3], struct terminal **ret
 
 	pump_init(&terminal->keys, base, terminal->outer, terminal->master);
 	pump_init(&terminal->screen, base, terminal->master, terminal->outer);
+	terminal->look_again = must_alloc(evtimer_new(base, on_look_again, terminal));
 	if (r < 0) {
 		terminal_free(terminal);
 		return fail_errno(err, -r, "cannot open a pseudo-terminal for the command");
@@ -283,6 +292,8 @@ void terminal_resume(struct terminal *terminal)
 {
 	if (terminal && terminal->wants_keyboard && in_foreground(terminal))
 		enter_raw_mode(terminal);
+	else if (terminal && terminal->wants_keyboard) /* after `bg`, bash's `fg` sends no signal */
+		evtimer_add(terminal->look_again, &(struct timeval){ .tv_usec = 100000 });
 	terminal_resize(terminal);
 }
 
@@ -291,6 +302,7 @@ void terminal_free(struct terminal *terminal)
 	if (!terminal)
 		return;
 	terminal_suspend(terminal);
+	event_free(terminal->look_again);
 	event_free(terminal->keys.readable);
 	event_free(terminal->keys.writable);
 	event_free(terminal->screen.readable);

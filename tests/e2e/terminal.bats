@@ -97,6 +97,19 @@ EOF
 	stops_and_resumes
 }
 
+@test "the keyboard comes back after bg and fg" {
+	raw_reader '' | start_script
+	shows '^ready'
+	term send-keys C-z
+	shows 'Stopped'
+	type_line bg
+	eventually test -e resumed
+	type_line fg
+	shows '^limen -- bash script'
+	term send-keys x
+	shows 'got x with -icanon'
+}
+
 @test "a shell inside has job control" {
 	type_line "limen --env 'PS1=inner> ' -- bash --norc"
 	shows '^inner>'
