@@ -10,9 +10,10 @@
 #define RETRY_OPEN(failure, use, dir_fd, name, call)                                               \
 	({                                                                                         \
 		__typeof__(call) opened_;                                                          \
-		do                                                                                 \
-			opened_ = (call);                                                          \
-		while (opened_ == (failure) && errno == EINTR && !call_can_sleep(dir_fd, name));   \
+		int errno_ = errno;                                                                \
+		while ((opened_ = (call)) == (failure) && errno == EINTR &&                        \
+		       !call_can_sleep(dir_fd, name))                                              \
+			errno = errno_;                                                            \
 		if (opened_ == (failure))                                                          \
 			hint_path(use, dir_fd, name, errno);                                       \
 		opened_;                                                                           \

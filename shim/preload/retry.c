@@ -75,6 +75,10 @@ CHANGE(truncate, (path p, off_t n), (p, n), AT_FDCWD, p)
 RETRIED(int, utime, (path p, const void *t), (p, t))
 RETRIED(int, utimes, (path p, const void *t), (p, t))
 RETRIED(int, utimensat, (int d, path p, const void *t, int f), (d, p, t, f))
+RETRIED(int, lchmod, (path p, mode_t m), (p, m))
+RETRIED(int, lutimes, (path p, const void *t), (p, t))
+RETRIED(int, fexecve, (int d, words a, words e), (d, a, e))
+RETRIED(int, scandir, (path p, void *l, void *f, void *c), (p, l, f, c))
 RETRIED(int, eaccess, (path p, int m), (p, m))
 RETRIED(int, bind, (int s, const void *a, unsigned n), (s, a, n))
 RETRIED(ssize_t, __readlink_chk, (path p, char *t, size_t n, size_t m), (p, t, n, m))
@@ -85,6 +89,13 @@ RETRIED_TEMPLATE(int, -1, mkstemps, (char *pattern, int n), (pattern, n), n)
 RETRIED_TEMPLATE(char *, NULL, mkdtemp, (char *pattern), (pattern), 0)
 /* clang-format on */
 
+WRAPPER(void *, tmpfile, (void))
+{
+	return RETRY(NULL, NEXT(tmpfile)());
+}
+
+ALIAS(tmpfile64, tmpfile);
+ALIAS(scandir64, scandir);
 ALIAS(truncate64, truncate);
 ALIAS(euidaccess, eaccess);
 ALIAS(mkstemp64, mkstemp);

@@ -31,9 +31,9 @@ static bool send_would_sleep(int fd)
 #define RETRY_UNLESS(slept, call)                                                                  \
 	({                                                                                         \
 		__typeof__(call) result_;                                                          \
-		do                                                                                 \
-			result_ = (call);                                                          \
-		while (result_ < 0 && errno == EINTR && !(slept));                                 \
+		int errno_ = errno;                                                                \
+		while ((result_ = (call)) < 0 && errno == EINTR && !(slept))                       \
+			errno = errno_;                                                            \
 		result_;                                                                           \
 	})
 

@@ -15,6 +15,25 @@ static void on_alarm(int number)
 	(void)number;
 }
 
+static int count_rarer_failures(void)
+{
+	struct dirent **entries;
+
+	errno = 0;
+
+	FILE *file = fopen("/etc/passwd", "r");
+	int failures = !file || errno == EINTR;
+	FILE *temporary = tmpfile();
+
+	failures += !temporary + (lutimes("fifo", NULL) < 0);
+	failures += scandir("missing", &entries, NULL, NULL) < 0 && errno != ENOENT;
+	if (file)
+		fclose(file);
+	if (temporary)
+		fclose(temporary);
+	return failures;
+}
+
 static int count_failures(void)
 {
 	char pattern[] = "fileXXXXXX";
@@ -44,7 +63,7 @@ int main(void)
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ period, period }, NULL);
 	for (int round = 0; round < 2000; round++)
-		failures += count_failures();
+		failures += count_failures() + (round % 4 ? 0 : count_rarer_failures());
 	printf("%d failed; ", failures);
 	puts(open("fifo", O_RDONLY) < 0 && errno == EINTR ? "interrupted" : "not interrupted");
 	return unlink("fifo") < 0;
