@@ -102,3 +102,13 @@ batches() {
 	same "$(report '.runs[0].command[1]')" "to *** and ***"
 	lacks "$(cat ~/.local/state/limen/.runs/*)" marker
 }
+
+too_deep() {
+	traced_python 'for level in range(25): os.mkdir("x" * 200); os.chdir("x" * 200)
+libc.open(b"../" * 26 + b".ssh/id_ed25519", 0)'
+	(($(report '[.runs[0].blind_spots[].count] | add') >= 9))
+}
+@test "each call from a directory too deep to name is counted as a blind spot" {
+	need python3
+	each_sensor too_deep
+}

@@ -76,6 +76,7 @@ kill_one() {
 	shift
 
 	trap - DEBUG # bats' own, which makes every line slow
+	: >"$BATS_TEST_TMPDIR/output"
 	limen --trace "$SENSOR" -- sh -c "$JOB" >"$BATS_TEST_TMPDIR/output" 2>&1 3>&- &
 	limen=$!
 	until descend "$limen" "$@"; do
