@@ -199,7 +199,7 @@ int environment_build(struct compiler *compiler)
 
 	if (policy_setting(compiler->policy, D_ENV_ALL)->value == SWITCH_ON)
 		pass(&environment, "*", true);
-	set_own(&environment, "HOME", plan->home);
+	set_own(&environment, "HOME", plan->hermetic ? INSIDE_HOME : plan->home);
 
 	int r = apply_layers(compiler, &environment);
 

@@ -116,6 +116,8 @@ static void add_sandbox(struct invocation *invocation, const struct bwrap_setup 
 	VEC_EACH(mount, &plan->mounts)
 		add_mount(invocation, mount);
 	add_helpers(invocation, setup->helpers);
+	if (plan->hermetic)
+		ADD(invocation, "--symlink", plan->home, INSIDE_HOME);
 	ADD(invocation, "--chdir", plan->cwd);
 }
 

@@ -6,6 +6,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/compile.h"
+#include "supervisor/repeat/alias.h"
 
 #define BLANK "=***"
 #define MOST_LAYERS 100000
@@ -253,5 +254,8 @@ int restore_plan(const struct restore_request *request, struct plan **ret, struc
 	if (r < 0)
 		return r;
 	restore_directory(&restorer);
-	return plan_compile(restorer.policy, ret, err);
+	r = plan_compile(restorer.policy, ret, err);
+	if (r == 0 && (*ret)->hermetic)
+		alias_project(*ret, request->record->project);
+	return r;
 }

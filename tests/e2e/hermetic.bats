@@ -21,12 +21,12 @@ int main(void) { int x; printf("%s %s %p\n", __DATE__, __TIME__, (void *)&x); }'
 	EOF
 	local zones=(UTC Asia/Tokyo America/Lima) masks=(022 077 002 027)
 	for i in {0..9}; do
-		touch ~/"clutter$i"
+		mkdir -p ~/"home$i/clutter$i"
 		(
 			umask "${masks[i % 4]}"
 			((i % 2)) || trap '' USR1
-			env "NOISE$i=$i" TZ="${zones[i % 3]}" LANG="x$i" TERM="t$i" USER="u$i" \
-				limen -q --hermetic "${CLOCK[@]}" --seed 7 -- sh -e job >../"out$i" 2>&1
+			env HOME=~/"home$i" "NOISE$i=$i" TZ="${zones[i % 3]}" LANG="x$i" USER="u$i" \
+				TERM="t$i" limen -q --hermetic "${CLOCK[@]}" --seed 7 -- sh -e job >../"out$i" 2>&1
 		)
 		diff ../out0 ../"out$i"
 	done

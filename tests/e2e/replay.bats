@@ -52,7 +52,7 @@ open(sys.argv[1], "wb").write(damaged)' ~/.cache/limen/hashes-1
 	printf '#include "n.h"\nint main(void) { return N; }\n' >main.c
 	mkdir .limen
 	echo 'env FLAGS=-O1' >.limen/config
-	limen --allow --hermetic --record ../run.jsonl -- sh -c 'cc $FLAGS -o main main.c && ./main'
+	limen --allow --hermetic --record ../run.jsonl -- sh -c 'pwd; cc -g $FLAGS -o main main.c && ./main'
 	cp -r . ../elsewhere
 	cd ../elsewhere
 	run -0 --separate-stderr limen replay --allow ../run.jsonl
