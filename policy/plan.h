@@ -14,8 +14,9 @@
 /* limen's own corner of the sandbox. The launcher fills it; the plan puts its bin on PATH. */
 #define INSIDE_DIR "/run/limen"
 #define INSIDE_PLAN INSIDE_DIR "/plan.json"
-#define INSIDE_HOME INSIDE_DIR "/home" /* a hermetic run's $HOME: a link, the same for every user  \
-					*/
+#define INSIDE_HOME                                                                                \
+	INSIDE_DIR "/home" /* a hermetic run's $HOME: a link, the same for every user              \
+			    */
 #define INSIDE_STATE INSIDE_DIR "/state" /* leads to the agent's state, for modules to name */
 
 /* Where programs find the resolver when the network is off or filtered. */

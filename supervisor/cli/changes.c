@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "supervisor/cli/commands.h"
@@ -16,6 +17,9 @@
 	"Without RUN, the newest run of this project that has changes waiting. Write a PATH "      \
 	"that\n"                                                                                   \
 	"could be taken for a run as ./PATH."
+
+/* Marks the next run in line once one is dealt with, so that a second `apply` does not land it. */
+#define PASSED_OVER "passed-over"
 
 struct review {
 	struct selection selection;
@@ -58,6 +62,33 @@ static int find_folder(struct review *review, struct error *err)
 
 	review->first_path = run != NULL;
 	return pending_find(run, review->selection.project, &review->folder, err);
+}
+
+static int refuse_passed_over(const struct review *review, struct error *err)
+{
+	AUTO_FREE char *mark = path_join(review->folder, PASSED_OVER);
+
+	if (review->first_path || access(mark, F_OK) < 0)
+		return 0;
+	return fail(err, EINVAL,
+		    "only the changes of another run are waiting; if you mean those, name it: %s",
+		    path_name(review->folder));
+}
+
+static int close_review(const struct review *review, struct error *err)
+{
+	AUTO_FREE char *other = NULL;
+	struct error ignored = { 0 };
+	int r = pending_remove(review->folder, err);
+
+	if (r < 0 || pending_find(NULL, review->selection.project, &other, &ignored) < 0)
+		return r;
+
+	AUTO_FREE char *mark = path_join(other, PASSED_OVER);
+
+	printf("The changes of %s are still waiting.\n", path_name(other));
+	r = file_replace(mark, "", 0, 0600);
+	return r < 0 ? fail_errno(err, -r, "cannot write %s", mark) : 0;
 }
 
 /* By its text alone, since it may not exist yet, and a link is meant for itself. */
@@ -201,7 +232,7 @@ static int conclude_apply(const struct review *review, const struct tally *tally
 	printf("Applied %zu change%s to %s.\n", tally->landed, tally->landed == 1 ? "" : "s",
 	       project);
 	if (!tally->left)
-		return pending_remove(review->folder, err);
+		return close_review(review, err);
 	printf("%zu still waiting: see 'limen changes %s', or drop with 'limen discard'.\n",
 	       tally->left, pending->id);
 	if (tally->held)
@@ -232,7 +263,7 @@ int command_apply(int argc, char **argv, struct error *err)
 
 	if (r <= 0)
 		return r;
-	r = review_open(&review, err);
+	r = review_open(&review, err) ?: refuse_passed_over(&review, err);
 	if (r < 0)
 		return r;
 	VEC_EACH(change, &review.changes) {
@@ -257,7 +288,7 @@ int command_discard(int argc, char **argv, struct error *err)
 
 	if (r <= 0)
 		return r;
-	r = find_folder(&review, err);
+	r = find_folder(&review, err) ?: refuse_passed_over(&review, err);
 	if (r == 0 && review.selection.runs.count > review.first_path)
 		return fail(
 			err, EINVAL,
@@ -266,7 +297,7 @@ int command_discard(int argc, char **argv, struct error *err)
 
 	AUTO_CLOSE int lock = r < 0 ? r : pending_lock(review.folder, err);
 
-	r = lock < 0 ? lock : pending_remove(review.folder, err);
+	r = lock < 0 ? lock : close_review(&review, err);
 	if (r < 0)
 		return r;
 	printf("Discarded the changes of %s.\n", path_name(review.folder));

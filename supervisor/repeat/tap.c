@@ -96,7 +96,7 @@ static bool joins_soon(struct tap *tap)
 							(long)(deadline % NS_PER_SECOND) }) == 0;
 }
 
-void tap_finish(struct tap *tap, struct event_base *base, struct audit *audit)
+bool tap_finish(struct tap *tap, struct event_base *base, struct audit *audit)
 {
 	digest_text digest;
 
@@ -105,12 +105,16 @@ void tap_finish(struct tap *tap, struct event_base *base, struct audit *audit)
 	while (!joins_soon(tap))
 		event_base_loop(base, EVLOOP_NONBLOCK);
 	tap->running = false;
-	if (tap->error && tap->error != EPIPE)
+
+	bool written = !tap->error || tap->error == EPIPE;
+
+	if (!written)
 		fprintf(stderr, "limen: the command's output is cut short: %s\n",
 			strerror(tap->error));
 	audit_append(audit, json_pack("{ss ss sI sb}", "type", "stdout", "sha256",
 				      sha256_end(&tap->hash, digest), "size", (json_int_t)tap->size,
 				      "with_stderr", tap->merged));
+	return written;
 }
 
 void tap_free(struct tap *tap)

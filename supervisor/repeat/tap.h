@@ -12,8 +12,9 @@ MUST_CHECK int tap_open(int streams[3], bool merged, struct tap **ret, struct er
 /* Whether our stdout and stderr are one file. Only one pipe for both then keeps their order. */
 bool tap_streams_are_merged(void);
 
-/* Once nothing runs inside: waits for the rest, and appends the `stdout` line. */
-void tap_finish(struct tap *tap, struct event_base *base, struct audit *audit);
+/* Once nothing runs inside: waits for the rest, and appends the `stdout` line. False if some of
+ * the output could not be written, which the command may never have learnt. */
+bool tap_finish(struct tap *tap, struct event_base *base, struct audit *audit);
 
 /* Only after tap_finish(), or once the sandbox is gone. */
 void tap_free(struct tap *tap);

@@ -143,10 +143,9 @@ int extras_start(struct extras *extras, const struct sandbox *sandbox, struct ev
 	return r;
 }
 
-void extras_drain(struct extras *extras, struct event_base *base, struct audit *audit)
+bool extras_drain(struct extras *extras, struct event_base *base, struct audit *audit)
 {
-	if (extras->tap)
-		tap_finish(extras->tap, base, audit);
+	return !extras->tap || tap_finish(extras->tap, base, audit);
 }
 
 void extras_finish(struct extras *extras, struct audit *audit, struct error *err)

@@ -43,8 +43,8 @@ MUST_CHECK int extras_start(struct extras *extras, const struct sandbox *sandbox
 			    struct event_base *base, struct audit *audit, struct job_setup *job,
 			    struct strings *variables, struct error *err);
 
-/* Once nothing runs inside, and while the terminal is still there. */
-void extras_drain(struct extras *extras, struct event_base *base, struct audit *audit);
+/* Once nothing runs inside, and while the terminal is still there. False if output was lost. */
+bool extras_drain(struct extras *extras, struct event_base *base, struct audit *audit);
 
 /* Once the last access is in. */
 void extras_finish(struct extras *extras, struct audit *audit, struct error *err);

@@ -270,7 +270,8 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 	struct watch_end end = watch_command(
 		&(struct watch_setup){ run->base, run->plan, run->sandbox, run->terminal }, err);
 
-	extras_drain(&run->extras, run->base, run->audit);
+	if (!extras_drain(&run->extras, run->base, run->audit))
+		end.status = end.status ?: EXIT_FAILURE;
 	terminal_free(TAKE(run->terminal));
 	sense_finish(run->sense);
 	net_remark(run->net, err);

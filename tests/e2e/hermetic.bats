@@ -150,4 +150,6 @@ unreached() {
 	same "$output" "$(seq 100 | sed p)"
 	limen --hermetic -- yes | head -1
 	same "${PIPESTATUS[0]}" 141
+	run -1 sh -c 'limen --hermetic -- echo x >/dev/full'
+	contains "$output" "No space left"
 }

@@ -205,6 +205,17 @@ renames() {
 	done
 }
 
+@test "a second apply does not land an older run's changes" {
+	aside 'touch older'
+	aside 'touch newer'
+	run -0 limen apply
+	contains "$output" "still waiting"
+	run -2 limen apply
+	same "$(ls)" newer
+	limen apply "${output##* }"
+	same "$(ls)" $'newer\nolder'
+}
+
 @test "what a killed run wrote can still be applied" {
 	limen --cwd overlay -- sh -c 'echo kept >f; echo ready; exec sleep 60' >../said 3>&- &
 	eventually grep -q ready ../said
