@@ -14,6 +14,7 @@ TEST_PACKAGES=(
 )
 BENCH_PACKAGES=(firejail time)
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)
+DEB_PACKAGES=(dpkg-dev binutils)
 # Ubuntu has it only as a snap, which does not start in the tests' namespaces. Its tests then skip.
 grep -qs ubuntu /etc/os-release || TEST_PACKAGES+=(chromium)
 [[ $(uname -m) != x86_64 ]] || TEST_PACKAGES+=(libc6-dev-i386)
