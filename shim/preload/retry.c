@@ -14,7 +14,7 @@
 #define CHANGE(name, parameters, arguments, dir_fd, target)                                        \
 	WRAPPER(int, name, parameters)                                                             \
 	{                                                                                          \
-		int result = RETRY(-1, NEXT(name) arguments);                                      \
+		int result = RETRY(-1, FORWARD(name, arguments));                                  \
 		if (result < 0 && errno != ENOENT)                                                 \
 			hint_path(HINT_WRITE, dir_fd, target, errno);                              \
 		return result;                                                                     \
@@ -24,7 +24,7 @@
 #define MOVE(name, parameters, arguments, from_fd, to_fd)                                          \
 	WRAPPER(int, name, parameters)                                                             \
 	{                                                                                          \
-		int result = RETRY(-1, NEXT(name) arguments);                                      \
+		int result = RETRY(-1, FORWARD(name, arguments));                                  \
 		if (result < 0 && errno != ENOENT && !hint_path(HINT_WRITE, to_fd, q, errno))      \
 			hint_path(HINT_WRITE, from_fd, p, errno);                                  \
 		return result;                                                                     \
@@ -89,12 +89,6 @@ RETRIED_TEMPLATE(int, -1, mkstemps, (char *pattern, int n), (pattern, n), n)
 RETRIED_TEMPLATE(char *, NULL, mkdtemp, (char *pattern), (pattern), 0)
 /* clang-format on */
 
-WRAPPER(void *, tmpfile, (void))
-{
-	return RETRY(NULL, NEXT(tmpfile)());
-}
-
-ALIAS(tmpfile64, tmpfile);
 ALIAS(scandir64, scandir);
 ALIAS(truncate64, truncate);
 ALIAS(euidaccess, eaccess);

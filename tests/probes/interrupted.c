@@ -23,14 +23,11 @@ static int count_rarer_failures(void)
 
 	FILE *file = fopen("/etc/passwd", "r");
 	int failures = !file || errno == EINTR;
-	FILE *temporary = tmpfile();
 
-	failures += !temporary + (lutimes("fifo", NULL) < 0);
+	failures += lutimes("fifo", NULL) < 0;
 	failures += scandir("missing", &entries, NULL, NULL) < 0 && errno != ENOENT;
 	if (file)
 		fclose(file);
-	if (temporary)
-		fclose(temporary);
 	return failures;
 }
 
