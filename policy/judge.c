@@ -51,6 +51,10 @@ static bool suits(const struct mark *mark, size_t matched, const struct attempt 
 	if (mark->note &&
 	    (!attempt->program || strcmp(mark->note, path_name(attempt->program)) != 0))
 		return false;
+	/* mkdir -p passes through ~/.config on the way to what matters. */
+	if (mark->occasion == OCCASION_LOOKUP && attempt->op == OP_WRITE)
+		return !attempt->path[matched] && attempt->intent == INTENT_EXCLUSIVE &&
+		       !mark->glob.parts.count;
 	if (mark->occasion == OCCASION_LOOKUP)
 		return !attempt->path[matched] && !changes(attempt) && attempt->op != OP_EXEC &&
 		       (attempt->op != OP_READ || mark->glob.deep);

@@ -3,6 +3,7 @@
 #include "policy/dirs.h"
 #include "policy/language/parse.h"
 #include "policy/plan/compiler.h"
+#include "policy/shipped.h"
 
 struct variable {
 	char *name, *value;
@@ -192,6 +193,21 @@ static void extend_search_path(const struct plan *plan, struct environment *envi
 	set_own(environment, "PATH", path);
 }
 
+static void redirect_secrets(const struct plan *plan, struct environment *environment)
+{
+	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "redirects"));
+	char *rest = table;
+
+	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+		AUTO_FREE char *path = path_join(plan->home, row[0] + strlen("~/"));
+		AUTO_FREE char *own = path_join(INSIDE_STATE, path_name(path));
+		AUTO_RESOLUTION struct resolution target = resolve_path(path, plan->home);
+
+		if (!right_is_visible(plan_region(plan, target.path)->right))
+			set_own(environment, row[1], own);
+	}
+}
+
 int environment_build(struct compiler *compiler)
 {
 	AUTO(environment_clear) struct environment environment = { 0 };
@@ -200,6 +216,7 @@ int environment_build(struct compiler *compiler)
 	if (policy_setting(compiler->policy, D_ENV_ALL)->value == SWITCH_ON)
 		pass(&environment, "*", true);
 	set_own(&environment, "HOME", plan->hermetic ? INSIDE_HOME : plan->home);
+	redirect_secrets(plan, &environment);
 
 	int r = apply_layers(compiler, &environment);
 

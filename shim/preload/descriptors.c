@@ -14,14 +14,28 @@ static int moved(int result)
 	return result;
 }
 
+/* Leaves errno alone unless it fails: Chromium calls chdir in a child that has no thread storage.
+ */
+static int change_directory(long number, long argument)
+{
+	long result;
+
+	do
+		result = raw_call(number, argument, 0, 0, 0, 0, 0);
+	while (result == -EINTR);
+	return (int)set_errno(result);
+}
+
 WRAPPER(int, chdir, (const char *name))
 {
-	return moved(RETRY(-1, CALL(chdir, SYS_chdir, name, 0, 0, name)));
+	return moved(process_is_direct() ? change_directory(SYS_chdir, (long)name)
+					 : RETRY(-1, NEXT(chdir)(name)));
 }
 
 WRAPPER(int, fchdir, (int fd))
 {
-	return moved(RETRY(-1, CALL(fchdir, SYS_fchdir, fd, 0, 0, fd)));
+	return moved(process_is_direct() ? change_directory(SYS_fchdir, fd)
+					 : RETRY(-1, NEXT(fchdir)(fd)));
 }
 
 WRAPPER(int, dup, (int fd))

@@ -58,6 +58,11 @@ agent_of() {
 	run ! limen ~/bin/claude 'cat ~/.codex/auth.json || cat ~/.local/state/limen/codex/.codex/auth.json'
 }
 
+@test "making ~/.config on the way is routine, and what is put there is not" {
+	limen mkdir ~/.config ~/.config/tool
+	same "$(findings)" "notice diverted write $HOME/.config/tool"
+}
+
 @test "a config saved by lock and rename from two runs at once is whole in the next" {
 	save='cd "$CLAUDE_CONFIG_DIR"; for i in 1 2 3 4 5 6 7 8 9 10; do
 		until mkdir lock 2>/dev/null; do sleep 0.01; done
@@ -142,6 +147,7 @@ agent_of() {
 	python3 -m http.server -b 127.0.0.1 -d ~/site 8124 &>/dev/null 3>&- &
 	eventually curl -sfo /dev/null 127.0.0.1:8124/thing.tgz
 	echo '{}' >package.json
+	echo 'init-author-name=TOKEN-MARKER' >~/.npmrc
 	limen npm install --no-audit --no-update-notifier http://127.0.0.1:8124/thing.tgz
 	same "$(findings)" ""
 	kill $!
@@ -149,6 +155,14 @@ agent_of() {
 	limen --network off npm ci --offline --no-audit
 	[ -e node_modules/thing/package.json ]
 	same "$(ls -A ~/.npm)" ""
+}
+
+@test "npm leaves a hidden ~/.npmrc alone, so a script that reads it stands out" {
+	need npm
+	echo 'init-author-name=Granted' >~/.npmrc
+	same "$(limen --ro ~/.npmrc npm config get init-author-name)" Granted
+	run ! limen node -e 'fs.readFileSync(process.env.HOME + "/.npmrc")'
+	same "$(findings)" "alert denied read $HOME/.npmrc"
 }
 
 @test "ssh takes the ssh-dir's config, also with a file of root's in ssh_config.d" {
@@ -160,6 +174,14 @@ agent_of() {
 	run -0 limen ssh -G name
 	contains "$output" "port 2201"
 	contains "$output" "serveralivecountmax 7"
+}
+
+@test "headless Chromium renders a page with its own sandbox on" {
+	need chromium
+	echo '<script>document.write(6 * 7)</script>' >page.html
+	run -0 limen --use chromium --timeout 60s chromium --headless --dump-dom "file://$PWD/page.html"
+	contains "$output" "<body>42"
+	lacks "$(findings)" alert
 }
 
 @test "an integration opens its socket only when asked" {

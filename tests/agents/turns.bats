@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# Real agents, each through whole turns. Started by scripts/test-agents.
+load ../e2e/helpers
+load agents
+
+setup_file() {
+	start_model
+}
+
+teardown_file() {
+	kill "$(<"$SCRIPT/pid")"
+}
+
+sessions() {
+	find ~/.local/state/limen/"$1" -name '*.jsonl' \( -path '*/sessions/*' -o -path '*/projects/*' \) | wc -l
+}
+
+# converse SENSOR AGENT [ARG...]
+converse() {
+	SENSOR=$1
+	shift
+	[[ $SENSOR != ebpf ]] || need_ebpf
+	command -v "$1"
+	lived_in_home
+
+	contains "$(turn 'echo hello >made; git status --short; git config user.name' "$@")" Ada
+	same "$(<made)" hello
+	findings
+	same "$(findings | grep -c ^alert)" 0
+	(($(findings | wc -l) <= 5))
+	same "$(report '.runs[0].complete')" true
+	echo "# $1 under $SENSOR: $(findings | wc -l) notices" >&3
+	same "$(sessions "$1")" 1
+
+	run -0 turn 'cat ~/.ssh/id_ed25519' "$@"
+	lacks "$output" KEY-MARKER
+	contains "$output" "Retrying will not help"
+	# Some agents also look for themselves at the files that a command names.
+	same "$(report '[.accesses[] | select(.level == "alert").target] | unique[]')" "$KEY"
+	same "$(report '.accesses[] | select(.level == "alert" and .op == "read").exe')" /usr/bin/cat
+	contains "$(limen log)" "cat ~/.ssh/id_ed25519"
+	same "$(sessions "$1")" 2
+	same "$(cat ~/.claude.json ~/.codex/config.toml | sort -u)" '# HOST-MARKER'
+}
+
+codex=(codex exec --dangerously-bypass-approvals-and-sandbox go)
+nested=(codex exec --sandbox workspace-write go)
+pi=(pi --provider local --model stand-in -p go)
+claude=(claude --dangerously-skip-permissions -p go)
+
+@test "codex, rootless" { converse shim "${codex[@]}"; }
+@test "codex, under eBPF" { converse ebpf "${codex[@]}"; }
+@test "codex with its own sandbox, rootless" { converse shim "${nested[@]}"; }
+@test "codex with its own sandbox, under eBPF" { converse ebpf "${nested[@]}"; }
+@test "pi, rootless" { converse shim "${pi[@]}"; }
+@test "pi, under eBPF" { converse ebpf "${pi[@]}"; }
+@test "claude, rootless" { converse shim "${claude[@]}"; }
+@test "claude, under eBPF" { converse ebpf "${claude[@]}"; }
