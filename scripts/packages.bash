@@ -17,7 +17,12 @@ VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 DEB_PACKAGES=(dpkg-dev binutils)
 # Ubuntu has it only as a snap, which does not start in the tests' namespaces. Its tests then skip.
 grep -qs ubuntu /etc/os-release || TEST_PACKAGES+=(chromium)
-[[ $(uname -m) != x86_64 ]] || TEST_PACKAGES+=(libc6-dev-i386)
+# For 32-bit probes. gcc-multilib suits any gcc, but conflicts with cross compilers.
+if [[ $(uname -m) == x86_64 ]] && command -v gcc >/dev/null; then
+	TEST_PACKAGES+=(libc6-dev-i386 "lib32gcc-$(gcc -dumpversion)-dev")
+elif [[ $(uname -m) == x86_64 ]]; then
+	TEST_PACKAGES+=(gcc-multilib)
+fi
 
 # Installs those of the named packages that are missing, after saying so.
 install_packages() {
@@ -37,5 +42,5 @@ install_packages() {
 	((EUID == 0)) || as_root=(sudo)
 	"${as_root[@]}" apt-get update -qq
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+		apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
 }
