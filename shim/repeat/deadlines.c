@@ -40,7 +40,7 @@ typedef const struct timespec *when;
 #define WAIT(type, name, parameters, arguments)                                                    \
 	WRAPPER(type, name, parameters)                                                            \
 	{                                                                                          \
-		return NEXT(name) arguments;                                                       \
+		return NEXT(name) arguments; /* NOLINT(bugprone-macro-parentheses) */              \
 	}
 
 /* clang-format off */

@@ -73,7 +73,7 @@ enum change_state change_assess(const struct pending *pending, const struct chan
 
 	if (r < 0 && !missing)
 		return CHANGE_CONFLICT;
-	if (!change->mode && (missing || S_ISDIR(host.st_mode) != S_ISDIR(change->old->mode)))
+	if (!change->mode && (missing || S_ISDIR(host.st_mode) != S_ISDIR(change_subject(change))))
 		return CHANGE_DONE;
 	if (missing)
 		return change_is_addition(change) && (parent >= 0 || change->in_new_folder)
@@ -100,14 +100,14 @@ static void keep(const struct search *search, struct changes *changes, struct ch
 {
 	if (change.state == CHANGE_DONE || was_applied(search, &change))
 		return;
-	change.held = held_back(search->pending, change.path, change.mode ?: change.old->mode);
+	change.held = held_back(search->pending, change.path, change_subject(&change));
 	change.path = xstrdup(change.path);
 	VEC_PUSH(changes, change);
 }
 
 static bool looks_unwritten(const struct baseline_entry *old, const struct stat *status)
 {
-	return old && same_mode(old->mode, status->st_mode) &&
+	return same_mode(old->mode, status->st_mode) &&
 	       (S_ISDIR(old->mode) || (old->size == (uint64_t)status->st_size &&
 				       old->modified_ns == timespec_ns(status->st_mtim)));
 }
@@ -118,7 +118,7 @@ static void consider(struct search *search, const struct folder_entry *entry,
 	const struct stat *status = &entry->status;
 	struct change change = { entry->path,	old,   status->st_mode,
 				 in_new_folder, false, CHANGE_UNFIT };
-	bool unwritten = looks_unwritten(old, status);
+	bool unwritten = old && looks_unwritten(old, status);
 
 	if (unwritten &&
 	    (S_ISDIR(old->mode) || (old->copy_inode == status->st_ino &&

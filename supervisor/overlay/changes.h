@@ -37,6 +37,12 @@ enum change_state change_assess(const struct pending *pending, const struct chan
 /* Remembers those that are done, so that editing them afterwards is no conflict. */
 MUST_CHECK int changes_note_done(const struct pending *pending, const struct changes *changes);
 
+/* The mode of what is to be there, or of what is to go. */
+static inline mode_t change_subject(const struct change *change)
+{
+	return change->mode || !change->old ? change->mode : change->old->mode;
+}
+
 static inline bool change_is_addition(const struct change *change)
 {
 	return change->mode &&

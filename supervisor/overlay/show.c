@@ -34,7 +34,7 @@ void show_summary(const struct pending *pending, const struct change *change, FI
 		S_ISLNK(change->mode) ? folder_link(pending->written, change->path) : NULL;
 
 	fprintf(out, "%-9s%s%s", verb_for(change), path,
-		S_ISDIR(change->mode ?: change->old->mode) ? "/" : "");
+		S_ISDIR(change_subject(change)) ? "/" : "");
 	if (link) {
 		AUTO_FREE char *text = text_escape(link);
 
@@ -108,14 +108,14 @@ static void relay_escaped(FILE *in, FILE *out)
 int show_diff(const struct pending *pending, const struct change *change, FILE *out,
 	      struct error *err)
 {
-	if (change->state == CHANGE_UNFIT || !S_ISREG(change->mode ?: change->old->mode))
+	if (change->state == CHANGE_UNFIT || !S_ISREG(change_subject(change)))
 		return 0;
 
 	AUTO_CLOSE int old = open_side(pending->host, change->path, true);
 	AUTO_CLOSE int new = open_side(pending->written, change->path, change->mode != 0);
 	AUTO_FREE char *path = text_escape(change->path);
 	int ends[2], status = 0;
-	pid_t diff;
+	pid_t diff = 0;
 
 	if (old < 0 || new < 0 || pipe2(ends, O_CLOEXEC) < 0)
 		return fail_errno(err, errno, "cannot compare %s", change->path);

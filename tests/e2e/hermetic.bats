@@ -10,8 +10,10 @@ probes() {
 
 @test "ten runs give the same bytes, whoever calls" {
 	need python3 node gcc
-	echo '#include <stdio.h>
-int main(void) { int x; printf("%s %s %p\n", __DATE__, __TIME__, (void *)&x); }' >main.c
+	cat >main.c <<-'EOF'
+		#include <stdio.h>
+		int main(void) { int x; printf("%s %s %p\n", __DATE__, __TIME__, (void *)&x); }
+	EOF
 	printf 'main: main.c\n\tcc -g -o $@ $<\n' >Makefile
 	cat >job <<-'EOF'
 		date; hostname; umask; env; ls -A ~; grep SigIgn /proc/self/status

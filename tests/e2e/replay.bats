@@ -63,6 +63,16 @@ open(sys.argv[1], "wb").write(damaged)' ~/.cache/limen/hashes-1
 	[[ ! -e main ]]
 }
 
+@test "a hermetic record in format 1 still replays" {
+	echo one >kept
+	echo two >edited
+	run -1 limen replay /srv/limen/tests/fixtures/hermetic-record-1.jsonl
+	contains "$output" "input changed: edited"
+	contains "$output" "output changed: joined"
+	lacks "$output" ": kept"
+	lacks "$output" "stdout"
+}
+
 @test "replay throws away writes to the project, to grants and to the agent's state" {
 	mkdir ../grant
 	touch ../file
