@@ -118,8 +118,9 @@ static void hide_state(struct compiler *compiler, unsigned rule)
 static void hide_record(struct compiler *compiler, const char *path)
 {
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+	enum right right = claim_at(compiler, target.path)->right;
 
-	if (claim_at(compiler, target.path)->right != RIGHT_WRITE)
+	if (right != RIGHT_WRITE && right != RIGHT_OVERLAY)
 		return;
 
 	struct claim *mask = guard(compiler, &target, RIGHT_MASKED, ALWAYS);

@@ -168,6 +168,16 @@ guarded() {
 	each_method guarded
 }
 
+own_record() {
+	run -0 aside --record run.jsonl 'echo x >>run.jsonl || echo refused; echo x >free'
+	contains "$output" refused
+	same "$(limen changes --summary run.jsonl)" "added    free"
+}
+
+@test "a record inside the project is out of reach, and names its run's changes" {
+	each_method own_record
+}
+
 renames() {
 	mkdir -p a/ro/x b c
 	echo 1 | tee a/ro/x/f b/g >c/h
