@@ -56,8 +56,8 @@ static void feed_close(struct feed *feed)
 {
 	int fd = event_get_fd(feed->event);
 
-	DL_DELETE(*feed->list,
-		  feed); /* NOLINT(clang-analyzer-core.NullDereference): it is listed */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the feed is in the list */
+	DL_DELETE(*feed->list, feed);
 	event_free(feed->event);
 	close(fd);
 	free(feed);
