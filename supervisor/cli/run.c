@@ -34,7 +34,9 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 	int r = closing_prepare(options->fail_on, options->baseline, plan->project, options->quiet,
 				&closing, err);
 
-	r = r ?: record_create(options->record, plan->home, &record, err);
+	if (r < 0)
+		return r;
+	r = record_create(options->record, plan->home, &record, err);
 	if (r < 0)
 		return r;
 	r = run_plan(plan, &record, NULL, &outcome, err);

@@ -67,9 +67,9 @@ static int add_refusals(scmp_filter_ctx filter)
 		r = r ?: seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), *call, 0);
 	/* The kernel ignores the upper half of the request, so the comparison must too. */
 	ARRAY_EACH(request, refused_ioctls)
-		r = r
-			    ?: seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
-						low_bits_are(1, UINT32_MAX, *request));
+		if (r == 0)
+			r = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
+					     low_bits_are(1, UINT32_MAX, *request));
 	return r;
 }
 

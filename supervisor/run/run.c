@@ -101,16 +101,15 @@ static int start_processes(struct run *run, struct error *err)
 	/* If the caller ignores it, children would vanish before we could wait for them. */
 	signal(SIGCHLD, SIG_DFL);
 	r = sensor_choose(run->plan, tracer, &run->choice, err) ?: make_directories(run->plan, err);
-	r = r
-		    ?: extras_prepare(&run->extras, run->plan, run->record->id, run->rehearsal,
-				      &run->choice, err);
+	if (r == 0)
+		r = extras_prepare(&run->extras, run->plan, run->record->id, run->rehearsal,
+				   &run->choice, err);
 	watch_block_signals(&signal_mask);
 	if (r == 0 && run->choice.sensor == SENSOR_EBPF)
 		r = tracer_spawn(tracer, &run->tracer, err);
-	r = r
-		    ?: sandbox_spawn(extras_launch_plan(&run->extras),
-				     extras_anteroom(&run->extras), helpers, &signal_mask,
-				     &run->sandbox, err);
+	if (r == 0)
+		r = sandbox_spawn(extras_launch_plan(&run->extras), extras_anteroom(&run->extras),
+				  helpers, &signal_mask, &run->sandbox, err);
 	raise_descriptor_limit();
 	return r;
 }
@@ -178,18 +177,17 @@ static int start_watching(struct run *run, struct error *err)
 	const struct plan *plan = run->plan;
 	int r = run->tracer ? attach_tracer(run, err) ?: open_audit(run, err) : 0;
 
-	r = r
-		    ?: net_start(run->base, plan, run->audit,
-				 run->sandbox->fds[READY_NET_NAMESPACE], &run->net, err);
+	if (r == 0)
+		r = net_start(run->base, plan, run->audit, run->sandbox->fds[READY_NET_NAMESPACE],
+			      &run->net, err);
 	if (r < 0)
 		return r;
 	if (!run->choice.listener) {
 		audit_blind_spot(run->audit,
 				 "Unix sockets went ungated: the seccomp listener was taken");
 		fprintf(stderr,
-			"limen: the kernel allows one seccomp listener and it is taken, so this "
-			"run "
-			"is isolated but %s\n",
+			"limen: the kernel allows one seccomp listener and it is taken, "
+			"so this run is isolated but %s\n",
 			run->tracer ? "the host's Unix sockets are not gated" : "not audited");
 	}
 	return sense_start(run->sense,

@@ -87,9 +87,9 @@ static int decode_file_call(const struct trapped_call *trapped, struct decoded_c
 	const uint64_t cwd = (uint64_t)AT_FDCWD;
 	int r = read_flags(trapped, &ret->call);
 
-	r = r
-		    ?: read_path(trap, (int)argument(trapped, row->dir, cwd),
-				 argument(trapped, row->path, 0), ret->base, ret->name);
+	if (r == 0)
+		r = read_path(trap, (int)argument(trapped, row->dir, cwd),
+			      argument(trapped, row->path, 0), ret->base, ret->name);
 	if (r == 0 && !ret->name[0] && !acts_on_descriptor(row, &ret->call))
 		return -ENODATA;
 	if (r < 0 || row->path2 == NO)

@@ -12,6 +12,7 @@ fresh_home() {
 		echo "start these tests with tests/e2e/run" >&2
 		return 1
 	}
+	chown "$EUID" "$HOME"
 	chmod -R u+rwX "$HOME"
 	find "$HOME" -mindepth 1 -delete
 	mkdir -p "$HOME/.ssh" "$PROJECT_DIR"
