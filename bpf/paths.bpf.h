@@ -45,6 +45,13 @@ static __always_inline struct pair read_pair(const void *address, __u64 first, _
 	return (struct pair){ words[0], words[1] };
 }
 
+static __always_inline void place_at_file(struct draft *draft, const struct file *file)
+{
+	struct pair path = READ_PAIR(file, struct file, f_path.mnt, f_path.dentry);
+
+	draft->at = (struct place){ path.first, path.second };
+}
+
 static __always_inline void enter_mount(struct draft *draft)
 {
 	struct vfsmount *mount = (void *)draft->at.mount;
@@ -209,9 +216,7 @@ VERIFIED_ONCE int add_descriptor(struct draft *draft, __u64 piece, int fd)
 	if (bpf_probe_read_kernel(&file, sizeof(file), slot) || !file)
 		return 0;
 
-	struct pair path = READ_PAIR(file, struct file, f_path.mnt, f_path.dentry);
-
-	draft->at = (struct place){ path.first, path.second };
+	place_at_file(draft, file);
 
 	/* If another thread closed it meanwhile, the struct may be somebody else's file by now. */
 	if (bpf_probe_read_kernel(&again, sizeof(again), slot) || again != file)

@@ -57,7 +57,7 @@ static int load_object(struct program *program, struct error *err)
 	return map_state(program, err) ?: ring_map(bpf_map__fd(ring), &program->ring, err);
 }
 
-/* The kernel's BTF, some 6 MB, is read and copied twice. A heap that keeps freed memory and uses
+/* The kernel's BTF, some 6 MB, is read and copied. A heap that keeps freed memory and uses
  * huge pages where it can saves thousands of page faults. */
 static void prepare_heap(void)
 {

@@ -212,12 +212,15 @@ VERIFIED_ONCE int unpack_socketcall(struct draft *draft)
 	return true;
 }
 
-/* Every system call on the machine comes through here, so the cheapest tests are first. */
-SEC("tp_btf/sys_exit")
+/* The hooks are raw tracepoints, whose arguments have no types. For typed ones libbpf would read
+ * the kernel's BTF a second time.
+ *
+ * Every system call on the machine comes through this one, so the cheapest tests are first. */
+SEC("raw_tp/sys_exit")
 int limen_call(__u64 *context)
 {
-	struct pt_regs *regs = (void *)context[0];
 	struct task_struct *task = bpf_get_current_task_btf();
+	struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
 	bool is_32bit = call_is_32bit(task);
 	const struct row *row = row_at(is_32bit ? ABI_32BIT : ABI_NATIVE, call_number(regs));
 
@@ -261,7 +264,7 @@ static __always_inline void add_arguments(struct draft *draft, struct mm_struct 
 		draft_keep(draft, PIECE_NAME2, size);
 }
 
-SEC("tp_btf/sched_process_exec")
+SEC("raw_tp/sched_process_exec")
 int limen_exec(__u64 *context)
 {
 	struct linux_binprm *program = (void *)context[2];
@@ -276,26 +279,28 @@ int limen_exec(__u64 *context)
 	if (!draft)
 		return lose();
 
-	long length = bpf_probe_read_kernel_str(draft->bytes, MESSAGE_PATH_MAX, program->filename);
+	const char *name = BPF_CORE_READ(program, filename);
+	long length = bpf_probe_read_kernel_str(draft->bytes, MESSAGE_PATH_MAX, name);
 
 	if (length <= 0)
 		return lose();
-	draft->message.type = program->interp == program->filename ? MESSAGE_EXEC : MESSAGE_SCRIPT;
+	draft->message.type =
+		BPF_CORE_READ(program, interp) == name ? MESSAGE_EXEC : MESSAGE_SCRIPT;
 	draft->message.kind = KIND_EXEC;
 	add_name_and_base(draft, false, length, AT_FDCWD);
 	add_arguments(draft, task->mm);
-	SET_PLACE(&draft->at, program->file->f_path);
+	place_at_file(draft, BPF_CORE_READ(program, file));
 	add_trail(draft, PIECE_OPENED);
 	return draft_send(draft);
 }
 
-SEC("tp_btf/sched_process_fork")
+SEC("raw_tp/sched_process_fork")
 int limen_fork(__u64 *context)
 {
 	struct task_struct *child = (void *)context[1];
 	struct message message = { .type = MESSAGE_FORK };
 
-	if (child->pid != child->tgid)
+	if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid))
 		return 0;
 	message.process = watched_process(bpf_get_current_task_btf());
 	if (!message.process)
@@ -304,7 +309,7 @@ int limen_fork(__u64 *context)
 	return send(&message, sizeof(message));
 }
 
-SEC("tp_btf/sched_process_exit")
+SEC("raw_tp/sched_process_exit")
 int limen_exit(__u64 *context __attribute__((unused)))
 {
 	struct task_struct *task = bpf_get_current_task_btf();

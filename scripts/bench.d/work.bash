@@ -1,5 +1,6 @@
 # Everyday work under each sensor. Every job runs twice with a read of the key in between, which
-# each sensor must report.
+# each sensor must report. The clock runs from the job's first command until limen has exited, so
+# start-up is left out, but not the time that limen needs to catch up and close its record.
 
 planted_read_was_reported() {
 	limen report "$1" --format json | jq -e '.runs[0].complete and any(.accesses[];
@@ -7,32 +8,26 @@ planted_read_was_reported() {
 }
 
 # usage: race_job TITLE ROUNDS JOB
+# shellcheck disable=SC2016 # race expands $script
 race_job() {
-	local sensor sensors=(shim seccomp) entries=()
-	# shellcheck disable=SC2034 # used by the commands that race runs
-	local script="set -e; { $3; } >/dev/null; cat ~/.ssh/id_ed25519 || true; { $3; } >/dev/null"
+	local sensor sensors=(shim) entries=()
+	local script='echo started $EPOCHREALTIME; set -e;'
 
 	[[ $1 =~ ${ONLY-} ]] || return 0
+	script+="{ $3; } >/dev/null; cat ~/.ssh/id_ed25519 || true; { $3; } >/dev/null"
 	! has_ebpf || sensors=(ebpf "${sensors[@]}")
-	for sensor in "${sensors[@]}"; do
-		entries+=("$sensor=limen -q --trace $sensor --record ~/$sensor.jsonl -- sh -c \"\$script\"")
+	for sensor in "${sensors[@]}" seccomp; do
+		entries+=("$sensor=limen -q --trace $sensor --record ~/$sensor.jsonl -- bash -c \"\$script\"")
 	done
-	for sensor in "${sensors[@]}"; do
-		read -r _ "ALLOWANCE[$sensor]" _ < <(for _ in {1..15}; do
-			microseconds "limen -q --trace $sensor --record ~/$sensor.jsonl -- true"
-		done | quartiles)
-	done
-	# shellcheck disable=SC2016 # race expands it
-	race "$1" "$2" 'no sandbox=sh -c "$script"' "${entries[@]}" \
-		'strace=strace -f --seccomp-bpf -e trace=%file,%network -o /dev/null sh -c "$script"'
-	for sensor in "${sensors[@]}"; do
+	race "$1" "$2" 'no sandbox=bash -c "$script"' "${entries[@]::${#sensors[@]}}"
+	race "The same, stopped at every call" 3 'no sandbox=bash -c "$script"' "${entries[-1]}" \
+		'strace=strace -f --seccomp-bpf -e trace=%file,%network -o /dev/null bash -c "$script"'
+	for sensor in "${sensors[@]}" seccomp; do
 		planted_read_was_reported ~/"$sensor.jsonl" || {
 			echo "$sensor missed the planted read" >&2
 			exit 1
 		}
 	done
-	# shellcheck disable=SC2034
-	ALLOWANCE=()
 }
 
 make_repository() {
