@@ -70,25 +70,51 @@ static size_t recall(const struct base *base, int fd, uint32_t epoch, char path[
 	return base->sequence == sequence ? length : 0;
 }
 
+/* generation is the base's from before the path was found out. */
+static void remember(int fd, uint32_t generation, uint32_t epoch, const char *path, size_t length)
+{
+	struct base *base = base_for(fd);
+	uint32_t sequence = base->sequence;
+
+	if (sequence % 2 || !process_owns_memory() ||
+	    !atomic_compare_exchange_strong(&base->sequence, &sequence, sequence + 1))
+		return;
+	base->fd = fd;
+	base->valid_epoch = epoch;
+	base->valid_generation = generation;
+	base->length = (uint8_t)length;
+	memcpy(base->path, path, length);
+	base->sequence = sequence + 2;
+}
+
 size_t base_path(int dir_fd, uint32_t epoch, char path[LANE_PATH_SIZE])
 {
-	struct base *base = base_for(dir_fd);
+	const struct base *base = base_for(dir_fd);
+	uint32_t generation = base->generation;
 	size_t length = recall(base, dir_fd, epoch, path);
 
 	if (length)
 		return length;
-
-	uint32_t sequence = base->sequence, generation = base->generation;
-
 	length = base_ask_kernel(dir_fd, path);
-	if (sequence % 2 == 0 && process_owns_memory() &&
-	    atomic_compare_exchange_strong(&base->sequence, &sequence, sequence + 1)) {
-		base->fd = dir_fd;
-		base->valid_epoch = epoch;
-		base->valid_generation = generation;
-		base->length = (uint8_t)length;
-		memcpy(base->path, path, length);
-		base->sequence = sequence + 2;
-	}
+	remember(dir_fd, generation, epoch, path, length);
 	return length;
+}
+
+int base_derive(int fd, int dir_fd, const char *name)
+{
+	if (fd < 0)
+		return fd;
+
+	char path[LANE_PATH_SIZE];
+	uint32_t epoch = base_for(dir_fd)->valid_epoch;
+	size_t length = recall(base_for(dir_fd), dir_fd, epoch, path), size = strlen(name);
+
+	base_forget(fd);
+	if (length <= 1 || length + 1 + size >= LANE_PATH_SIZE)
+		return fd;
+	if (size)
+		path[length++] = '/';
+	memcpy(path + length, name, size);
+	remember(fd, base_for(fd)->generation, epoch, path, length + size);
+	return fd;
 }

@@ -1,4 +1,5 @@
 /* The one place where the shim makes a path call itself. */
+#include <string.h>
 #include <sys/stat.h>
 
 #include "shim/preload/shim.h"
@@ -15,6 +16,15 @@ bool call_can_sleep(int dir_fd, const char *name)
 	return S_ISFIFO(status.st_mode);
 }
 
+/* Whether it opens a directory one level down, through no link, as tree searches do. */
+static bool descends(const struct path_call *call)
+{
+	const unsigned mask = O_DIRECTORY | O_NOFOLLOW | O_TMPFILE;
+
+	return (call->flags & mask) == (O_DIRECTORY | O_NOFOLLOW) && call->name[0] != '.' &&
+	       !strchr(call->name, '/');
+}
+
 long call_path(const struct path_call *call)
 {
 	struct lane_ring *ring = lane_enter();
@@ -29,9 +39,11 @@ long call_path(const struct path_call *call)
 	/* After these errors the kernel may not have looked at the name, so we do not either. */
 	bool named = call->name && result != -EFAULT && result != -EBADF && result != -ENOSYS;
 
+	if (call->kind == KIND_OPEN && result >= 0 && descends(call))
+		base_derive((int)result, call->dir_fd, call->name);
+	else if (call->kind == KIND_OPEN && result >= 0)
+		base_forget((int)result);
 	if (ring && named && call->name[0])
 		lane_report(ring, call, result < 0 ? (int)-result : 0);
-	if (call->kind == KIND_OPEN && result >= 0)
-		base_forget((int)result);
 	return result;
 }

@@ -40,7 +40,7 @@ WRAPPER(int, fchdir, (int fd))
 
 WRAPPER(int, dup, (int fd))
 {
-	return base_forget(CALL(dup, SYS_dup, fd, 0, 0, fd));
+	return base_derive(CALL(dup, SYS_dup, fd, 0, 0, fd), fd, "");
 }
 
 WRAPPER(int, dup3, (int fd, int copy, int flags))
@@ -64,8 +64,9 @@ WRAPPER(int, fcntl, (int fd, int command, ...))
 	va_end(rest);
 
 	if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
-		return base_forget(
-			CALL(fcntl, SYS_fcntl, fd, command, argument, fd, command, argument));
+		return base_derive(
+			CALL(fcntl, SYS_fcntl, fd, command, argument, fd, command, argument), fd,
+			"");
 	return NEXT(fcntl)(fd, command, argument);
 }
 ALIAS(fcntl64, fcntl);

@@ -141,4 +141,7 @@ size_t base_ask_kernel(int fd, char path[LANE_PATH_SIZE]);
 
 /* Says that fd, if it is one, now stands for another file. Returns fd. */
 int base_forget(int fd);
+
+/* The same, where fd is the entry `name` of dir_fd, or a copy of dir_fd if that is empty. */
+int base_derive(int fd, int dir_fd, const char *name);
 void base_forget_all(void);

@@ -30,6 +30,7 @@ struct files {
 	int root_fd;
 	uid_t user;
 	struct entry *looked, *told; /* apart, so that forgetting the one does not walk the other */
+	struct entry *recent;	     /* the last that was found; calls come in runs */
 	uint64_t began_ns;	     /* by the clock that stamps files */
 	uint64_t filled_since_ns;
 };
@@ -61,11 +62,15 @@ void files_free(struct files *files)
 
 static struct entry *find(struct files *files, const char *path, size_t length)
 {
-	struct entry *entry;
+	struct entry *entry = files->recent;
 
+	if (entry && entry->hh.keylen == length && memcmp(entry->path, path, length) == 0)
+		return entry;
 	HASH_FIND(hh, files->looked, path, length, entry);
 	if (!entry)
 		HASH_FIND(hh, files->told, path, length, entry);
+	if (entry)
+		files->recent = entry;
 	return entry;
 }
 
@@ -85,6 +90,7 @@ static void forget(struct files *files, struct entry *entry)
 
 	struct entry **table = entry->told ? &files->told : &files->looked;
 
+	files->recent = NULL;
 	HASH_DEL(*table, entry);
 	entry_free(entry);
 }
@@ -174,6 +180,7 @@ int files_open(const struct files *files, const char *path)
 
 static void forget_looked(struct files *files)
 {
+	files->recent = NULL;
 	TABLE_CLEAR(files->looked, entry_free);
 }
 

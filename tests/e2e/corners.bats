@@ -32,6 +32,27 @@ libc.open(b"../../.ssh/id_ed25519", 0)'
 	each_sensor removed_directories
 }
 
+inherited_descriptors() {
+	mkdir -p a/b/c
+	echo marker >a/b/c/secret
+	echo text >a/b/c/twin
+	traced --hide a/b/c/secret -- python3 -IS -c 'import os
+def down(fd, name): return os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=fd)
+c = os.dup(down(down(down(None, "a"), "b"), "c"))
+os.open("twin", 0, dir_fd=c)
+try: os.open("secret", 0, dir_fd=c)
+except PermissionError: pass
+os.mkdir("d"); os.mkdir("d/e"); d = down(None, "d"); os.stat("e", dir_fd=d)
+os.rename("d", "moved"); os.open("new", os.O_CREAT, dir_fd=down(d, "e"))'
+	same "$(findings)" "notice denied read $PWD/a/b/c/secret"
+	same "$(report '.accesses[].target | select(test("/(twin|new)$"))' | sort -u)" \
+		"$PWD/a/b/c/twin"$'\n'"$PWD/moved/e/new"
+}
+@test "a descriptor that was opened from another, or copied, has its true path" {
+	need python3
+	each_sensor inherited_descriptors
+}
+
 moved_links() {
 	traced_python 'os.symlink(KEY, "link"); open("file", "w")
 assert libc.renameat2(-100, b"file", -100, b"link", 2) == 0
