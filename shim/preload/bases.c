@@ -114,7 +114,7 @@ int base_derive(int fd, int dir_fd, const char *name)
 		return fd;
 	if (size)
 		path[length++] = '/';
-	memcpy(path + length, name, size);
+	memcpy(path + length, name, size + 1);
 	remember(fd, base_for(fd)->generation, epoch, path, length + size);
 	return fd;
 }

@@ -19,10 +19,9 @@ bool call_can_sleep(int dir_fd, const char *name)
 /* Whether it opens a directory one level down, through no link, as tree searches do. */
 static bool descends(const struct path_call *call)
 {
-	const unsigned mask = O_DIRECTORY | O_NOFOLLOW | O_TMPFILE;
-
-	return (call->flags & mask) == (O_DIRECTORY | O_NOFOLLOW) && call->name[0] != '.' &&
-	       !strchr(call->name, '/');
+	/* O_TMPFILE is O_DIRECTORY and another bit. */
+	return (call->flags & O_TMPFILE) == O_DIRECTORY && (call->flags & O_NOFOLLOW) &&
+	       call->name && call->name[0] != '.' && !strchr(call->name, '/');
 }
 
 long call_path(const struct path_call *call)

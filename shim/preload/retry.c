@@ -4,12 +4,6 @@
 
 #include "shim/preload/shim.h"
 
-#define RETRIED(type, name, parameters, arguments)                                                 \
-	WRAPPER(type, name, parameters)                                                            \
-	{                                                                                          \
-		return RETRY(-1, FORWARD(name, arguments));                                        \
-	}
-
 /* A call that changes the file at dir_fd and target. A missing one is nobody's refusal. */
 #define CHANGE(name, parameters, arguments, dir_fd, target)                                        \
 	WRAPPER(int, name, parameters)                                                             \
@@ -41,13 +35,8 @@
 	}
 
 typedef const char *path;
-typedef char *const *words;
 
 /* clang-format off */
-RETRIED(int, execve, (path p, words a, words e), (p, a, e))
-RETRIED(int, execv, (path p, words a), (p, a))
-RETRIED(int, execvp, (path p, words a), (p, a))
-RETRIED(int, execvpe, (path p, words a, words e), (p, a, e))
 CHANGE(mkdir, (path p, mode_t m), (p, m), AT_FDCWD, p)
 CHANGE(mkdirat, (int d, path p, mode_t m), (d, p, m), d, p)
 CHANGE(mkfifo, (path p, mode_t m), (p, m), AT_FDCWD, p)
@@ -77,7 +66,6 @@ RETRIED(int, utimes, (path p, const void *t), (p, t))
 RETRIED(int, utimensat, (int d, path p, const void *t, int f), (d, p, t, f))
 RETRIED(int, lchmod, (path p, mode_t m), (p, m))
 RETRIED(int, lutimes, (path p, const void *t), (p, t))
-RETRIED(int, fexecve, (int d, words a, words e), (d, a, e))
 RETRIED(int, scandir, (path p, void *l, void *f, void *c), (p, l, f, c))
 RETRIED(int, eaccess, (path p, int m), (p, m))
 RETRIED(int, bind, (int s, const void *a, unsigned n), (s, a, n))

@@ -46,6 +46,13 @@
 		result_;                                                                           \
 	})
 
+/* A wrapper that does no more than that. */
+#define RETRIED(type, name, parameters, arguments)                                                 \
+	WRAPPER(type, name, parameters)                                                            \
+	{                                                                                          \
+		return RETRY(-1, FORWARD(name, arguments));                                        \
+	}
+
 /* Returns -errno on failure. Leaves no mark behind in the register for later calls to inherit. */
 static inline long raw_call(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -13,7 +13,7 @@ same_as_outside() {
 
 under_signals() {
 	same_as_outside interrupted
-	contains "$output" "0 failed; interrupted"
+	contains "$output" $'0 failed; interrupted\nlisted words'
 	same_as_outside dash -c 'bad=0
 		for job in $(seq 60); do
 			true | true &

@@ -1,5 +1,5 @@
 /* Makes file calls under a fast timer without SA_RESTART, and prints how many failed. Then checks
- * that the timer still interrupts an open that really waits. */
+ * that the timer still interrupts an open that really waits, and ends through execle. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +26,8 @@ static int count_rarer_failures(void)
 
 	failures += lutimes("fifo", NULL) < 0;
 	failures += scandir("missing", &entries, NULL, NULL) < 0 && errno != ENOENT;
+	failures += execl("missing", "missing", NULL) < 0 && errno != ENOENT;
+	failures += execlp("./missing", "missing", NULL) < 0 && errno != ENOENT;
 	if (file)
 		fclose(file);
 	return failures;
@@ -63,5 +65,9 @@ int main(void)
 		failures += count_failures() + (round % 4 ? 0 : count_rarer_failures());
 	printf("%d failed; ", failures);
 	puts(open("fifo", O_RDONLY) < 0 && errno == EINTR ? "interrupted" : "not interrupted");
-	return unlink("fifo") < 0;
+	if (unlink("fifo") < 0 || fflush(stdout) != 0)
+		return 1;
+	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	return execle("/bin/sh", "sh", "-c", "echo $0 $WORD", "listed", NULL,
+		      (const char *[]){ "WORD=words", NULL });
 }
