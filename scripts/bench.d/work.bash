@@ -69,4 +69,5 @@ bench_work() {
 	race_job "grep -r /usr/include" 21 "grep -rc zzzz /usr/include || true"
 	race_job "find /usr/include" 21 "find /usr/include -name '*.h'"
 	race_job "make -j8, 400 short processes" 15 "make -s -j8 -f short.mk"
+	race_job "make -j8, the same with no locale files" 15 "LC_ALL=C make -s -j8 -f short.mk"
 }
