@@ -49,28 +49,24 @@ static FILE *open_terminal(void)
 	return terminal;
 }
 
-static bool ask(FILE *terminal, const char *heading, const struct strings *lines)
+int consent_ask(const char *heading, const struct strings *lines)
 {
+	AUTO_FCLOSE FILE *terminal = open_terminal();
 	char answer[64];
 
+	if (!terminal)
+		return -ENOTTY;
 	fprintf(terminal, "limen: %s\n", heading);
 	VEC_EACH(line, lines)
 		fprintf(terminal, "  %s\n", *line);
 	fputs("Approve? [y/N] ", terminal);
 	if (!fgets(answer, sizeof(answer), terminal))
-		return false;
+		return 0;
 
 	char *word = answer + strspn(answer, " \t");
 
 	word[strcspn(word, " \t\r\n")] = '\0';
 	return strcasecmp(word, "y") == 0 || strcasecmp(word, "yes") == 0;
-}
-
-int consent_ask(const char *heading, const struct strings *lines)
-{
-	AUTO_FCLOSE FILE *terminal = open_terminal();
-
-	return terminal ? ask(terminal, heading, lines) : -ENOTTY;
 }
 
 static int refuse(const char *heading, const struct strings *lines,
@@ -119,11 +115,11 @@ int consent_obtain(const struct plan *plan, const struct policy_request *request
 
 	AUTO_FREE char *project = text_escape(plan->project);
 	AUTO_FREE char *heading = xasprintf("the policy files of %s ask for:", project);
-	AUTO_FCLOSE FILE *terminal = far_reaching ? NULL : open_terminal();
+	int answer = far_reaching ? -ENOTTY : consent_ask(heading, &lines);
 
-	if (!terminal)
+	if (answer < 0)
 		return refuse(heading, &lines, request, far_reaching, err);
-	if (!ask(terminal, heading, &lines))
+	if (!answer)
 		return fail(err, EPERM,
 			    "not approved, so nothing ran; --config global leaves the "
 			    "project's files out");

@@ -16,6 +16,7 @@ struct replay {
 	const char *policy, *allow, *record;
 	struct selection selection;
 	struct record *before, *after;
+	bool trusted; /* the record is one of the store's */
 	struct plan *plan;
 };
 
@@ -49,8 +50,8 @@ static int restore(struct replay *replay, struct error *err)
 		return r;
 
 	const struct record *before = replay->before;
-	bool trusted = is_in_store(path);
 
+	replay->trusted = is_in_store(path);
 	if (!before->ended)
 		return fail(err, ENODATA, "the run %s %s, so there is nothing to compare with",
 			    before->id, before->running ? "is still going" : "was cut short");
@@ -59,10 +60,10 @@ static int restore(struct replay *replay, struct error *err)
 			    "this project has no run; to repeat the newest here, which ran in %s, "
 			    "name it: limen replay %s",
 			    before->project, before->id);
-	if (trusted && path_within(project, before->project))
+	if (replay->trusted && path_within(project, before->project))
 		project = before->project;
 	return restore_plan(&(struct restore_request){ before, project, replay->policy,
-						       replay->record, trusted },
+						       replay->record, replay->trusted },
 			    &replay->plan, err);
 }
 
@@ -87,9 +88,32 @@ static void list_openings(const struct plan *plan, struct strings *lines)
 	}
 }
 
-static int get_consent(const struct plan *plan, struct error *err)
+/* A path makes its package visible, and an agent's name loads that agent's module. */
+static bool command_brings_grants(const struct plan *plan)
+{
+	const char *program = plan->command.items[0];
+
+	VEC_EACH(rule, &plan->rules)
+		if (rule->operand && rule->directive == D_AGENT &&
+		    text_starts_with(rule->source, "module "))
+			return true;
+	return program[0] == '/' || strstr(program, "..");
+}
+
+/* What a record from elsewhere gets without any rule of its own. */
+static void list_unstated(const struct replay *replay, struct strings *lines)
+{
+	if (!replay->plan->hermetic && !replay->policy)
+		strings_add(lines, "limen's defaults, such as its SSH keys and the agent's state, "
+				   "since the run was not hermetic");
+	if (command_brings_grants(replay->plan))
+		strings_add(lines, "the command's own files, and its module if it is an agent");
+}
+
+static int get_consent(const struct replay *replay, struct error *err)
 {
 	static const char heading[] = "this replay would have:";
+	const struct plan *plan = replay->plan;
 	AUTO(approval_clear) struct approval approval = { 0 };
 	AUTO(strings_clear) struct strings lines = { 0 };
 	bool far_reaching = false;
@@ -98,6 +122,8 @@ static int get_consent(const struct plan *plan, struct error *err)
 	if (r < 0)
 		return r;
 	list_openings(plan, &lines);
+	if (!replay->trusted)
+		list_unstated(replay, &lines);
 	VEC_EACH(request, &plan->requests) {
 		AUTO_FREE char *line = consent_describe(plan, request);
 
@@ -145,7 +171,7 @@ static int run_again(struct replay *replay, struct error *err)
 		fputs("limen: *** may stand for a variable's value, which records leave out\n",
 		      stderr);
 
-	int r = replay->allow ? 0 : get_consent(replay->plan, err);
+	int r = replay->allow ? 0 : get_consent(replay, err);
 
 	r = r ?: create_record(replay, &record, err);
 	r = r ?: run_plan(replay->plan, &record, &rehearsal, &outcome, err);
@@ -208,10 +234,9 @@ int command_replay(int argc, char **argv, struct error *err)
 	};
 	const struct usage usage = {
 		.synopsis = "replay [RUN] [--policy FILE]",
-		.about = "Runs a record's command under its policy again, in this project, and "
-			 "throws "
-			 "every\nwrite away. Prints `same`, or exits 1 with what differs. The "
-			 "command's own output goes\nto stderr.",
+		.about = "Runs a record's command under its policy again, in this project, and\n"
+			 "throws every write away. Prints `same`, or exits 1 with what differs.\n"
+			 "The command's own output goes to stderr.",
 		.flags = flags,
 		.max_runs = 1,
 	};

@@ -2,28 +2,21 @@
  * cannot pass its own rules off as those. All else is stated again on top of them. */
 #include "supervisor/repeat/restore.h"
 
+#include <sys/param.h>
+
 #include "policy/access.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/compile.h"
 #include "supervisor/repeat/alias.h"
+#include "supervisor/repeat/recorded.h"
 
 #define BLANK "=***"
-#define MOST_LAYERS 100000
-
-/* One entry of the record's `directives`. */
-struct recorded {
-	enum directive_id id;
-	char *operand;
-	const char *source;
-	unsigned layer;
-	enum strength strength;
-	enum manner manner;
-};
 
 struct restorer {
 	const struct restore_request *request;
-	VEC(struct recorded) recorded;
+	struct recorded_policy recorded;
+	unsigned first_layer; /* ours that stands for the record's layer 0 */
 	struct policy *policy;
 	struct policy *current; /* what the checkout's own files say now; NULL if unreadable */
 	struct error *err;
@@ -31,78 +24,89 @@ struct restorer {
 
 static void restorer_clear(struct restorer *restorer)
 {
-	VEC_EACH(recorded, &restorer->recorded)
-		free(recorded->operand);
-	free(restorer->recorded.items);
+	recorded_clear(&restorer->recorded);
 	policy_free(restorer->policy);
 	policy_free(restorer->current);
 }
 
-static json_t *recorded_policy(const struct restorer *restorer, const char *key)
-{
-	return json_object_get(json_object_get(restorer->request->record->header, "policy"), key);
-}
-
-static int read_directive(struct restorer *restorer, json_t *json)
-{
-	static const char *const manners[] = { "", "allow", "allow-literal", "deny" };
-	const char *name = "", *manner_name = "";
-	int layer, strength, rule;
-	json_t *operand;
-	bool whole = json_unpack(json, "{ss so si si si s?s}", "name", &name, "operand", &operand,
-				 "layer", &layer, "strength", &strength, "rule", &rule,
-				 "sandbox_exec", &manner_name) == 0;
-	const struct directive *directive = directive_find(name);
-	int manner = name_index(manners, ARRAY_SIZE(manners), manner_name);
-
-	if (!whole || !directive || !json_is_string(operand) || manner < 0 || layer < 0 ||
-	    layer > MOST_LAYERS || strength < 0 || strength > STRENGTH_GLOB)
-		return fail(restorer->err, EBADMSG,
-			    "the record's policy is damaged or from a newer limen, at '%s'", name);
-	VEC_PUSH(&restorer->recorded,
-		 { (enum directive_id)(directive - directives), json_to_bytes(operand),
-		   record_rule(restorer->request->record, (uint32_t)rule)->source, (unsigned)layer,
-		   (enum strength)strength, (enum manner)manner });
-	return 0;
-}
-
-static int read_directives(struct restorer *restorer)
-{
-	const json_t *list = recorded_policy(restorer, "directives");
-	int r = 0;
-
-	if (!json_array_size(list) || !restorer->request->record->command.count)
-		return fail(restorer->err, EBADMSG, "the record %s holds no policy or no command",
-			    restorer->request->record->path);
-	for (size_t i = 0; r == 0 && i < json_array_size(list); i++)
-		r = read_directive(restorer, json_array_get(list, i));
-	return r;
-}
-
-static int load(struct restorer *restorer, enum config_scope scope, struct policy **ret,
-		struct error *err)
+static struct policy_request request_for(const struct restorer *restorer, enum config_scope scope)
 {
 	const struct restore_request *wanted = restorer->request;
-	bool for_values = scope == CONFIG_ALL;
-	struct policy_request request = {
+
+	return (struct policy_request){
 		.workdir = wanted->project,
 		.record = wanted->new_record,
 		.config = scope,
-		.hermetic = json_is_true(recorded_policy(restorer, "hermetic")),
+		.hermetic = restorer->recorded.hermetic,
 		.command = wanted->record->command.items,
 	};
+}
 
-	VEC_EACH(recorded, &restorer->recorded)
-		if (!wanted->policy && recorded->id == (for_values ? D_USE : D_DROP))
-			VEC_PUSH(&request.arguments, { recorded->id, recorded->operand });
-	if (wanted->policy)
-		strings_add(&request.files, wanted->policy);
+static void add_recorded(const struct restorer *restorer, enum directive_id id,
+			 struct policy_request *request)
+{
+	VEC_EACH(recorded, &restorer->recorded.directives)
+		if (recorded->id == id)
+			VEC_PUSH(&request->arguments, { id, recorded->operand });
+}
 
-	int r = policy_load(&request, ret, err);
+/* What lies beneath the record's rules. The defaults depend on `host` and `drop`. */
+static int load_base(struct restorer *restorer)
+{
+	struct policy_request request = request_for(restorer, CONFIG_NONE);
+	char minimal[] = "minimal";
+
+	if (restorer->request->policy) {
+		strings_add(&request.files, restorer->request->policy);
+	} else {
+		add_recorded(restorer, D_DROP, &request);
+		if (!request.hermetic && restorer->recorded.minimal_host)
+			VEC_PUSH(&request.arguments, { D_HOST, minimal });
+	}
+
+	int r = policy_load(&request, &restorer->policy, restorer->err);
 
 	free(request.arguments.items);
 	strings_clear(&request.files);
 	return r;
+}
+
+static bool load_current(struct restorer *restorer)
+{
+	struct policy_request request = request_for(restorer, CONFIG_ALL);
+	struct error ignored = { 0 };
+
+	add_recorded(restorer, D_USE, &request);
+
+	int r = policy_load(&request, &restorer->current, &ignored);
+
+	free(request.arguments.items);
+	return r == 0;
+}
+
+/* Like a project file, a record from elsewhere cannot undo what the user keeps out. It chooses
+ * --hermetic itself, so that does not leave the global config out here. */
+static int keep_restrictions(const struct restorer *restorer, struct statements *list)
+{
+	struct policy_request request = request_for(restorer, CONFIG_ALL);
+	AUTO(policy_free_slot) struct policy *own = NULL;
+
+	request.hermetic = false;
+
+	int r = policy_load(&request, &own, restorer->err);
+
+	if (r < 0)
+		return r;
+	VEC_EACH(statement, &own->statements) {
+		enum directive_id id = statement->id;
+
+		if (statement->origin < ORIGIN_USER_MODULE ||
+		    (id != D_HIDE && id != D_NET_DENY && id != D_ENV_DROP))
+			continue;
+		VEC_PUSH(list, *statement)->layer = restorer->first_layer;
+		*statement = (struct statement){ 0 };
+	}
+	return 0;
 }
 
 /* The recorded project and home stand for ours. The caller frees the result. */
@@ -118,28 +122,40 @@ static char *relocate(const struct restorer *restorer, const char *path)
 					 : xstrdup(path);
 }
 
-/* Records hold no values. The same file or module may still have it, or else the caller. */
-static char *recover_variable(struct restorer *restorer, const struct recorded *recorded)
+/* Records hold no values, but the file or module that set a variable may still have it. */
+static const struct statement *find_value(struct restorer *restorer,
+					  const struct recorded *recorded)
 {
-	size_t length = strcspn(recorded->operand, "="), file = strcspn(recorded->source, ":");
-	AUTO_FREE char *name = xstrndup(recorded->operand, length);
-	struct error ignored = { 0 };
-	const char *found = NULL;
+	size_t name = strcspn(recorded->operand, "="), file = strcspn(recorded->source, ":");
+	const struct statement *found = NULL;
 
-	if (restorer->current || load(restorer, CONFIG_ALL, &restorer->current, &ignored) == 0)
+	if (restorer->current || load_current(restorer))
 		VEC_EACH(statement, &restorer->current->statements)
 			if (statement->id == D_ENV && strcspn(statement->source, ":") == file &&
 			    strncmp(statement->source, recorded->source, file) == 0 &&
-			    strncmp(statement->operand, recorded->operand, length + 1) == 0)
-				found = statement->operand;
-	if (!found && !getenv(name)) {
-		error_add(restorer->err, 0,
-			  "the run set %s (%s), and records hold no values; supply it: %s=VALUE "
-			  "limen replay",
-			  name, recorded->source, name);
-		return NULL;
+			    strncmp(statement->operand, recorded->operand, name + 1) == 0)
+				found = statement;
+	return found;
+}
+
+static int restate_variable(struct restorer *restorer, const struct recorded *recorded,
+			    struct reader reader, struct statements *list)
+{
+	const struct statement *found = find_value(restorer, recorded);
+	AUTO_FREE char *name = xstrndup(recorded->operand, strcspn(recorded->operand, "="));
+
+	if (found) {
+		/* The project's file may have come to take it from one of the caller's. */
+		reader.untrusted |= found->untrusted && strchr(found->written, '$');
+		return statements_add(list, &reader, 0, D_ENV, found->operand, found->written,
+				      restorer->err);
 	}
-	return xstrdup(found ?: name);
+	if (!getenv(name))
+		return fail(restorer->err, ENODATA,
+			    "the run set %s (%s), and records hold no values; supply it: %s=VALUE "
+			    "limen replay",
+			    name, recorded->source, name);
+	return statements_add(list, &reader, 0, D_ENV, name, name, restorer->err);
 }
 
 static bool is_harmless(enum directive_id id)
@@ -152,24 +168,39 @@ static bool is_of_module(const struct recorded *recorded)
 	return text_starts_with(recorded->source, "module ");
 }
 
+static bool is_of_bundle(enum strength strength)
+{
+	return strength == STRENGTH_BUNDLE || strength == STRENGTH_BUNDLE_PROFILE;
+}
+
 static bool is_wanted(const struct restorer *restorer, const struct recorded *recorded)
 {
 	if (restorer->request->policy)
 		return is_harmless(recorded->id) && !policy_setting(restorer->policy, recorded->id);
+	if (recorded->id == D_DROP) /* it has had its effect, but may need approval */
+		return !restorer->request->trusted;
 	if (recorded->layer == 0 || recorded->id == D_COMMAND || recorded->id == D_USE ||
-	    recorded->id == D_DROP || recorded->strength == STRENGTH_BUNDLE ||
-	    recorded->strength == STRENGTH_BUNDLE_PROFILE)
+	    is_of_bundle(recorded->strength))
 		return false;
 	return !is_of_module(recorded) ||
 	       !policy_uses(restorer->policy, recorded->source + strlen("module "));
 }
 
-static int restate(struct restorer *restorer, const struct recorded *recorded, unsigned first_layer,
+/* A request is judged against earlier layers. So the layer that named --hermetic becomes one for
+ * each strength, and what loosens the bundle is asked about even where it is the default. */
+static unsigned layer_for(const struct restorer *restorer, unsigned layer, enum strength strength)
+{
+	unsigned bundle = restorer->recorded.bundle_layer, shift = 0;
+
+	if (layer >= bundle)
+		shift = layer > bundle ? STRENGTH_EXPLICIT : MIN(strength, STRENGTH_EXPLICIT);
+	return restorer->first_layer + layer + shift;
+}
+
+static int restate(struct restorer *restorer, const struct recorded *recorded,
 		   struct statements *list)
 {
-	bool blank = recorded->id == D_ENV && text_ends_with(recorded->operand, BLANK);
-	AUTO_FREE char *operand = blank ? recover_variable(restorer, recorded)
-					: relocate(restorer, recorded->operand);
+	AUTO_FREE char *operand = relocate(restorer, recorded->operand);
 	bool trusted = restorer->request->trusted;
 	struct reader reader = {
 		.name = recorded->source,
@@ -181,15 +212,16 @@ static int restate(struct restorer *restorer, const struct recorded *recorded, u
 		.strength = recorded->strength,
 		.untrusted = !trusted && !is_harmless(recorded->id),
 	};
-
-	if (!operand)
-		return -ENODATA;
-
-	int r = statements_add(list, &reader, 0, recorded->id, operand, operand, restorer->err);
+	int r = recorded->id == D_ENV && text_ends_with(operand, BLANK)
+			? restate_variable(restorer, recorded, reader, list)
+			: statements_add(list, &reader, 0, recorded->id, operand, operand,
+					 restorer->err);
 
 	if (r == 0) {
-		list->items[list->count - 1].layer = first_layer + recorded->layer;
-		list->items[list->count - 1].manner = recorded->manner;
+		struct statement *added = &list->items[list->count - 1];
+
+		added->layer = layer_for(restorer, recorded->layer, recorded->strength);
+		added->manner = recorded->manner;
 	}
 	return r;
 }
@@ -216,19 +248,18 @@ static int restate_all(struct restorer *restorer)
 {
 	struct statements *all = &restorer->policy->statements;
 	AUTO(statements_clear) struct statements list = { 0 };
-	unsigned first_layer = all->items[all->count - 1].layer + 1, bundle_layer = 0;
 	int r = 0;
 
-	VEC_EACH(recorded, &restorer->recorded) {
-		if (recorded->strength == STRENGTH_BUNDLE)
-			bundle_layer = recorded->layer;
+	restorer->first_layer = all->items[all->count - 1].layer + 1;
+	if (!restorer->request->trusted && !restorer->request->policy)
+		r = keep_restrictions(restorer, &list);
+	VEC_EACH(recorded, &restorer->recorded.directives)
 		if (r != -E2BIG && is_wanted(restorer, recorded))
-			r = restate(restorer, recorded, first_layer, &list) ?: r;
-	}
+			r = restate(restorer, recorded, &list) ?: r;
 	VEC_EACH(statement, all)
-		if (statement->strength == STRENGTH_BUNDLE ||
-		    statement->strength == STRENGTH_BUNDLE_PROFILE)
-			statement->layer = first_layer + bundle_layer;
+		if (is_of_bundle(statement->strength))
+			statement->layer = layer_for(restorer, restorer->recorded.bundle_layer,
+						     statement->strength);
 	statements_take(all, &list);
 	sort_statements(all);
 	return r;
@@ -241,15 +272,21 @@ static void restore_directory(struct restorer *restorer)
 	AUTO_FREE char *named = relocate(restorer, record->cwd);
 
 	free(policy->cwd);
-	policy->cwd = realpath(named, NULL) ?: xstrdup(policy->project);
+	policy->cwd = realpath(named, NULL);
+	/* The command is looked for there, and made visible. */
+	if (policy->cwd && !restorer->request->trusted &&
+	    !path_within(policy->cwd, policy->project))
+		free(TAKE(policy->cwd));
+	if (!policy->cwd)
+		policy->cwd = xstrdup(policy->project);
 }
 
 int restore_plan(const struct restore_request *request, struct plan **ret, struct error *err)
 {
 	AUTO(restorer_clear) struct restorer restorer = { .request = request, .err = err };
-	int r = read_directives(&restorer);
+	int r = recorded_read(request->record, &restorer.recorded, err);
 
-	r = r ?: load(&restorer, CONFIG_NONE, &restorer.policy, err);
+	r = r ?: load_base(&restorer);
 	r = r ?: restate_all(&restorer);
 	if (r < 0)
 		return r;

@@ -109,6 +109,66 @@ open(sys.argv[1], "wb").write(damaged)' ~/.cache/limen/hashes-1
 	done
 }
 
+@test "a record cannot pass a grant off as a denial" {
+	limen -q --hermetic --env TOKEN --ro "$KEY" --record ../run.jsonl -- sh -c 'echo $TOKEN; cat $0' "$KEY"
+	for kept in env ro; do
+		jq -c --arg kept $kept 'del(.policy?.directives[]? | select(.strength == 3 and .name != $kept))
+			| (.policy?.directives[]? | select(.strength == 3)).sandbox_exec = "deny"' \
+			../run.jsonl >../edited.jsonl
+		TOKEN=MARKER run limen replay ../edited.jsonl
+		[[ $kept != env ]] || contains "$output" "damaged"
+		[[ $kept != ro ]] || contains "$output" "status changed: 1"
+		lacks "$output" MARKER
+	done
+}
+
+@test "a record from elsewhere is held to what the user and the project hide" {
+	echo MARKER | tee .env >notes
+	limen -q --hermetic --record ../run.jsonl -- cat .env notes
+	run -0 limen replay ../run.jsonl
+	mkdir -p .limen ~/.config/limen
+	echo 'hide .env' >.limen/config
+	echo 'hide notes' >~/.config/limen/config
+	run -1 limen replay ../run.jsonl
+	contains "$output" "notes: Permission denied"
+	lacks "$output" MARKER
+}
+
+# Records a run, which must replay only with --allow.
+asks_for() {
+	limen -q --record ../run.jsonl "${@:2}"
+	run -2 limen replay ../run.jsonl
+	contains "$output" "$1"
+	run -0 limen replay ../run.jsonl --allow
+}
+
+@test "a record from elsewhere gets no more than --hermetic gives, unasked" {
+	install -D /bin/true ~/tool/bin/x
+	cp /bin/true codex
+	asks_for "limen's defaults" --network off -- true
+	asks_for "host read" --hermetic --profile external -- true
+	asks_for "agent default" --hermetic --agent default -- true
+	asks_for "drop git-repository" --hermetic --drop git-repository -- true
+	asks_for "the command's own files" --hermetic -- ~/tool/bin/x
+	asks_for "its module" --hermetic -- ./codex
+}
+
+@test "a project's file cannot hand the caller's variable to a replay unasked" {
+	mkdir .limen
+	echo 'env MODE=fast' >.limen/config
+	limen --allow --hermetic -- printenv MODE
+	run -0 limen replay
+	echo 'env MODE=$TOKEN' >.limen/config
+	TOKEN=MARKER run -2 limen replay
+	contains "$output" 'env MODE=$TOKEN'
+	lacks "$output" MARKER
+}
+
+@test "a run under a minimal host replays" {
+	limen --profile strict --network off -- sh -c 'test ! -e /srv/limen/Makefile'
+	run -0 limen replay
+}
+
 @test "a value that the record left out must be supplied" {
 	limen --hermetic --env MODE=fast -- printenv MODE
 	run -2 limen replay
