@@ -149,10 +149,20 @@ static bool same_terminal(int one, int other)
 	       first == second;
 }
 
-static int open_pair(struct terminal *terminal)
+/* On the devpts that the sandbox sees, or ttyname() would find no such terminal inside. Where a
+ * rule shows the host's /dev/pts, only the host's /dev/ptmx opens it. */
+static int open_master(int root)
+{
+	const int flags = O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC;
+	int fd = openat(root, "dev/ptmx", flags);
+
+	return fd < 0 && errno == EACCES ? posix_openpt(flags) : fd;
+}
+
+static int open_pair(struct terminal *terminal, int root)
 {
 	terminal->outer = reopen(terminal->stream);
-	terminal->master = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	terminal->master = open_master(root);
 	if (terminal->outer < 0 || terminal->master < 0 || unlockpt(terminal->master) < 0)
 		return -errno;
 	terminal->slave = ioctl(terminal->master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
@@ -169,7 +179,8 @@ static void on_look_again(evutil_socket_t fd, short what, void *terminal)
 	terminal_resume(terminal);
 }
 
-int terminal_open(struct event_base *base, int streams[3], struct terminal **ret, struct error *err)
+int terminal_open(struct event_base *base, int root, int streams[3], struct terminal **ret,
+		  struct error *err)
 {
 	int first = 0;
 
@@ -185,7 +196,7 @@ int terminal_open(struct event_base *base, int streams[3], struct terminal **ret
 	terminal->slave = -1;
 	terminal->keys.terminal = terminal->screen.terminal = terminal;
 
-	int r = open_pair(terminal);
+	int r = open_pair(terminal, root);
 
 	pump_init(&terminal->keys, base, terminal->outer, terminal->master);
 	pump_init(&terminal->screen, base, terminal->master, terminal->outer);

@@ -10,9 +10,9 @@
 struct terminal;
 
 /* Replaces the terminals among streams with a descriptor that lives as long as *ret. *ret is NULL
- * if there are none, which every function here accepts. */
-MUST_CHECK int terminal_open(struct event_base *base, int streams[3], struct terminal **ret,
-			     struct error *err);
+ * if there are none, which every function here accepts. root is the sandbox's root folder. */
+MUST_CHECK int terminal_open(struct event_base *base, int root, int streams[3],
+			     struct terminal **ret, struct error *err);
 
 /* A stream that was replaced, or -1. */
 int terminal_stream(const struct terminal *terminal);

@@ -242,7 +242,9 @@ static int start_command(struct run *run, struct error *err)
 				 strlen(run->inside_plan), err);
 
 	r = r ?: put_hints(run, err);
-	r = r ?: terminal_open(run->base, job.streams, &run->terminal, err);
+	r = r
+		    ?: terminal_open(run->base, run->sandbox->fds[READY_ROOT], job.streams,
+				     &run->terminal, err);
 	r = r ?: require_spare_descriptors(err);
 	if (r < 0)
 		return r;

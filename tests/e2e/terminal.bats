@@ -39,14 +39,29 @@ start_script() {
 @test "the command has a terminal of its own, which follows the window's size" {
 	start_script 'tty >outer; limen -- bash script' <<'EOF'
 trap 'echo "now $(stty size)"; exit' WINCH
-[[ $(stat -Lc %t:%T /dev/stdin) != "$(stat -c %t:%T /dev/null)" ]] && stat -Lc %T /dev/stdin >inner
+stat -Lc %d:%i /dev/stdin >inner
 echo "first $(stty size)" >/dev/tty
 while :; do sleep 0.01; done
 EOF
 	shows '^first 24 80'
-	[[ $(<inner) != "$(stat -c %T "$(<outer)")" ]]
+	[[ $(<inner) != "$(stat -c %d:%i "$(<outer)")" ]]
 	term resize-window -x 100 -y 30
 	shows '^now 30 100'
+}
+
+@test "the terminal has a name inside, by which it can be opened again" {
+	start_script 'limen -- bash -e script; echo "ended $?"' <<'EOF'
+name=$(tty)
+[[ $name -ef /dev/stdin ]]
+for path in "$name" /dev/stdin /dev/stdout /dev/tty; do echo -n "$path " >"$path"; done
+echo
+EOF
+	shows '^ended'
+	on_screen '^/dev/pts/0 /dev/stdin /dev/stdout /dev/tty'
+	same "$(findings)" ""
+
+	type_line 'limen --device /dev/pts -- bash -e script; echo "shared $?"'
+	shows '^shared 0'
 }
 
 @test "Ctrl-C arrives exactly once" {
