@@ -30,19 +30,16 @@ static struct variable *variable_named(struct environment *environment, const ch
 	return variable;
 }
 
+static void variable_free(struct variable *variable)
+{
+	free(variable->name);
+	free(variable->value);
+	free(variable);
+}
+
 static void environment_clear(struct environment *environment)
 {
-	struct variable *variable = environment->variables;
-
-	HASH_CLEAR(hh, environment->variables);
-	while (variable) {
-		struct variable *next = variable->hh.next;
-
-		free(variable->name);
-		free(variable->value);
-		free(variable);
-		variable = next;
-	}
+	TABLE_CLEAR(environment->variables, variable_free);
 }
 
 static struct variable *assign(struct environment *environment, const char *assignment,

@@ -118,9 +118,8 @@ static void hide_state(struct compiler *compiler, unsigned rule)
 static void hide_record(struct compiler *compiler, const char *path)
 {
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
-	enum right right = claim_at(compiler, target.path)->right;
 
-	if (right != RIGHT_WRITE && right != RIGHT_OVERLAY)
+	if (!claim_is_writable(claim_at(compiler, target.path)))
 		return;
 
 	struct claim *mask = guard(compiler, &target, RIGHT_MASKED, ALWAYS);

@@ -2,6 +2,7 @@
 #include "policy/base/path.h"
 #include "policy/plan/compiler.h"
 #include "policy/plan/marks.h"
+#include "policy/plan/search.h"
 
 static bool is_fresh(enum right right)
 {
@@ -79,14 +80,13 @@ static void mark_routine(struct compiler *compiler, const struct statement *stat
 /* Shells look at each folder on PATH, whether or not it is there. */
 static void mark_search_path(struct plan *plan)
 {
-	AUTO_FREE char *search = xstrdup(getenv("PATH") ?: "");
-	char *rest = search;
+	AUTO(strings_clear) struct strings folders = search_path_split(getenv("PATH") ?: "");
 
-	for (const char *folder; (folder = strsep(&rest, ":"));) {
-		if (folder[0] != '/' || right_is_visible(plan_region(plan, folder)->right))
+	VEC_EACH(folder, &folders) {
+		if (right_is_visible(plan_region(plan, *folder)->right))
 			continue;
 
-		AUTO_RESOLUTION struct resolution target = resolve_path(folder, plan->home);
+		AUTO_RESOLUTION struct resolution target = resolve_path(*folder, plan->home);
 
 		marks_add(&plan->routine, target.path, "", "")->occasion = OCCASION_LOOKUP;
 	}

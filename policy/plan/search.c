@@ -8,7 +8,7 @@ enum {
 	MOST_PROGRAMS = 200, /* looked at in one hidden folder, which bounds the time to start */
 };
 
-static struct strings split(const char *search_path)
+struct strings search_path_split(const char *search_path)
 {
 	AUTO_FREE char *copy = xstrdup(search_path);
 	struct strings folders = { 0 };
@@ -35,7 +35,7 @@ char *search_program(const char *search_path, const char *name, const char *cwd)
 	if (strchr(name, '/'))
 		return program_in(cwd, name);
 
-	AUTO(strings_clear) struct strings folders = split(search_path);
+	AUTO(strings_clear) struct strings folders = search_path_split(search_path);
 	char *path = NULL;
 
 	VEC_EACH(folder, &folders)
@@ -56,7 +56,7 @@ static bool is_toolchain(const struct compiler *compiler, const char *folder)
 static char *extend_fixed_path(const struct compiler *compiler, const char *fixed)
 {
 	const char *callers = getenv("PATH") ?: "", *name = compiler->policy->command.items[0];
-	AUTO(strings_clear) struct strings folders = split(callers);
+	AUTO(strings_clear) struct strings folders = search_path_split(callers);
 	AUTO_FREE char *path = xstrdup(fixed);
 
 	for (size_t i = folders.count; i-- > 0;) {
@@ -152,7 +152,7 @@ static void warn_of_folder(struct compiler *compiler, const struct strings *fold
 
 void search_path_warn(struct compiler *compiler)
 {
-	AUTO(strings_clear) struct strings folders = split(compiler->search_path);
+	AUTO(strings_clear) struct strings folders = search_path_split(compiler->search_path);
 
 	for (size_t i = 0; i < folders.count; i++) {
 		AUTO_RESOLUTION struct resolution target =

@@ -3,6 +3,9 @@
 
 #include "policy/plan/compiler.h"
 
+/* The absolute folders in it. The caller clears the list. */
+struct strings search_path_split(const char *search_path);
+
 /* The sandbox's PATH, without limen's own folders. Needs the claims to be ranked. */
 NEVER_NULL char *search_path_choose(const struct compiler *compiler);
 

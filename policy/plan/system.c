@@ -1,6 +1,7 @@
 /* What a fresh /run would take from programs: system files and PATH entries that lead into it. */
 #include "policy/base/path.h"
 #include "policy/plan/compiler.h"
+#include "policy/plan/search.h"
 
 #define RESOLV_CONF "/etc/resolv.conf"
 #define HOSTS "/etc/hosts"
@@ -55,8 +56,8 @@ static void replace_file(struct compiler *compiler, const char *path, const char
 void claims_add_system(struct compiler *compiler)
 {
 	static const char *const files[] = { "/etc/localtime", "/etc/nsswitch.conf" };
-	AUTO_FREE char *search = xstrdup(compiler->policy->hermetic ? "" : getenv("PATH") ?: "");
-	char *rest = search;
+	const char *search_path = compiler->policy->hermetic ? "" : getenv("PATH") ?: "";
+	AUTO(strings_clear) struct strings folders = search_path_split(search_path);
 
 	if (compiler->plan->net.mode == NETWORK_ON) {
 		follow_into_run(compiler, RESOLV_CONF);
@@ -68,7 +69,6 @@ void claims_add_system(struct compiler *compiler)
 	}
 	ARRAY_EACH(file, files)
 		follow_into_run(compiler, *file);
-	for (const char *folder; (folder = strsep(&rest, ":"));)
-		if (folder[0] == '/')
-			follow_into_run(compiler, folder);
+	VEC_EACH(folder, &folders)
+		follow_into_run(compiler, *folder);
 }
