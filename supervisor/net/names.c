@@ -9,6 +9,7 @@
 #include <utlist.h>
 
 #include "policy/base/alloc.h"
+#include "policy/base/clock.h"
 #include "supervisor/net/inside.h"
 
 #define FIRST_STAND_IN (INSIDE_IPV4 + 1)
@@ -42,10 +43,7 @@ struct question {
 
 static time_t now(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_BOOTTIME, &time);
-	return time.tv_sec;
+	return (time_t)(clock_ns(CLOCK_BOOTTIME) / NS_PER_SECOND);
 }
 
 static const struct addrinfo *skip_to(const struct addrinfo *info, int family)

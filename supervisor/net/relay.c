@@ -6,9 +6,9 @@
 #include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <time.h>
 #include <utlist.h>
 
+#include "policy/base/clock.h"
 #include "supervisor/net/endpoint.h"
 
 enum {
@@ -239,10 +239,7 @@ int relays_new(struct event_base *base, struct audit *audit, struct relays **ret
 
 static int64_t now_ms(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+	return (int64_t)(clock_ns(CLOCK_MONOTONIC) / NS_PER_MS);
 }
 
 /* Sends what can be sent now. False if the peer has yet to make room for the rest. */
