@@ -74,8 +74,8 @@ static int reject_directive(const char *source, const char *name, struct error *
 	if (nearest.word)
 		return fail(err, EINVAL, "%s: unknown directive '%s'; did you mean '%s'?", source,
 			    name, nearest.word);
-	return fail(err, EINVAL, "%s: unknown directive '%.60s'; 'limen --help' lists them", source,
-		    name);
+	return fail(err, EINVAL, "%s: unknown directive '%.60s'; 'man limen-policy' lists them",
+		    source, name);
 }
 
 /* `command` keeps its quotes here, because the same words can also come from an option. */

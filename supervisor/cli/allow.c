@@ -5,6 +5,7 @@
 #include "policy/project.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/consent.h"
+#include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
 
@@ -152,10 +153,9 @@ int command_allow(int argc, char **argv, struct error *err)
 
 	if (r < 0)
 		return r;
-	if (options->help) {
-		fputs(usage, stdout);
-		return output_finish_stdout(0, err);
-	}
+	if (options->help)
+		return help_print(usage, err);
+	listing |= options->dry_run;
 	if (options->command[0] || (listing && revoking))
 		return fail(err, EINVAL, "usage: limen allow [--list | --revoke] [OPTION...]");
 	if (access(INSIDE_PLAN, F_OK) == 0)

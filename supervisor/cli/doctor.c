@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "supervisor/cli/commands.h"
+#include "supervisor/cli/help.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/doctor/check.h"
 
@@ -46,10 +47,8 @@ static int examine(void)
 
 int command_doctor(int argc, char **argv, struct error *err)
 {
-	if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)) {
-		fputs(usage, stdout);
-		return output_finish_stdout(0, err);
-	}
+	if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
+		return help_print(usage, err);
 	if (argc > 1)
 		return fail(
 			err, EINVAL,

@@ -1,6 +1,7 @@
+/* The answer to --help and --version. */
 #pragma once
 
-#include <stdio.h>
+#include "policy/base/error.h"
 
-/* The one screen that `limen --help` shows. Returns an exit status. */
-int help_print(FILE *out);
+/* Fails if standard output does not take the text. */
+MUST_CHECK int help_print(const char *text, struct error *err);

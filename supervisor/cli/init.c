@@ -8,6 +8,7 @@
 #include "policy/project.h"
 #include "policy/shipped.h"
 #include "supervisor/cli/commands.h"
+#include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
 
@@ -82,10 +83,8 @@ int command_init(int argc, char **argv, struct error *err)
 
 	if (r < 0)
 		return r;
-	if (options->help) {
-		fputs(usage, stdout);
-		return output_finish_stdout(0, err);
-	}
+	if (options->help)
+		return help_print(usage, err);
 	if (options->command[0] || options->dry_run || options->request.arguments.count ||
 	    options->request.presets.count)
 		return fail(err, EINVAL, "usage: limen init [--workdir DIR]");

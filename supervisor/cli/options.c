@@ -137,7 +137,7 @@ static int reject_option(const char *word, struct error *err)
 	if (nearest.word && strlen(nearest.typo) > 1)
 		return fail(err, EINVAL, "unknown option '%s'; did you mean '--%s'?", shown,
 			    nearest.word);
-	return fail(err, EINVAL, "unknown option '%s'; 'limen --help' lists them", shown);
+	return fail(err, EINVAL, "unknown option '%s'; 'man limen' lists them", shown);
 }
 
 static void add_directives(struct options *options, const struct option *option, const char *value)

@@ -7,6 +7,7 @@
 #include "policy/language/words.h"
 #include "policy/remedy.h"
 #include "supervisor/cli/commands.h"
+#include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
 
@@ -304,10 +305,8 @@ int command_why(int argc, char **argv, struct error *err)
 
 	if (r < 0)
 		return r;
-	if (options->help) {
-		fputs(usage, stdout);
-		return output_finish_stdout(0, err);
-	}
+	if (options->help)
+		return help_print(usage, err);
 	if (!targets.count) {
 		for (char **word = options->command; *word; word++)
 			strings_add(&targets, *word);

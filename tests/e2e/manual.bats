@@ -21,6 +21,22 @@ documented() {
 	done
 }
 
+@test "help that cannot be written is an error" {
+	run -125 sh -c 'limen --help >/dev/full'
+	run -125 sh -c 'limen --version >/dev/full'
+	run -2 sh -c 'limen why --help >/dev/full'
+}
+
+@test "allow --dry-run shows what waits, and approves nothing" {
+	mkdir .limen
+	echo 'env MODE=one' >.limen/config
+	contains "$(limen allow --dry-run)" "Waiting for approval"
+	run -125 limen -- true
+	limen allow
+	run -2 limen allow --revoke --dry-run
+	limen -- true
+}
+
 @test "the manual pages are well formed, and list exactly the options that exist" {
 	mandoc -T lint -W warning $MAN/*
 	same "$({ documented '^\.It Fl' && sed -nE 's/^\.It Ic ([a-z-]+).*/--\1/p' $MAN/limen-policy.5; } | sort)" \
