@@ -81,7 +81,11 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 }
 
 @test "in a container that covers parts of /proc, the fix is the container's" {
-	local container=(bwrap --unshare-user --uid 1000 --dev-bind / /)
+	local container=(bwrap --unshare-user --uid 1000) folder
+	# Not all of /: any other proc mount on the machine, such as a chroot's, would satisfy the kernel.
+	for folder in /bin /dev /etc /home /lib* /proc /srv /tmp /usr; do
+		container+=(--dev-bind "$folder" "$folder")
+	done
 	both_say "systempaths=unconfined" "${container[@]}" --ro-bind /dev/null /proc/uptime
 	"${container[@]}" limen doctor
 }
