@@ -1,5 +1,4 @@
 /* limen doctor */
-#include <signal.h>
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -53,7 +52,5 @@ int command_doctor(int argc, char **argv, struct error *err)
 		return fail(
 			err, EINVAL,
 			"usage: limen doctor (to run a program of that name, put -- before it)");
-	/* If the caller ignores it, the trials would vanish before we could wait for them. */
-	signal(SIGCHLD, SIG_DFL);
 	return output_finish_stdout(examine(), err);
 }

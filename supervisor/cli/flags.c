@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/project.h"
+#include "supervisor/cli/output.h"
 
 #define MAX_FLAGS 16
 #define FIRST_LONG_CODE 256
@@ -50,8 +51,7 @@ static void print_help(const struct usage *usage, const struct table *table)
 	}
 	if (strstr(usage->synopsis, "RUN"))
 		puts("\nRUN is an id, a unique prefix of one, a record file, or `last`: the newest "
-		     "run "
-		     "of this\nproject, else the newest of all.");
+		     "run of this\nproject, else the newest of all.");
 }
 
 static int read_words(const struct usage *usage, const struct table *table, int argc, char **argv,
@@ -111,7 +111,7 @@ int flags_parse(const struct usage *usage, int argc, char **argv, struct selecti
 		return r;
 	if (help) {
 		print_help(usage, &table);
-		return 0;
+		return output_finish_stdout(0, err);
 	}
 	if (selection->runs.count < usage->min_runs || selection->runs.count > usage->max_runs)
 		return fail(err, EINVAL,

@@ -1,5 +1,6 @@
 /* Picks the subcommand, and is the one place that prints an error and exits. */
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 
 #include "policy/base/alloc.h"
@@ -60,6 +61,8 @@ int main(int argc, char **argv)
 	int word = options_first_word(argc, argv);
 
 	fill_closed_streams();
+	/* If the caller ignores it, children would vanish before we could wait for them. */
+	signal(SIGCHLD, SIG_DFL);
 	if (argc > 2 && strcmp(argv[1], "--complete") == 0)
 		return complete(argc - 1, argv + 1);
 	ARRAY_EACH(row, subcommands) {

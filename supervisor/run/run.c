@@ -98,8 +98,6 @@ static int start_processes(struct run *run, struct error *err)
 
 	AUTO_FREE char *tracer = path_join(helpers, "limen-trace");
 
-	/* If the caller ignores it, children would vanish before we could wait for them. */
-	signal(SIGCHLD, SIG_DFL);
 	r = sensor_choose(run->plan, tracer, &run->choice, err) ?: make_directories(run->plan, err);
 	if (r == 0)
 		r = extras_prepare(&run->extras, run->plan, run->record->id, run->rehearsal,

@@ -24,7 +24,15 @@ documented() {
 @test "help that cannot be written is an error" {
 	run -125 sh -c 'limen --help >/dev/full'
 	run -125 sh -c 'limen --version >/dev/full'
-	run -2 sh -c 'limen why --help >/dev/full'
+	for name in $(candidates ''); do
+		run -2 sh -c "limen $name --help >/dev/full"
+	done
+}
+
+@test "subcommands that start programs work for a caller that ignores SIGCHLD" {
+	env --ignore-signal=CHLD limen --cwd overlay -- sh -c 'echo new >made'
+	contains "$(env --ignore-signal=CHLD limen changes)" +new
+	contains "$(env --ignore-signal=CHLD limen --complete report --f)" --format
 }
 
 @test "allow --dry-run shows what waits, and approves nothing" {
