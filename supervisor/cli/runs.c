@@ -1,7 +1,7 @@
 /* limen runs */
 #include <string.h>
-#include <time.h>
 
+#include "policy/base/clock.h"
 #include "policy/base/duration.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
@@ -136,16 +136,14 @@ static int prune_runs(const struct strings *paths, const char *age_text, struct 
 	uint64_t age;
 	size_t removed = 0;
 	int r = duration_parse(age_text, &age, err);
-	struct timespec now;
+	int64_t now_ms = (int64_t)(clock_ns(CLOCK_REALTIME) / NS_PER_MS);
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	for (size_t i = 0; r == 0 && i < paths->count; i++) {
 		AUTO(record_free_slot) struct record *record = NULL;
 
 		r = record_load(paths->items[i], RECORD_HEADER, &record, err);
 		if (r < 0 || record->running || record->started_ms == 0 ||
-		    (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 - record->started_ms <
-			    (int64_t)age)
+		    now_ms - record->started_ms < (int64_t)age)
 			continue;
 
 		AUTO_FREE char *id = text_escape(record->id);
@@ -163,7 +161,7 @@ static int prune_runs(const struct strings *paths, const char *age_text, struct 
 	AUTO_FREE char *count = words_count(removed, "run");
 
 	printf("removed %s\n", count);
-	return 0;
+	return output_finish_stdout(0, err);
 }
 
 int command_runs(int argc, char **argv, struct error *err)

@@ -1,8 +1,8 @@
 #include "supervisor/record/store.h"
 
 #include <string.h>
-#include <time.h>
 
+#include "policy/base/clock.h"
 #include "policy/base/duration.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
@@ -139,16 +139,14 @@ int store_list(const struct store_filter *filter, struct strings *paths, struct 
 	if (r < 0)
 		return r;
 
-	struct timespec now;
+	int64_t now_ms = (int64_t)(clock_ns(CLOCK_REALTIME) / NS_PER_MS);
 	AUTO_FREE struct dated *runs = xcalloc(files.count, sizeof(*runs));
 	size_t count = 0;
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	VEC_EACH(path, &files) {
 		int64_t start = match(*path, filter, err);
-		int64_t elapsed = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000 - start;
 
-		if (start >= 0 && (!filter->since || elapsed <= (int64_t)age))
+		if (start >= 0 && (!filter->since || now_ms - start <= (int64_t)age))
 			runs[count++] = (struct dated){ start, *path };
 	}
 	qsort(runs, count, sizeof(*runs), compare_dated);
