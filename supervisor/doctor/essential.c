@@ -5,6 +5,7 @@
 #include "supervisor/doctor/capture.h"
 #include "supervisor/doctor/check.h"
 #include "supervisor/doctor/userns.h"
+#include "supervisor/launch/bwrap.h"
 #include "supervisor/launch/helpers.h"
 
 #define OLDEST_BWRAP "0.6.1"
@@ -32,12 +33,8 @@ static int check_bwrap(struct error *err)
 	char version[32];
 	int r = capture_run((const char *[]){ "bwrap", "--version", NULL }, environ, &said);
 
-	if (r == -ENOENT)
-		return fail(err, ENOENT,
-			    "bwrap is not on PATH; install bubblewrap, for example with "
-			    "'sudo apt install bubblewrap'");
 	if (r < 0)
-		return fail_errno(err, -r, "cannot start bwrap");
+		return bwrap_spawn_failed(-r, err);
 	if (sscanf(said.text, "bubblewrap %31s", version) != 1) {
 		capture_quote(&said, err);
 		return fail(err, EPROTO,
@@ -69,7 +66,7 @@ static int try_bwrap(const char *option, const char *path, struct error *err)
 	int r = capture_run(argv, environ, &said);
 
 	if (r < 0)
-		return fail_errno(err, -r, "cannot start bwrap");
+		return bwrap_spawn_failed(-r, err);
 	return said.status == 0 ? 0 : capture_quote(&said, err);
 }
 

@@ -177,6 +177,15 @@ static int spawn(void *context, pid_t *ret)
 	return -r;
 }
 
+int bwrap_spawn_failed(int error, struct error *err)
+{
+	if (error == ENOENT)
+		return fail(err, ENOENT,
+			    "bwrap is not on PATH; install bubblewrap, for example with "
+			    "'sudo apt install bubblewrap'");
+	return fail_errno(err, error, "cannot start bwrap");
+}
+
 int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err)
 {
 	struct invocation invocation = { .setup = setup };
@@ -190,9 +199,5 @@ int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err)
 		close_slot(fd);
 	free(invocation.fds.items);
 	strings_clear(&invocation.words);
-	if (r == -ENOENT)
-		return fail(err, ENOENT,
-			    "bwrap is not on PATH; install bubblewrap, for example with "
-			    "'sudo apt install bubblewrap'");
-	return r < 0 ? fail_errno(err, -r, "cannot start bwrap") : 0;
+	return r < 0 ? bwrap_spawn_failed(-r, err) : 0;
 }

@@ -23,3 +23,6 @@ struct bwrap_setup {
 };
 
 MUST_CHECK int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err);
+
+/* Says why bwrap did not start, and what to do. Returns -error. */
+MUST_CHECK int bwrap_spawn_failed(int error, struct error *err);
