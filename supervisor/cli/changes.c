@@ -266,6 +266,9 @@ int command_apply(int argc, char **argv, struct error *err)
 	r = review_open(&review, err) ?: refuse_passed_over(&review, err);
 	if (r < 0)
 		return r;
+	r = land_prepare(review.pending);
+	if (r < 0)
+		return fail_errno(err, -r, "cannot write %s to disk", review.folder);
 	VEC_EACH(change, &review.changes) {
 		if (is_selected(&review, change))
 			apply_one(&review, change, force, &tally);

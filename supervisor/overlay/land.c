@@ -22,8 +22,7 @@ static int draft_file(const struct pending *pending, const struct change *change
 	if (r == 0 && replaced && fchown(to, replaced->st_uid, replaced->st_gid) < 0 &&
 	    errno != EPERM && errno != EINVAL)
 		r = -errno;
-	r = r ?: result_of(fchmod(to, change_permissions(change->mode)));
-	return r == 0 && replaced ? result_of(fsync(to)) : r;
+	return r ?: result_of(fchmod(to, change_permissions(change->mode)));
 }
 
 static int draft_link(const struct pending *pending, const struct change *change, int parent,
@@ -97,6 +96,11 @@ int land_change(const struct pending *pending, struct change *change, bool force
 	if (r == 0)
 		change->state = CHANGE_DONE;
 	return r;
+}
+
+int land_prepare(const struct pending *pending)
+{
+	return result_of(syncfs(pending->lock));
 }
 
 int land_settle(const struct pending *pending)

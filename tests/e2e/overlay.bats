@@ -200,7 +200,7 @@ renames() {
 @test "an interrupted apply can be run again, wherever it was cut" {
 	need strace
 	local script='echo more >>a; rm b; mkdir b; echo x >b/f; rm -r d; echo y >d' call when
-	for call in unlinkat:2 mkdirat:1 fchmod:2 renameat:1 renameat:3 syncfs:1 rename:1 rmdir:1; do
+	for call in unlinkat:2 mkdirat:1 fchmod:2 renameat:1 renameat:3 syncfs:{1,2} rename:1 rmdir:1; do
 		fresh_home
 		mkdir d
 		echo 1 | tee a b >d/e
@@ -213,6 +213,15 @@ renames() {
 		[[ $call == rmdir ]] || limen apply
 		same "$(snapshot)" "$(snapshot ../expected)"
 	done
+}
+
+@test "apply flushes once before it replaces files and once after, however many they are" {
+	need strace
+	touch {1..20}
+	aside 'echo new | tee *'
+	strace -o ../calls -e 'trace=/sync|rename' limen apply
+	same "$(grep -oE '^[a-z]*sync[a-z]*|^rename' ../calls | uniq -c | xargs)" \
+		"1 syncfs 20 rename 1 syncfs 1 rename"
 }
 
 @test "a second apply does not land an older run's changes" {
