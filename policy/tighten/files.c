@@ -155,6 +155,14 @@ static char *generalise(const char *path)
 	return end ? xstrndup(path, (size_t)(end - path)) : xstrdup(path);
 }
 
+/* `ls -l` or a glob looks at whatever a folder holds, and has no need of what it does not find. */
+static bool was_come_across(const struct narrowing *work, const struct use *use)
+{
+	AUTO_FREE char *parent = path_parent(use->target);
+
+	return use->op == OP_PROBE && !use->link && path_set_has(&work->unlisted, parent);
+}
+
 static void add_read(struct narrowing *work, struct area *area, const struct use *use)
 {
 	const struct draft *draft = work->draft;
@@ -175,10 +183,12 @@ static void add_read(struct narrowing *work, struct area *area, const struct use
 		    path_set_has_below(&draft->touched, path) ||
 		    path_set_has_below(&draft->minimal, path))
 			return;
-		if (may_grant && (is_root || is_empty(path)))
+		if (may_grant && (is_root || (is_empty(path) && !was_come_across(work, use))))
 			strings_add(&area->needs, path);
 		else
 			strings_add(&work->unentered, path);
+	} else if (!is_root && was_come_across(work, use)) {
+		strings_add(&work->unentered, path);
 	} else if (is_folder && !may_grant) {
 		strings_add(&work->unlisted, path);
 	} else {
@@ -216,32 +226,43 @@ static bool is_covered(const struct area *area, const struct strings *grants, co
 	return holder && path_within(holder, area->root);
 }
 
+static void add_reads(struct narrowing *work, bool probes)
+{
+	const struct draft *draft = work->draft;
+
+	VEC_EACH(pending, &draft->files) {
+		const struct use *use = &pending->use;
+		bool wanted = !is_change(use) && (use->op == OP_PROBE) == probes;
+		struct area *area = wanted ? area_of(work, pending, false) : NULL;
+
+		if (area && !is_covered(area, &draft->writable, use->target))
+			add_read(work, area, use);
+	}
+}
+
 static void narrow_reads(struct narrowing *work)
 {
 	struct draft *draft = work->draft;
 	size_t spent = draft->writable.count + draft->lines[SECTION_MODULES].count +
 		       draft->lines[SECTION_KEPT].count + draft->endpoints.count;
 
-	VEC_EACH(pending, &draft->files) {
-		struct area *area = is_change(&pending->use) ? NULL : area_of(work, pending, false);
-
-		if (area && !is_covered(area, &draft->writable, pending->use.target))
-			add_read(work, area, &pending->use);
-	}
+	add_reads(work, false);
+	path_set_sort(&work->unlisted);
+	add_reads(work, true);
 	keep_restrictions(work);
 	choose(work, false,
 	       spent + FEWEST_READ_LINES < LINE_BUDGET ? LINE_BUDGET - spent : FEWEST_READ_LINES,
 	       &draft->readable);
 }
 
-static void note_hidden_folders(struct narrowing *work)
+static void note_hidden_paths(struct narrowing *work)
 {
 	struct draft *draft = work->draft;
 	AUTO(strings_clear) struct strings gone = { 0 };
 
-	VEC_EACH(folder, &work->unentered)
-		if (!path_set_holder(&draft->readable, *folder))
-			strings_add(&gone, *folder);
+	VEC_EACH(path, &work->unentered)
+		if (!path_set_holder(&draft->readable, *path))
+			strings_add(&gone, *path);
 	draft_note_list(draft, "Only looked at, and hidden from now on", &gone);
 	draft_note_list(draft, "Listed, but too wide to grant, so the listing will be shorter",
 			&work->unlisted);
@@ -257,7 +278,7 @@ void draft_files(struct draft *draft)
 
 	narrow_writes(&work);
 	narrow_reads(&work);
-	note_hidden_folders(&work);
+	note_hidden_paths(&work);
 
 	VEC_EACH(area, &work.areas) {
 		free(area->root);

@@ -70,6 +70,22 @@ holds_for() {
 	run -1 tightly -- cat ~/untouched
 }
 
+@test "what a listing of the home or the root merely came across is not granted" {
+	mkdir ~/empty
+	touch ~/{read,diary}
+	job=(-- sh -c 'ls -l / ~ >/dev/null; cat ~/read')
+	limen -q --profile local "${job[@]}"
+	tighten
+	same "$(home_lines)" "ro ~/read"
+	run -1 grep -E '^ro /[^/]*$' ~/tight
+	tightly "${job[@]}"
+	same "$(limen tighten 2>/dev/null)" "$(<~/tight)"
+
+	limen -q --profile local -- test -e ~/diary
+	tighten
+	same "$(home_lines)" "ro ~/diary"
+}
+
 @test "too many files become their folder, and what else it holds is announced" {
 	mkdir -p ~/tools/{lib,planted}
 	touch ~/tools/lib/{{1..60},untouched} ~/tools/planted/file
