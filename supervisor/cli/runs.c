@@ -1,5 +1,7 @@
 /* limen runs */
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #include "policy/base/clock.h"
 #include "policy/base/duration.h"
@@ -122,13 +124,29 @@ static int list_runs(const struct strings *paths, const char *target, bool json,
 	return output_finish_stdout(result, err);
 }
 
-static bool holds_changes(const struct record *record)
+static bool holds_changes(const char *id)
 {
 	AUTO_FREE char *home = dirs_home();
 	AUTO_FREE char *folder = dirs_path(DIR_STATE, home ? home : "/", STATE_CHANGES);
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, record->id);
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, id);
 
 	return access(path, F_OK) == 0;
+}
+
+/* When a run that is over began, or -1. A crash or a full disk can leave a file with no header. */
+static int64_t date_finished_run(const char *path)
+{
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	AUTO(record_free_slot) struct record *record = NULL;
+	struct error ignored = { 0 };
+	struct stat file;
+
+	if (fd < 0 || fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) ||
+	    (flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK))
+		return -1;
+	if (record_load(path, RECORD_HEADER, &record, &ignored) == 0 && record->started_ms > 0)
+		return record->started_ms;
+	return (int64_t)file.st_mtime * 1000;
 }
 
 static int prune_runs(const struct strings *paths, const char *age_text, struct error *err)
@@ -139,19 +157,19 @@ static int prune_runs(const struct strings *paths, const char *age_text, struct 
 	int64_t now_ms = (int64_t)(clock_ns(CLOCK_REALTIME) / NS_PER_MS);
 
 	for (size_t i = 0; r == 0 && i < paths->count; i++) {
-		AUTO(record_free_slot) struct record *record = NULL;
+		const char *path = paths->items[i], *name = path_name(path);
+		int64_t start = date_finished_run(path);
 
-		r = record_load(paths->items[i], RECORD_HEADER, &record, err);
-		if (r < 0 || record->running || record->started_ms == 0 ||
-		    now_ms - record->started_ms < (int64_t)age)
+		if (start < 0 || now_ms - start < (int64_t)age)
 			continue;
 
-		AUTO_FREE char *id = text_escape(record->id);
+		AUTO_FREE char *id = xstrndup(name, strcspn(name, "."));
+		AUTO_FREE char *shown = text_escape(id);
 
-		if (holds_changes(record))
-			printf("kept %s: apply or discard its changes first\n", id);
-		else if (unlink(record->path) < 0)
-			r = fail_errno(err, errno, "cannot remove '%s'", record->path);
+		if (holds_changes(id))
+			printf("kept %s: apply or discard its changes first\n", shown);
+		else if (unlink(path) < 0)
+			r = fail_errno(err, errno, "cannot remove '%s'", path);
 		else
 			removed++;
 	}
@@ -197,7 +215,10 @@ int command_runs(int argc, char **argv, struct error *err)
 
 	if (!selection.filter.since && !selection.filter.agent)
 		selection.filter.project = NULL;
-	r = json < 0 ? json : store_list(&selection.filter, &paths, err);
+	if (json < 0)
+		return json;
+	r = age && !selection.filter.project ? store_list_files(&paths, err)
+					     : store_list(&selection.filter, &paths, err);
 	if (r < 0)
 		return r;
 	return age ? prune_runs(&paths, age, err) : list_runs(&paths, target, json, err);

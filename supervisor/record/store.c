@@ -40,6 +40,11 @@ static int list_files(const char *prefix, struct strings *paths, struct error *e
 	return 0;
 }
 
+int store_list_files(struct strings *paths, struct error *err)
+{
+	return list_files("", paths, err);
+}
+
 /* When the run began, or -1 if it does not match. A file that is no record adds a warning. */
 static int64_t match(const char *path, const struct store_filter *filter, struct error *warnings)
 {

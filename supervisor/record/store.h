@@ -19,6 +19,9 @@ struct store_filter {
 MUST_CHECK int store_list(const struct store_filter *filter, struct strings *paths,
 			  struct error *err);
 
+/* Adds the path of every stored file, whether or not it can be read. */
+MUST_CHECK int store_list_files(struct strings *paths, struct error *err);
+
 /* Adds the paths that `RUN... [--since AGE] [--agent NAME]` selects, each once: the named runs and
  * the project's runs that match, or else the last run. Selecting nothing is an error. */
 MUST_CHECK int store_select(const struct strings *runs, const struct store_filter *filter,

@@ -91,6 +91,20 @@ store_old_run() {
 	same "$(listed)" new
 }
 
+@test "--prune dates an empty, cut or foreign file by its time, and spares changes that wait" {
+	limen -q --cwd overlay -- touch waiting
+	waiting=$(echo "$STORE"/*)
+	: >"$waiting"
+	touch "$STORE"/{empty,new,locked}.jsonl
+	head -c 40 "$FIXTURE" >"$STORE/cut.jsonl"
+	echo text >"$STORE/foreign.jsonl"
+	touch -d 2020-01-01 "$STORE"/{empty,locked,cut,foreign}.jsonl "$waiting"
+	run -0 flock "$STORE/locked.jsonl" limen runs --prune 30d
+	contains "$output" "apply or discard its changes first"
+	contains "$output" "removed 3 runs"
+	same "$(cd "$STORE" && echo *)" "${waiting##*/} locked.jsonl new.jsonl"
+}
+
 @test "log --follow prints events while the run goes, and ends with it" {
 	mkfifo go
 	limen -q -- sh -c 'cat ~/.ssh/id_ed25519; read -r _ <go; touch late' 2>/dev/null 3>&- &
