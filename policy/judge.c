@@ -1,5 +1,7 @@
 #include "policy/judge.h"
 
+#include <fnmatch.h>
+
 #include "policy/base/path.h"
 #include "policy/plan/marks.h"
 
@@ -49,7 +51,7 @@ static struct judgement alert(struct judgement judgement, const char *reason)
 static bool suits(const struct mark *mark, size_t matched, const struct attempt *attempt)
 {
 	if (mark->note &&
-	    (!attempt->program || strcmp(mark->note, path_name(attempt->program)) != 0))
+	    (!attempt->program || fnmatch(mark->note, path_name(attempt->program), 0) != 0))
 		return false;
 	/* mkdir -p passes through ~/.config on the way to what matters. */
 	if (mark->occasion == OCCASION_LOOKUP && attempt->op == OP_WRITE)
@@ -165,9 +167,11 @@ static struct judgement judge_visible(const struct trial *trial)
 {
 	const struct attempt *attempt = trial->attempt;
 	bool read_only = trial->region->right == RIGHT_READ;
+	/* A recursive mkdir tries the deepest folder first, and may then make the parents. */
+	bool too_early = !read_only && intent_of(attempt) == INTENT_EXCLUSIVE;
 
 	if (!takes_effect(attempt, attempt->inside))
-		return trial->region->host && !exists(attempt->inside)
+		return trial->region->host && !exists(attempt->inside) && !too_early
 			       ? judge_unseen(trial)
 			       : verdict(trial, VERDICT_NONE);
 	if (read_only && attempt->op == OP_CONNECT)

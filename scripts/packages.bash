@@ -10,7 +10,7 @@ LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)
 TEST_PACKAGES=(
 	bats libcmocka-dev jq util-linux mount iproute2 procps musl-tools strace gdb tmux
 	curl openssl openssh-client openssh-server socat python3 nodejs npm
-	bash-completion zsh fish mandoc
+	bash-completion zsh fish mandoc vim less
 )
 BENCH_PACKAGES=(firejail time)
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)

@@ -111,6 +111,20 @@ no_false_alarms() {
 	each_sensor no_false_alarms
 }
 
+missing_parents() {
+	mkdir -p ~/.tool/logs ~/.ssh/sockets ~/notes
+	traced --persist .tool -- sh -c 'mkdir a/b /usr/a/b ~/a/b ~/.tool/logs/new ~/.ssh/sockets/new
+		mkdir ~/.tool/logs ~/.tool/logs/new'
+	same "$(findings)" ""
+
+	# Outside, this one would have worked.
+	run -1 traced -- mkdir ~/notes/new
+	same "$(findings)" "notice denied write $HOME/notes/new"
+}
+@test "a mkdir without its parent is a denial only if the policy hides that parent" {
+	each_sensor missing_parents
+}
+
 repeats() {
 	run -1 traced -- reach repeat "$KEY"
 	same "$(key_rows)" "read 10000 reach"

@@ -225,3 +225,26 @@ EOF
 	kill -KILL "$(<pid)"
 	shows 'restored'
 }
+
+@test "editors and prompts raise nothing over their own settings and history" {
+	need vim less python3 node
+	mkdir ~/.vim
+	touch ~/.{vimrc,viminfo,lesshst,bash_history,python_history,node_repl_history}
+	seq 100 >long
+	start_script 'limen -- bash -e script; echo "ended $?"' <<'EOF'
+vim -c wq long
+less +/50 +q long
+python3 -i <<<1
+node
+bash -i <<<true
+EOF
+	shows 'Welcome to Node'
+	type_line .exit
+	shows '^ended 0'
+	same "$(findings)" ""
+
+	run -1 limen cat ~/.python_history
+	same "$(findings)" "alert denied read $HOME/.python_history"
+	run -1 limen node -e 'fs.readFileSync(os.homedir() + "/.node_repl_history")'
+	same "$(findings)" "alert denied read $HOME/.node_repl_history"
+}
