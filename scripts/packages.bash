@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
 EBPF_PACKAGES=(clang libbpf-dev libcap2-bin)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)
 TEST_PACKAGES=(
-	bats libcmocka-dev jq util-linux mount iproute2 procps musl-tools strace gdb tmux
+	bats libcmocka-dev jq util-linux mount iproute2 netbase procps musl-tools strace gdb tmux
 	curl openssl openssh-client openssh-server socat python3 nodejs npm
 	bash-completion zsh fish mandoc vim less
 )
