@@ -56,3 +56,22 @@ claude=(claude --dangerously-skip-permissions -p go)
 @test "pi, under eBPF" { converse ebpf "${pi[@]}"; }
 @test "claude, rootless" { converse shim "${claude[@]}"; }
 @test "claude, under eBPF" { converse ebpf "${claude[@]}"; }
+
+# tightens AGENT [ARG...]
+tightens() {
+	SENSOR=auto
+	lived_in_home
+	turn 'git config user.name' --profile local "$@"
+	limen tighten -o ~/tight
+	(($(wc -l <~/tight) <= 40))
+	contains "$(turn 'git config user.name' --policy ~/tight "$@")" Ada
+	diff ~/tight <(limen tighten 2>/dev/null)
+	limen -q --profile local -- cat ~/Documents/letter
+	run -1 limen -q --policy ~/tight -- cat ~/Documents/letter
+}
+
+@test "each passes under its tightened policy, which is short and tightens to itself" {
+	tightens "${codex[@]}"
+	tightens "${pi[@]}"
+	tightens "${claude[@]}"
+}
