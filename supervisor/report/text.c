@@ -227,6 +227,7 @@ static void put_digest(const struct page *page, const char *label, const char *n
 		       const char *where, bool (*selects)(const struct row *))
 {
 	AUTO(strings_clear) struct strings examples = { 0 };
+	AUTO(strings_clear) struct strings of_git = { 0 }; /* these only fill up the line */
 	const char *previous = "";
 	size_t count = 0;
 
@@ -236,7 +237,11 @@ static void put_digest(const struct page *page, const char *label, const char *n
 		if (!selects(row) || strcmp(target, previous) == 0)
 			continue;
 		previous = target;
-		if (count++ >= EXAMPLES)
+		count++;
+
+		struct strings *list = strstr(target, "/.git/") ? &of_git : &examples;
+
+		if (list->count == EXAMPLES)
 			continue;
 
 		const struct record *record = row_record(row);
@@ -244,10 +249,13 @@ static void put_digest(const struct page *page, const char *label, const char *n
 			is_in_project(row) ? path_below(target, record->project) : NULL;
 		AUTO_FREE char *name = words_target(record, inside && inside[0] ? inside : target);
 
-		strings_add(&examples, name);
+		strings_add(list, name);
 	}
 	if (count == 0)
 		return;
+	VEC_EACH(name, &of_git)
+		if (examples.count < EXAMPLES)
+			strings_add(&examples, *name);
 
 	AUTO_FREE char *total = words_count(count, noun);
 

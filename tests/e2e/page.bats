@@ -25,18 +25,23 @@ seen() {
 	need chromium
 	name='<img src=x onerror=document.title=1><script>'
 	touch ~/"$name"
-	limen -q --network off --record ~/record -- bash -c 'echo ok >made.txt; : </dev/tcp/192.0.2.1/80
+	mkdir .git ~/out
+	limen -q --network off --rw ~/out --record ~/record -- bash -c ': </dev/tcp/192.0.2.1/80
+		mkdir src; touch .git/index src/made.txt ~/out/log; ls -d ~/.ssh
 		cat ~/.ssh/id_ed25519 "$1"; : "</script>"' bash ~/"$name" 2>/dev/null
 	browse ~/record ed25519 >seen.json
 	same "$(seen .answer)" "1 alert and 2 notices"
 	contains "$(seen '.cards[0]')" "~/.ssh/id_ed25519"
-	contains "$(seen '.cards[1]')" made.txt
+	same "$(seen '.cards[1]')" "Changed3 in the project4 pathssrcsrc/made.txt.git/index~/out/log"
+	contains "$(limen report ~/record)" "3 paths in the project: src, src/made.txt, .git/index"
 	contains "$(seen '.cards[3]')" Complete
 	contains "$(seen .views.Findings)" "to permitro ~/.ssh/id_ed25519"
 	contains "$(seen .views.Findings)" "~/$name"
-	contains "$(seen .views.Timeline)" "~/project/made.txt"
+	contains "$(seen .views.Timeline)" "~/project/src/made.txt"
 	contains "$(seen .views.Processes)" "cat $KEY '$HOME/$name'"
 	contains "$(seen .views.Files)" "id_ed25519read denied"
+	lacks "$(seen .views.Files)" .sshprobe # a folder is there once, with its own accesses inside
+	contains "$(seen .views.Files)" .probels
 	contains "$(seen .views.Network)" 192.0.2.1:80
 	contains "$(seen .views.Rules)" "cwd write"
 	same "$(seen '[.rowsFound, .rowsWithoutAlerts, .foreign, .errors, .themes] | tojson')" \

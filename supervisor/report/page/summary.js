@@ -25,9 +25,11 @@ const card = (title, figure, tone, lines) =>
 const remark = (text) => el("li", "muted", text);
 
 /** @param {Access} access */
-function briefTarget({ target, run }) {
-  return target.startsWith(`${run.project}/`) ? target.slice(run.project.length + 1) : target;
-}
+const isInProject = ({ target, run }) => target.startsWith(`${run.project}/`);
+
+/** @param {Access} access */
+const briefTarget = (access) =>
+  access.target.slice(isInProject(access) ? access.run.project.length + 1 : 0);
 
 /**
  * A card that counts the distinct targets of some accesses and names the first few.
@@ -50,6 +52,25 @@ function targetCard(title, noun, accesses, ifNone) {
     lines.push(remark(`and ${digits(targets.length - EXAMPLES)} more`));
   if (targets.length === 0) return card(title, "None", "", [remark(ifNone)]);
   return card(title, plural(targets.length, noun), worst >= NOTICE ? LEVELS[worst] : "", lines);
+}
+
+/**
+ * Findings come first, then the project's own files, then git's.
+ * @param {Access[]} changed
+ */
+function changesCard(changed) {
+  /** @param {Access} access */
+  const rank = (access) =>
+    3 * access.level + (isInProject(access) ? 2 - Number(access.target.includes("/.git/")) : 0);
+  /** @param {Access[]} accesses */
+  const paths = (accesses) => new Set(accesses.map((access) => access.target)).size;
+  const inside = paths(changed.filter(isInProject));
+  const result = targetCard("Changed", "path", changed.sort((a, b) => rank(b) - rank(a)),
+    "Nothing outside temporary folders");
+
+  if (inside < paths(changed))
+    result.querySelector("h2")?.append(el("span", "aside", `${digits(inside)} in the project`));
+  return result;
 }
 
 /** @param {Run[]} runs */
@@ -84,9 +105,6 @@ function headline(runs, accesses) {
 /** @param {Run[]} runs @param {Access[]} accesses */
 function showSummary(runs, accesses) {
   const stopped = accesses.filter((access) => access.verdict !== "allowed");
-  const changed = accesses.filter((access) => access.change);
-  /** @param {Access} access */
-  const rank = (access) => 2 * access.level + Number(briefTarget(access) !== access.target);
   const routine = stopped.filter((access) => access.level === ROUTINE).length;
   const reached = accesses.filter(({ op, verdict }) => op === "connect" && verdict === "allowed");
 
@@ -98,8 +116,7 @@ function showSummary(runs, accesses) {
   byId("cards").append(
     targetCard("Refused", "target", stopped.filter((access) => access.level >= NOTICE),
       routine ? `Apart from ${plural(routine, "routine denial")}` : "The policy stopped nothing"),
-    targetCard("Changed", "path", changed.sort((a, b) => rank(b) - rank(a)),
-      "Nothing outside temporary folders"),
+    changesCard(accesses.filter((access) => access.change)),
     targetCard("Reached", "host", reached.filter((access) => !isFile(access)),
       "No connection was seen"),
     auditCard(runs));

@@ -59,15 +59,21 @@ function processesView(accesses, runs, query) {
 }
 
 /**
- * Sorts accesses by the path component that starts at offset, worst first.
+ * Sorts accesses by the path component that starts at offset, worst first. An access to a folder
+ * itself goes with those to its contents.
  * @param {Access[]} accesses
  * @param {number} offset
  */
 function byComponent(accesses, offset) {
-  return [...groupBy(accesses, ({ target }) => {
-    const slash = target.indexOf("/", offset);
+  /** @param {Access} access */
+  const component = ({ target }) =>
+    target.slice(offset, target.indexOf("/", offset) + 1 || undefined);
+  const names = new Set(accesses.map(component));
 
-    return target.slice(offset, slash < 0 ? undefined : slash + 1);
+  return [...groupBy(accesses, (access) => {
+    const name = component(access);
+
+    return names.has(`${name}/`) ? `${name}/` : name;
   })];
 }
 
