@@ -64,19 +64,25 @@ EOF
 	shows '^shared 0'
 }
 
+# A shell would run its trap once for two signals in a row. Python writes a byte for each.
 @test "Ctrl-C arrives exactly once" {
-	start_script <<'EOF'
-count=0
-trap 'count=$((count + 1))' INT
-echo ready
-until read -r line; do :; done
-echo "count $count"
+	need python3
+	start_script 'limen -- python3 script' <<'EOF'
+import os, signal
+arrivals, wakeup = os.pipe2(os.O_NONBLOCK)
+signal.set_wakeup_fd(wakeup)
+signal.signal(signal.SIGINT, lambda *_: os.write(1, b"interrupted\n"))
+print("ready")
+os.read(0, 9)
+print("count", len(os.read(arrivals, 9)))
 EOF
 	shows '^ready'
-	term send-keys C-c
-	shows '\^C'
+	for _ in 1 2 3; do
+		term send-keys -R C-c
+		shows interrupted
+	done
 	type_line go
-	shows 'count 1$'
+	shows 'count 3$'
 }
 
 stops_and_resumes() {
