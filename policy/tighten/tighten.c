@@ -123,6 +123,13 @@ static bool is_git_settings_copy(const struct former *former, const char *path)
 	return false;
 }
 
+/* Python writes these whenever they are missing or stale, so one run's read is the next's write. */
+static bool is_writable_bytecode(const char *path, const struct region *region)
+{
+	return strstr(path, "/__pycache__/") &&
+	       (region->right == RIGHT_WRITE || region->right == RIGHT_OVERLAY);
+}
+
 static void add_file_use(struct draft *draft, const struct former *former,
 			 const struct former_rule *rule, struct use use)
 {
@@ -148,7 +155,8 @@ static void add_file_use(struct draft *draft, const struct former *former,
 		draft->read_resolver = true;
 	if (changes && is_git_config(path))
 		draft->wrote_git_config = true;
-	if (changes && of_project && region->right != RIGHT_DEVICE)
+	if ((changes && of_project && region->right != RIGHT_DEVICE) ||
+	    (rule->id == D_CWD && is_writable_bytecode(path, region)))
 		need_project(draft, region->right == RIGHT_OVERLAY ? CWD_OVERLAY : CWD_WRITE);
 	if (!of_project && (changes || !path_set_holder(&draft->minimal, path))) {
 		use.target = TAKE(path);
@@ -181,6 +189,21 @@ void tighten_add_use(struct draft *draft, const struct use *use)
 		add_network_use(draft, former, rule, use);
 	else if (former_network(former) == NETWORK_ON && use->op == OP_CONNECT)
 		draft->used_host_network = true;
+}
+
+static void note_unwritten_project(struct draft *draft)
+{
+	bool was_writable = false;
+
+	VEC_EACH(former, &draft->formers) {
+		const char *mode = former_setting(*former, D_CWD)->operand;
+
+		was_writable |= strcmp(mode, "write") == 0 || strcmp(mode, "overlay") == 0;
+	}
+	if (was_writable && draft->cwd_mode == CWD_READ)
+		strings_add(&draft->notes,
+			    "The project becomes read-only. If the job only found its "
+			    "outputs up to date, add a run from a clean checkout");
 }
 
 static char *print_policy(struct draft *draft)
@@ -248,6 +271,7 @@ int tighten_finish(struct draft *draft, bool add_denied, char **policy, char **a
 	draft_hides(draft);
 	draft_network(draft);
 	draft_keys(draft);
+	note_unwritten_project(draft);
 
 	AUTO_FREE char *text = print_policy(draft);
 	int r = check_policy(draft, text, err);

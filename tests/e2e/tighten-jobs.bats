@@ -40,7 +40,8 @@ passes_tightened() {
 	echo 'TWO = 2' >"$(echo ~/venv/lib/python3*/site-packages)/two.py"
 	printf '%s\n' 'import unittest, two' 'class Sum(unittest.TestCase):' \
 		'    def test(self): self.assertEqual(1 + 1, two.TWO)' >test_sum.py
-	passes_tightened ~/venv/bin/python -B -m unittest
+	passes_tightened ~/venv/bin/python -m unittest
+	[[ -d __pycache__ ]] # which the first run wrote, and the second only read
 }
 
 @test "observed names become net lines, and a refused one is proposed only when asked" {

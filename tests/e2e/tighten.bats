@@ -152,6 +152,19 @@ holds_for() {
 	grep -x 'use git' ~/tight
 }
 
+@test "a build that was up to date gives a read-only project, and a word of warning" {
+	need make
+	printf 'out:\n\ttouch out\n' >Makefile
+	limen -- make
+	tighten
+	grep -x 'cwd write' ~/tight
+	lacks "$(<~/account)" "clean checkout"
+	limen -- make
+	tighten
+	grep -x 'cwd read' ~/tight
+	contains "$(<~/account)" "add a run from a clean checkout"
+}
+
 @test "several runs add up" {
 	touch ~/{a,b,c}
 	limen --profile local -- cat ~/a
