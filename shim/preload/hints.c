@@ -54,7 +54,7 @@ static bool is_routine(const struct failure *failure, const struct rule_row *row
 {
 	const char *program = row->field[HINT_RULE];
 
-	if (program[0] && strcmp(program, program_invocation_short_name) != 0)
+	if (program[0] && !rules_match_name(program, program_invocation_short_name))
 		return false;
 	if (row->kind == HINT_ROUTINE_LOOKUP)
 		return failure->use == HINT_READ && !failure->path[matched];
@@ -211,7 +211,8 @@ static bool find_named(struct rule_row *row, enum hint_kind quiet, enum hint_kin
 		       const char *name)
 {
 	while (rules_next(row))
-		if ((row->kind == quiet || row->kind == refusing) && rules_match_name(row, name))
+		if ((row->kind == quiet || row->kind == refusing) &&
+		    rules_match_name(row->field[HINT_PATTERN], name))
 			return row->kind == refusing;
 	return false;
 }

@@ -145,7 +145,7 @@ size_t rules_match_path(const struct rule_row *row, const char *path)
 	return length;
 }
 
-bool rules_match_name(const struct rule_row *row, const char *name)
+bool rules_match_name(const char *pattern, const char *name)
 {
-	return match_component(row->field[HINT_PATTERN], name);
+	return match_component(pattern, name);
 }

@@ -19,5 +19,5 @@ bool rules_next(struct rule_row *row);
 /* How much of an absolute, clean path a row covers; 0 if none. */
 size_t rules_match_path(const struct rule_row *row, const char *path);
 
-/* Whether a row's pattern matches all of a name. */
-bool rules_match_name(const struct rule_row *row, const char *name);
+/* Whether a pattern matches all of a name. */
+bool rules_match_name(const char *pattern, const char *name);

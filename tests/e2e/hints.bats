@@ -46,6 +46,7 @@ hints() {
 	same "$(hints cat missing /etc/missing /tmp/missing locked ~/.bashrc ~/.npmrc)" ""
 	same "$(hints bash -lc 'git status; python3 -c "import json"; node -e 0; ssh -G host')" ""
 	same "$(hints --routine ~/notes cat ~/notes/plan)" ""
+	same "$(hints python3 -c 'import sys; open(sys.argv[1])' ~/.python_history)" ""
 }
 
 @test "once for each target, and never onto a terminal" {
