@@ -16,7 +16,8 @@ enum {
 struct narrowing {
 	struct draft *draft;
 	VEC(struct area) areas;
-	struct strings moved_in; /* the roots of areas in which a name was removed */
+	struct strings moved_in;      /* the roots of areas in which a name was removed */
+	struct strings wide_listings; /* who listed each folder of unlisted */
 	struct strings unlisted, unmade, unentered; /* what cannot be granted, for the notes */
 };
 
@@ -155,12 +156,19 @@ static char *generalise(const char *path)
 	return end ? xstrndup(path, (size_t)(end - path)) : xstrdup(path);
 }
 
-/* `ls -l` or a glob looks at whatever a folder holds, and has no need of what it does not find. */
+static char *name_listing(const struct use *use, const char *folder)
+{
+	return xasprintf("%s:%s", use->exe ?: "", folder);
+}
+
+/* `ls -l` or a glob looks at whatever a folder holds, and has no need of what it does not find.
+ * Another program that looks at the same entry has asked for it by name. */
 static bool was_come_across(const struct narrowing *work, const struct use *use)
 {
 	AUTO_FREE char *parent = path_parent(use->target);
+	AUTO_FREE char *listing = name_listing(use, parent);
 
-	return use->op == OP_PROBE && !use->link && path_set_has(&work->unlisted, parent);
+	return use->op == OP_PROBE && !use->link && path_set_has(&work->wide_listings, listing);
 }
 
 static void add_read(struct narrowing *work, struct area *area, const struct use *use)
@@ -190,6 +198,9 @@ static void add_read(struct narrowing *work, struct area *area, const struct use
 	} else if (!is_root && was_come_across(work, use)) {
 		strings_add(&work->unentered, path);
 	} else if (is_folder && !may_grant) {
+		AUTO_FREE char *listing = name_listing(use, path);
+
+		strings_add(&work->wide_listings, listing);
 		strings_add(&work->unlisted, path);
 	} else {
 		strings_add(&area->needs, path);
@@ -247,7 +258,7 @@ static void narrow_reads(struct narrowing *work)
 		       draft->lines[SECTION_KEPT].count + draft->endpoints.count;
 
 	add_reads(work, false);
-	path_set_sort(&work->unlisted);
+	path_set_sort(&work->wide_listings);
 	add_reads(work, true);
 	keep_restrictions(work);
 	choose(work, false,
@@ -287,6 +298,7 @@ void draft_files(struct draft *draft)
 	}
 	free(work.areas.items);
 	strings_clear(&work.moved_in);
+	strings_clear(&work.wide_listings);
 	strings_clear(&work.unlisted);
 	strings_clear(&work.unmade);
 	strings_clear(&work.unentered);

@@ -16,6 +16,7 @@ struct use {
 	enum level level;
 	unsigned rule;
 	bool created, directory, link;
+	const char *exe; /* borrowed for the life of the draft; may be NULL */
 };
 
 struct draft;

@@ -44,14 +44,17 @@ static int add_record(struct draft *draft, const struct record *record, struct e
 		return fail(err, EBADMSG, "the policy in the record '%s' is missing or damaged",
 			    record->path);
 	VEC_EACH(access, &record->accesses)
-		tighten_add_use(draft, &(struct use){ .target = access->target,
-						      .op = access->op,
-						      .verdict = access->verdict,
-						      .level = access->level,
-						      .rule = access->rule,
-						      .created = access->created,
-						      .directory = access->directory,
-						      .link = access->link });
+		tighten_add_use(
+			draft,
+			&(struct use){ .target = access->target,
+				       .op = access->op,
+				       .verdict = access->verdict,
+				       .level = access->level,
+				       .rule = access->rule,
+				       .created = access->created,
+				       .directory = access->directory,
+				       .link = access->link,
+				       .exe = record_program(record, access->program)->exe });
 	return 0;
 }
 

@@ -63,8 +63,10 @@ tightens() {
 	lived_in_home
 	turn 'git config user.name' --profile local "$@"
 	limen tighten -o ~/tight
+	echo "# $1: $(wc -l <~/tight) lines" >&3
 	(($(wc -l <~/tight) <= 40))
 	contains "$(turn 'git config user.name' --policy ~/tight "$@")" Ada
+	same "$(findings)" ""
 	diff ~/tight <(limen tighten 2>/dev/null)
 	limen -q --profile local -- cat ~/Documents/letter
 	run -1 limen -q --policy ~/tight -- cat ~/Documents/letter

@@ -81,7 +81,7 @@ holds_for() {
 	tightly "${job[@]}"
 	same "$(limen tighten 2>/dev/null)" "$(<~/tight)"
 
-	limen -q --profile local -- test -e ~/diary
+	limen -q --profile local -- sh -c 'ls -l ~; test -e ~/diary'
 	tighten
 	same "$(home_lines)" "ro ~/diary"
 }

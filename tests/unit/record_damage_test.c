@@ -64,9 +64,11 @@ static void check_tighten(const struct record *record)
 	if (!tighten_add_run(draft, json_object_get(record->header, "policy")))
 		return;
 	VEC_EACH(access, &record->accesses)
-		tighten_add_use(draft, &(struct use){ access->target, access->op, access->verdict,
-						      access->level, access->rule, access->created,
-						      access->directory, access->link });
+		tighten_add_use(draft,
+				&(struct use){ access->target, access->op, access->verdict,
+					       access->level, access->rule, access->created,
+					       access->directory, access->link,
+					       record_program(record, access->program)->exe });
 	if (tighten_finish(draft, true, &policy, &account, &err) < 0) {
 		assert_true(err.text[0]);
 		return;
