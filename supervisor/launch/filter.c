@@ -93,9 +93,9 @@ static int add_trap(scmp_filter_ctx filter, const struct syscall_row *row, int n
 	unsigned count = 0;
 
 	if (honours_mark(row, sensor))
-		tests[count++] = SCMP_A5(SCMP_CMP_NE, LANE_MARK);
+		tests[count++] = SCMP_A5(SCMP_CMP_NE, LANE_MARK, 0);
 	if (row->kind == KIND_SENDTO || (row->kind == KIND_MODIFY && row->path != NO))
-		tests[count++] = SCMP_CMP((unsigned)row->path, SCMP_CMP_NE, 0);
+		tests[count++] = SCMP_CMP((unsigned)row->path, SCMP_CMP_NE, 0, 0);
 	if (row->kind == KIND_STAT && row->flags != NO) {
 		/* glibc's fstat is a descriptor with AT_EMPTY_PATH: frequent, and it names nothing.
 		 */
