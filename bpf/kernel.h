@@ -11,7 +11,6 @@
 #include <bpf/bpf_helpers.h>
 
 #define ERESTARTSYS 512 /* this and higher codes never reach the caller */
-#define MAX_ERRNO 4095
 #define MAX_NAMESPACE_LEVEL 33
 #define NAME_MAX 255
 #define AF_UNIX 1

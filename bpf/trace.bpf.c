@@ -217,7 +217,7 @@ VERIFIED_ONCE int unpack_socketcall(struct draft *draft)
  *
  * Every system call on the machine comes through this one, so the cheapest tests are first. */
 SEC("raw_tp/sys_exit")
-int limen_call(__u64 *context)
+int limen_call(const __u64 *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pt_regs *regs = (void *)bpf_task_pt_regs(task);
@@ -265,7 +265,7 @@ static __always_inline void add_arguments(struct draft *draft, struct mm_struct 
 }
 
 SEC("raw_tp/sched_process_exec")
-int limen_exec(__u64 *context)
+int limen_exec(const __u64 *context)
 {
 	struct linux_binprm *program = (void *)context[2];
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -295,7 +295,7 @@ int limen_exec(__u64 *context)
 }
 
 SEC("raw_tp/sched_process_fork")
-int limen_fork(__u64 *context)
+int limen_fork(const __u64 *context)
 {
 	struct task_struct *child = (void *)context[1];
 	struct message message = { .type = MESSAGE_FORK };
@@ -310,7 +310,7 @@ int limen_fork(__u64 *context)
 }
 
 SEC("raw_tp/sched_process_exit")
-int limen_exit(__u64 *context __attribute__((unused)))
+int limen_exit(const __u64 *context __attribute__((unused)))
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct message message = { .type = MESSAGE_EXIT };

@@ -32,14 +32,7 @@ static bool make_absolute(int dir_fd, const char *name, char path[PATH_SIZE])
 	length -= length == 1;
 	for (size_t size; *(name += strspn(name, "/")); name += size) {
 		size = strcspn(name, "/");
-		if (size == 2 && name[0] == '.' && name[1] == '.') {
-			while (length > 0 && path[--length] != '/')
-				continue;
-		} else if (size != 1 || name[0] != '.') {
-			path[length++] = '/';
-			memcpy(path + length, name, size);
-			length += size;
-		}
+		length = path_step(path, length, name, size);
 	}
 	path[length] = '\0';
 	return length > 0;

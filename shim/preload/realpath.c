@@ -54,21 +54,16 @@ static enum outcome resolve(const char *name, char path[PATH_MAX])
 	if ((size_t)length + strlen(name) + sizeof("//./") > PATH_MAX)
 		return GAVE_UP;
 	for (size_t size; *(name += strspn(name, "/")); name += size) {
+		long before = length;
+
 		size = strcspn(name, "/");
-		if (size == 2 && name[0] == '.' && name[1] == '.') {
-			while (length > 0 && path[--length] != '/')
-				continue;
-		} else if (size != 1 || name[0] != '.') {
-			path[length++] = '/';
-			memcpy(path + length, name, size);
-			length += (long)size;
-			path[length] = '\0';
+		length = (long)path_step(path, (size_t)length, name, size);
 
-			enum outcome outcome = examine(path, (size_t)length, name + size);
+		enum outcome outcome =
+			length > before ? examine(path, (size_t)length, name + size) : RESOLVED;
 
-			if (outcome != RESOLVED)
-				return outcome;
-		}
+		if (outcome != RESOLVED)
+			return outcome;
 	}
 	path[length] = '\0';
 	return length ? RESOLVED : GAVE_UP;

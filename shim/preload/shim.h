@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
 
@@ -85,6 +86,22 @@ static inline long set_errno(long result)
 		return result;
 	errno = (int)-result;
 	return -1;
+}
+
+/* Applies the first `size` bytes of name, one component, to the first `length` bytes of path, by
+ * text alone. Returns the new length: 0 for the root. */
+static inline size_t path_step(char *path, size_t length, const char *name, size_t size)
+{
+	if (size == 2 && name[0] == '.' && name[1] == '.') {
+		while (length > 0 && path[--length] != '/')
+			continue;
+	} else if (size != 1 || name[0] != '.') {
+		path[length++] = '/';
+		memcpy(path + length, name, size);
+		length += size;
+	}
+	path[length] = '\0';
+	return length;
 }
 
 /* process.c */

@@ -1,4 +1,4 @@
-/* limen --complete WORD... PARTIAL: the one source of the scripts in packaging/completions.
+/* limen --complete WORD... PARTIAL: the one source of the scripts in completions/.
  *
  * The first line of the answer says what the shell should add by itself: "nothing", "files",
  * "folders", "programs", or "command N" if the Nth word starts a command with completions of its

@@ -21,7 +21,7 @@ static void mix(const struct stream *stream, uint8_t purpose, const void *data, 
 	sha256_add(&context, stream->key, sizeof(stream->key));
 	sha256_add(&context, &purpose, 1);
 	sha256_add(&context, data, size);
-	sha256_digest(&context, STREAM_BLOCK, ret);
+	sha256_end_raw(&context, ret);
 }
 
 struct stream stream_derive(const struct stream *parent, const void *label, size_t size)

@@ -2,7 +2,7 @@
 load helpers
 
 MAN=/srv/limen/docs/man
-COMPLETIONS=/srv/limen/packaging/completions
+COMPLETIONS=/srv/limen/supervisor/cli/completions
 
 candidates() {
 	limen --complete "$@" | tail -n +2 | cut -f 1

@@ -20,7 +20,7 @@ passes_tightened() {
 
 @test "part of limen's own build" {
 	need make cc
-	cp -r /srv/limen/{Makefile,bpf,packaging,policy,shim,supervisor,tests} .
+	cp -r /srv/limen/{Makefile,bpf,policy,shim,supervisor,tests} .
 	passes_tightened make -s build/obj/policy/{access,remedy}.o
 	[[ -s build/obj/policy/remedy.o ]]
 }

@@ -13,9 +13,9 @@ PRELOADS := limen-shim.so limen-repeat.so $(if $(filter x86_64,$(BPF_ARCH)),comp
 
 # SOURCE:TARGET, the latter under PREFIX/share.
 SHARED := docs/man/limen.1:man/man1/limen.1 docs/man/limen-policy.5:man/man5/limen-policy.5 \
-	packaging/completions/limen.bash:bash-completion/completions/limen \
-	packaging/completions/limen.zsh:zsh/site-functions/_limen \
-	packaging/completions/limen.fish:fish/vendor_completions.d/limen.fish
+	supervisor/cli/completions/limen.bash:bash-completion/completions/limen \
+	supervisor/cli/completions/limen.zsh:zsh/site-functions/_limen \
+	supervisor/cli/completions/limen.fish:fish/vendor_completions.d/limen.fish
 
 .PHONY: install uninstall deb
 
@@ -37,4 +37,4 @@ uninstall: | $(if $(filter install,$(MAKECMDGOALS)),all)
 deb: all
 	@$(RM) -r $(B)/deb
 	@$(MAKE) -s install PREFIX=/usr DESTDIR=$(abspath $(B))/deb/debian/limen >/dev/null
-	@packaging/deb/build $(B)/deb $(VERSION) $(B)
+	@scripts/deb/build $(B)/deb $(VERSION) $(B)
