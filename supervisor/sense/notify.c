@@ -8,12 +8,6 @@
 #include "supervisor/sense/decode.h"
 #include "supervisor/sense/state.h"
 
-/* From Linux 6.6: switch between caller and supervisor on one CPU, as for a system call. */
-#ifndef SECCOMP_IOCTL_NOTIF_SET_FLAGS
-#define SECCOMP_IOCTL_NOTIF_SET_FLAGS SECCOMP_IOW(4, __u64)
-#define SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP 1UL
-#endif
-
 static void pass_unread(struct sense *sense, const struct trap *trap, int reason)
 {
 	if (reason != -ENODATA)
@@ -145,6 +139,7 @@ static void serve(struct sense *sense, int listener, const struct seccomp_notif 
 	};
 	struct syscall_meaning meaning = meaning_of(sense, data, trapped.narrow);
 
+	handoff_note_call(&sense->handoff, listener, trapped.trap.thread);
 	for (int i = 0; i < 6; i++)
 		trapped.arguments[i] = trapped.narrow ? (uint32_t)data->args[i] : data->args[i];
 	trapped.row = meaning.call;
@@ -191,7 +186,7 @@ void sense_listen(struct sense *sense)
 
 	if (listener < 0)
 		return;
-	ioctl(listener, SECCOMP_IOCTL_NOTIF_SET_FLAGS, SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP);
+	handoff_start(&sense->handoff, listener);
 	sense->listening = must_alloc(
 		event_new(sense->setup.base, listener, EV_READ | EV_PERSIST, on_readable, sense));
 	event_add(sense->listening, NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/sense/abstract.h"
+#include "supervisor/sense/handoff.h"
 #include "supervisor/sense/lane.h"
 #include "supervisor/sense/programs.h"
 #include "supervisor/sense/repositories.h"
@@ -23,6 +24,7 @@ struct sense {
 	VEC(uint32_t) lane_namespaces; /* by program: where it was when it joined */
 
 	struct event *listening;
+	struct handoff handoff;
 	struct syscall_meaning meanings[2]
 				       [KNOWN_NUMBERS]; /* by width and number, as we meet them */
 };
