@@ -91,6 +91,7 @@ static void forget(struct files *files, struct entry *entry)
 	struct entry **table = entry->told ? &files->told : &files->looked;
 
 	files->recent = NULL;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the entry is in that table */
 	HASH_DEL(*table, entry);
 	entry_free(entry);
 }

@@ -1,4 +1,5 @@
 # --help, the manual pages and the shells' completions, against the program's own tables.
+# bats file_tags=only:user
 load helpers
 
 MAN=/srv/limen/docs/man

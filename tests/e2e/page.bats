@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The HTML report in a real browser, driven by page-driver.js.
+# bats file_tags=only:user
 # shellcheck disable=SC2016,SC2088 # text that must stay as it is
 
 load helpers
@@ -10,7 +11,6 @@ browse() {
 		--disable-background-networking --disable-component-update
 		--user-data-dir="$BATS_TEST_TMPDIR/browser")
 
-	((EUID != 0)) || flags+=(--no-sandbox)
 	limen report "$1" --format html -o page.html
 	printf '<script>%s</script>' "$(<"$BATS_TEST_DIRNAME/page-driver.js")" >>page.html
 	chromium "${flags[@]}" --dump-dom "file://$PWD/page.html?$2" 2>/dev/null |
