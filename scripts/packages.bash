@@ -12,7 +12,7 @@ TEST_PACKAGES=(
 	curl openssl openssh-client openssh-server socat python3 nodejs npm
 	bash-completion zsh fish mandoc vim less
 )
-BENCH_PACKAGES=(firejail time)
+BENCH_PACKAGES=(firejail ripgrep time) # srt needs ripgrep
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 DEB_PACKAGES=(dpkg-dev binutils)
 # Ubuntu has it only as a snap, which does not start in the tests' namespaces. Its tests then skip.
