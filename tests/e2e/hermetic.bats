@@ -8,6 +8,7 @@ probes() {
 	(cd /srv/limen/build/probes && cp "$@" "$PROJECT_DIR")
 }
 
+# bats test_tags=only:user
 @test "ten runs give the same bytes, whoever calls" {
 	need python3 node gcc
 	cat >main.c <<-'EOF'

@@ -61,6 +61,7 @@ ALLOW=(--net 'site.test:*')
 	same "$output" "True True True"
 }
 
+# bats test_tags=only:user
 @test "5,000 quick connections all succeed" {
 	run -0 client "${ALLOW[@]}" -- echo-many site.test:7001 5000
 	same "$(report '.accesses[] | select(.target == "site.test:7001") | .count')" 5000

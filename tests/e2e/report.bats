@@ -2,6 +2,7 @@
 # The closing summary, and `limen report` in its formats.
 # shellcheck disable=SC2016,SC2088,SC2154 # the sandbox's shell expands these; bats sets stderr
 
+# bats file_tags=only:user
 load helpers
 
 MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'

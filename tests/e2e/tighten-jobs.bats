@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Real jobs pass under their tightened policies, which are short and hide what the job left alone.
 
+# bats file_tags=only:user
 load helpers
 load network/world
 
