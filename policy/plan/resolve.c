@@ -45,9 +45,9 @@ static int follow(struct walk *walk)
 	VEC_PUSH(&walk->result.links,
 		 { xstrdup(walk->path), xstrdup(target), xstrdup(walk->rest ?: "") });
 
-	AUTO_FREE char *old = walk->pending;
-
-	walk->rest = walk->pending = xasprintf("%s/%s", target, walk->rest ?: "");
+	walk->rest = xasprintf("%s/%s", target, walk->rest ?: "");
+	free(walk->pending);
+	walk->pending = walk->rest;
 	if (target[0] == '/')
 		cut(walk, 0);
 	else
