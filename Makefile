@@ -2,11 +2,14 @@
 
 VERSION := 0.1.0
 B ?= build
+# Where limen looks for bwrap and diff. Name no folder that a sandbox may be allowed to write.
+PROGRAM_PATH ?= /usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wundef \
 	-Wvla -Wwrite-strings -Wimplicit-fallthrough $(if $(WERROR),-Werror)
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DLIMEN_VERSION='"$(VERSION)"' -I. -I$(B)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DLIMEN_VERSION='"$(VERSION)"' \
+	-DPROGRAM_PATH='"$(PROGRAM_PATH)"' -I. -I$(B)
 HARDENING := -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)

@@ -1,6 +1,7 @@
 #include "policy/plan/search.h"
 
 #include "policy/base/path.h"
+#include "policy/base/program.h"
 #include "policy/base/text.h"
 #include "policy/plan/marks.h"
 
@@ -20,27 +21,9 @@ struct strings search_path_split(const char *search_path)
 	return folders;
 }
 
-static char *program_in(const char *folder, const char *name)
-{
-	AUTO_FREE char *path = path_join(folder, name);
-	struct stat status;
-
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0
-		       ? TAKE(path)
-		       : NULL;
-}
-
 char *search_program(const char *search_path, const char *name, const char *cwd)
 {
-	if (strchr(name, '/'))
-		return program_in(cwd, name);
-
-	AUTO(strings_clear) struct strings folders = search_path_split(search_path);
-	char *path = NULL;
-
-	VEC_EACH(folder, &folders)
-		path = path ?: program_in(*folder, name);
-	return path;
+	return strchr(name, '/') ? program_in(cwd, name) : program_search(search_path, name);
 }
 
 static bool is_toolchain(const struct compiler *compiler, const char *folder)
