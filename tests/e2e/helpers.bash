@@ -24,7 +24,32 @@ setup() {
 	fresh_home
 }
 
+# Finding nothing proves nothing if the command that looked had failed. When a check is called, $? is
+# the status of the last $(...) among its arguments; 1 is how grep and cat say "nothing". A pipeline
+# hides that status, so `report` leaves a file too.
+looked() {
+	if (($1 > 1)); then
+		echo "the command whose output is checked failed with status $1" >&2
+		return 1
+	elif [[ -e $BATS_TEST_TMPDIR/no-report ]]; then
+		echo "the report that is checked could not be made" >&2
+		return 1
+	fi
+}
+
+# `run !` asks for a command that fails. One that limen refused, or a signal ended, does not count.
+eval "plain_$(declare -f run)"
+run() {
+	plain_run "$@" || return
+	[[ $1 != '!' ]] || ((status != 125 && (status <= 128 || status >= 160))) || {
+		printf 'status %s is no ordinary failure: %s\n' "$status" "$output" >&2
+		return 1
+	}
+}
+
 same() {
+	local ended=$?
+	[[ $2 ]] || looked "$ended" || return
 	[[ $1 == "$2" ]] || {
 		printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2
 		return 1
@@ -39,6 +64,7 @@ contains() {
 }
 
 lacks() {
+	looked $? || return
 	[[ $1 != *"$2"* ]] || {
 		printf 'did not expect: %s\nin: %s\n' "$2" "$1" >&2
 		return 1
@@ -70,7 +96,12 @@ eventually() {
 
 # Applies a jq filter to the last run's report, allowed accesses included.
 report() {
-	limen report --all --format json | jq -r "$@"
+	local json
+	: >"$BATS_TEST_TMPDIR/no-report"
+	json=$(limen report --all --format json) && [[ $json ]] || return 2
+	json=$(jq -r "$@" <<<"$json") || return 2
+	rm -f "$BATS_TEST_TMPDIR/no-report"
+	[[ -z $json ]] || printf '%s\n' "$json"
 }
 
 # The last run's alerts and notices, sorted, as "LEVEL VERDICT OP TARGET".
