@@ -10,6 +10,7 @@
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
+#include "supervisor/overlay/draft.h"
 #include "supervisor/overlay/land.h"
 #include "supervisor/overlay/show.h"
 
@@ -180,9 +181,16 @@ int command_changes(int argc, char **argv, struct error *err)
 	if (r <= 0)
 		return r;
 	r = review_open(&review, err);
-	VEC_EACH(change, &review.changes)
-		if (r == 0 && is_selected(&review, change))
-			show_summary(review.pending, change, stdout);
+
+	int status = 0;
+
+	VEC_EACH(change, &review.changes) {
+		if (r < 0 || !is_selected(&review, change))
+			continue;
+		show_summary(review.pending, change, stdout);
+		if (change->state == CHANGE_TOO_DEEP)
+			status = EXIT_FINDING;
+	}
 	if (r == 0 && !review.changes.count)
 		puts("The project already holds all that the run wrote.");
 	else if (r == 0 && !summary)
@@ -190,43 +198,47 @@ int command_changes(int argc, char **argv, struct error *err)
 	VEC_EACH(change, &review.changes)
 		if (r == 0 && !summary && is_selected(&review, change))
 			r = show_diff(review.pending, change, stdout, err);
-	return r < 0 ? r : output_finish_stdout(0, err);
+	return r < 0 ? r : output_finish_stdout(status, err);
 }
 
 struct tally {
-	size_t landed, conflicts, held, failed, left;
+	size_t landed, conflicts, held, waiting, too_deep, failed, left;
 };
 
-static void apply_one(const struct review *review, struct change *change, bool force,
-		      struct tally *tally)
+static void account_for(const struct review *review, const struct change *change,
+			struct tally *tally)
 {
-	bool attempted = change->state != CHANGE_UNFIT && is_released(review, change);
-	int r = attempted ? land_change(review->pending, change, force) : 0;
-
 	if (change->state == CHANGE_DONE) {
 		tally->landed++;
-	} else if (!attempted || r == -ESTALE) {
-		change->state = attempted ? CHANGE_CONFLICT : change->state;
-		tally->conflicts += attempted;
-		tally->held += !attempted && change->state != CHANGE_UNFIT;
-		fputs("not ", stdout);
-		show_summary(review->pending, change, stdout);
-	} else {
+		return;
+	}
+	if (change->error) {
 		AUTO_FREE char *path = text_escape(change->path);
 
-		printf("cannot %s %s: %s\n", change->mode ? "write" : "delete", path, strerror(-r));
+		printf("cannot %s %s: %s\n", change->mode ? "write" : "delete", path,
+		       strerror(change->error));
 		tally->failed++;
+		return;
 	}
+	if (!change_can_land(change))
+		tally->too_deep += change->state == CHANGE_TOO_DEEP;
+	else if (!change->wanted)
+		tally->held++;
+	else if (change->waits_for)
+		tally->waiting++;
+	else
+		tally->conflicts++;
+	fputs("not ", stdout);
+	show_summary(review->pending, change, stdout);
 }
 
 static int conclude_apply(const struct review *review, const struct tally *tally, struct error *err)
 {
 	const struct pending *pending = review->pending;
 	AUTO_FREE char *project = text_escape(pending->project);
-	int r = tally->landed ? land_settle(pending) : 0;
+	AUTO_FREE char *folder = text_escape(pending->folder);
+	int r = tally->left ? changes_note_done(pending, &review->changes) : 0;
 
-	if (r == 0 && tally->left)
-		r = changes_note_done(pending, &review->changes);
 	if (r < 0)
 		return fail_errno(err, -r, "cannot finish applying; run 'limen apply' again");
 	printf("Applied %zu change%s to %s.\n", tally->landed, tally->landed == 1 ? "" : "s",
@@ -239,7 +251,12 @@ static int conclude_apply(const struct review *review, const struct tally *tally
 		puts("To land what is held back, name it: limen apply PATH");
 	if (tally->conflicts)
 		puts("To overwrite the host's version: limen apply --force PATH");
-	return tally->conflicts || tally->failed ? EXIT_FINDING : 0;
+	if (tally->waiting)
+		puts("A change waits for another where landing it alone could lose a moved file.");
+	if (tally->too_deep)
+		printf("What lies too deep can be fetched from %s.\n", folder);
+	return tally->conflicts || tally->waiting || tally->too_deep || tally->failed ? EXIT_FINDING
+										      : 0;
 }
 
 int command_apply(int argc, char **argv, struct error *err)
@@ -266,24 +283,55 @@ int command_apply(int argc, char **argv, struct error *err)
 	r = review_open(&review, err) ?: refuse_passed_over(&review, err);
 	if (r < 0)
 		return r;
-	r = land_prepare(review.pending);
+	VEC_EACH(change, &review.changes)
+		change->wanted = is_selected(&review, change) && is_released(&review, change);
+	r = land_changes(review.pending, &review.changes, force, err);
 	if (r < 0)
-		return fail_errno(err, -r, "cannot write %s to disk", review.folder);
+		return r;
 	VEC_EACH(change, &review.changes) {
 		if (is_selected(&review, change))
-			apply_one(&review, change, force, &tally);
+			account_for(&review, change, &tally);
 		tally.left += change->state != CHANGE_DONE && change->state != CHANGE_UNFIT;
 	}
 	r = conclude_apply(&review, &tally, err);
 	return r < 0 ? r : output_finish_stdout(r, err);
 }
 
+/* Changes that are damaged, or whose project has gone, can still be discarded. */
+static int abandon(struct review *review, bool force, struct error *err)
+{
+	struct error ignored = { 0 };
+
+	if (pending_open(review->folder, &review->pending, &ignored) < 0) {
+		AUTO_CLOSE int lock = pending_lock(review->folder, err);
+
+		return lock < 0 ? lock : close_review(review, err);
+	}
+	if (!force && land_is_half_done(review->pending))
+		return fail(err, EBUSY,
+			    "an apply stopped half way, so a moved file could be lost; finish with "
+			    "'limen apply %s', or pass --force",
+			    review->pending->id);
+
+	int r = draft_sweep(review->pending);
+
+	if (r < 0 && !force)
+		return fail_errno(err, -r,
+				  "cannot remove what an apply left in %s; --force leaves it there",
+				  review->pending->project);
+	return close_review(review, err);
+}
+
 int command_discard(int argc, char **argv, struct error *err)
 {
-	static const struct usage usage = {
+	const char *force = NULL;
+	const struct usage usage = {
 		.synopsis = "discard [RUN]",
 		.about = "Drops all that a `cwd overlay` run wrote. Without RUN, the newest run of "
 			 "this project\nthat has changes waiting.",
+		.flags = (const struct flag[]){ { "force", 0, NULL, &force,
+						  "even if an apply stopped half way" },
+						{ 0 } },
 		.max_runs = 1,
 	};
 	AUTO(review_clear) struct review review = { 0 };
@@ -297,10 +345,7 @@ int command_discard(int argc, char **argv, struct error *err)
 			err, EINVAL,
 			"'%s' is not a run; to keep some files, apply those and discard the rest",
 			selection_run(&review.selection));
-
-	AUTO_CLOSE int lock = r < 0 ? r : pending_lock(review.folder, err);
-
-	r = lock < 0 ? lock : close_review(&review, err);
+	r = r ?: abandon(&review, force, err);
 	if (r < 0)
 		return r;
 	printf("Discarded the changes of %s.\n", path_name(review.folder));

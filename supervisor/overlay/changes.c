@@ -1,14 +1,12 @@
 /* The written tree is the sandbox's work: any name, type, mode and depth may be in it. */
 #include "supervisor/overlay/changes.h"
 
-#include <limits.h>
+#include <inttypes.h>
 #include <string.h>
 
-#include "policy/base/file.h"
 #include "policy/base/table.h"
 #include "supervisor/overlay/held.h"
-
-#define APPLIED "applied"
+#include "supervisor/overlay/journal.h"
 
 /* What became of an entry of the baseline. */
 struct fate {
@@ -23,15 +21,28 @@ struct search {
 	struct fate *fates, *by_path;
 	json_t *applied;
 	struct changes written;
+	json_t *stamps; /* of the files that the run certainly replaced or deleted */
 	struct error *err;
 };
 
-static bool same_contents(const struct pending *pending, const char *path)
+bool change_has_contents_of(const struct pending *pending, const struct change *change,
+			    const char *path)
 {
-	AUTO_CLOSE int ours = folder_open(pending->written, path, O_RDONLY);
+	if (S_ISLNK(change->mode)) {
+		AUTO_FREE char *new = folder_link(pending->written, change->path);
+		AUTO_FREE char *old = folder_link(pending->host, path);
+
+		return new &&old &&strcmp(new, old) == 0;
+	}
+
+	AUTO_CLOSE int ours = folder_open(pending->written, change->path, O_RDONLY);
 	AUTO_CLOSE int theirs = folder_open(pending->host, path, O_RDONLY);
 	char a[1 << 15], b[sizeof(a)];
+	struct stat status;
 
+	if (ours < 0 || theirs < 0 || fstat(theirs, &status) < 0 ||
+	    (uint64_t)status.st_size != change->size)
+		return false;
 	for (;;) {
 		ssize_t size = read(ours, a, sizeof(a));
 
@@ -52,15 +63,8 @@ static bool is_in_place(const struct pending *pending, const struct change *chan
 {
 	if (S_ISDIR(on_host) && S_ISDIR(change->mode) && change_is_addition(change))
 		return true;
-	if (!same_mode(on_host, change->mode))
-		return false;
-	if (!S_ISLNK(on_host))
-		return S_ISDIR(on_host) || same_contents(pending, change->path);
-
-	AUTO_FREE char *ours = folder_link(pending->written, change->path);
-	AUTO_FREE char *theirs = folder_link(pending->host, change->path);
-
-	return ours && theirs && strcmp(ours, theirs) == 0;
+	return same_mode(on_host, change->mode) &&
+	       (S_ISDIR(on_host) || change_has_contents_of(pending, change, change->path));
 }
 
 enum change_state change_assess(const struct pending *pending, const struct change *change)
@@ -84,6 +88,11 @@ enum change_state change_assess(const struct pending *pending, const struct chan
 	return change->old && baseline_matches(change->old, &host) ? CHANGE_READY : CHANGE_CONFLICT;
 }
 
+char *change_stamp(uint64_t size, int64_t modified_ns)
+{
+	return xasprintf("%" PRIu64 " %" PRId64, size, modified_ns);
+}
+
 static char *applied_key(const struct change *change)
 {
 	return xasprintf("%c%s", change->mode ? '+' : '-', change->path);
@@ -96,40 +105,56 @@ static bool was_applied(const struct search *search, const struct change *change
 	return json_object_get(search->applied, key);
 }
 
+static bool looks_unwritten(const struct change *change)
+{
+	const struct baseline_entry *old = change->old;
+
+	return old && same_mode(old->mode, change->mode) &&
+	       (S_ISDIR(old->mode) ||
+		(old->size == change->size && old->modified_ns == change->modified_ns));
+}
+
+/* Merely opening a file for writing copies it up. Then the change is the host's alone. */
+static bool may_be_hosts_alone(const struct change *change)
+{
+	return change->state == CHANGE_CONFLICT && looks_unwritten(change);
+}
+
 static void keep(const struct search *search, struct changes *changes, struct change change)
 {
 	if (change.state == CHANGE_DONE || was_applied(search, &change))
 		return;
+	if (change.old && !may_be_hosts_alone(&change)) {
+		AUTO_FREE char *stamp = change_stamp(change.old->size, change.old->modified_ns);
+
+		json_object_set_new(search->stamps, stamp, json_true());
+	}
 	change.held = held_back(search->pending, change.path, change_subject(&change));
 	change.path = xstrdup(change.path);
 	VEC_PUSH(changes, change);
-}
-
-static bool looks_unwritten(const struct baseline_entry *old, const struct stat *status)
-{
-	return same_mode(old->mode, status->st_mode) &&
-	       (S_ISDIR(old->mode) || (old->size == (uint64_t)status->st_size &&
-				       old->modified_ns == timespec_ns(status->st_mtim)));
 }
 
 static void consider(struct search *search, const struct folder_entry *entry,
 		     const struct baseline_entry *old, bool in_new_folder)
 {
 	const struct stat *status = &entry->status;
-	struct change change = { entry->path,	old,   status->st_mode,
-				 in_new_folder, false, CHANGE_UNFIT };
-	bool unwritten = old && looks_unwritten(old, status);
+	struct change change = { .path = entry->path,
+				 .old = old,
+				 .mode = status->st_mode,
+				 .size = (uint64_t)status->st_size,
+				 .modified_ns = timespec_ns(status->st_mtim),
+				 .in_new_folder = in_new_folder,
+				 .state = CHANGE_UNFIT };
 
-	if (unwritten &&
-	    (S_ISDIR(old->mode) || (old->copy_inode == status->st_ino &&
-				    timespec_ns(status->st_ctim) < search->pending->began_ns)))
+	if (strlen(entry->path) > CHANGE_PATH_MAX)
+		change.state = CHANGE_TOO_DEEP;
+	else if (old && looks_unwritten(&change) &&
+		 (S_ISDIR(old->mode) || (old->copy_inode == status->st_ino &&
+					 timespec_ns(status->st_ctim) < search->pending->began_ns)))
 		return;
-	if (strlen(entry->path) < PATH_MAX &&
-	    (S_ISREG(change.mode) || S_ISDIR(change.mode) || S_ISLNK(change.mode)))
+	else if (S_ISREG(change.mode) || S_ISDIR(change.mode) || S_ISLNK(change.mode))
 		change.state = change_assess(search->pending, &change);
-	/* Merely opening a file for writing copies it up. Then the change is the host's alone. */
-	if (!(unwritten && change.state == CHANGE_CONFLICT))
-		keep(search, &search->written, change);
+	keep(search, &search->written, change);
 }
 
 /* The command may have locked us out of its files. These bits would be added on landing anyway. */
@@ -166,7 +191,7 @@ static int search_folder(struct search *search, const char *path, bool is_new)
 		}
 		if (!whiteout)
 			consider(search, entry, fate ? fate->entry : NULL, is_new);
-		if (S_ISDIR(mode) && strlen(entry->path) < PATH_MAX)
+		if (S_ISDIR(mode) && strlen(entry->path) <= CHANGE_PATH_MAX)
 			r = search_folder(search, entry->path, !fate || fate->gone);
 	}
 	return r;
@@ -199,27 +224,19 @@ static void find_deletions(struct search *search, struct changes *changes)
 	}
 }
 
-static json_t *load_applied(const struct pending *pending)
-{
-	json_t *keys = must_alloc(json_object());
-	AUTO_FREE char *text = NULL;
-	size_t size = 0;
-
-	if (file_read_at(pending->lock, APPLIED, SIZE_MAX / 2, &text, &size) < 0)
-		return keys;
-	/* The last one counts only if it is whole. */
-	for (const char *key = text; key + strlen(key) < text + size; key += strlen(key) + 1)
-		json_object_set_new_nocheck(keys, key, json_true());
-	return keys;
-}
-
 int changes_find(const struct pending *pending, struct changes *ret, struct error *err)
 {
 	AUTO_FREE struct fate *fates = xcalloc(pending->baseline.count + 1, sizeof(*fates));
-	AUTO_JSON json_t *applied = load_applied(pending);
+	AUTO_JSON json_t *applied = NULL;
+	AUTO_JSON json_t *stamps = must_alloc(json_object());
+	int r = journal_read(pending, JOURNAL_APPLIED, &applied);
+
+	if (r < 0)
+		return fail_errno(err, -r, "cannot read %s/" JOURNAL_APPLIED, pending->folder);
+
 	AUTO_FREE char *top = xasprintf("/proc/self/fd/%d", pending->written);
 	struct search search = {
-		.pending = pending, .fates = fates, .applied = applied, .err = err
+		.pending = pending, .fates = fates, .applied = applied, .stamps = stamps, .err = err
 	};
 
 	for (size_t i = 0; i < pending->baseline.count; i++) {
@@ -229,13 +246,19 @@ int changes_find(const struct pending *pending, struct changes *ret, struct erro
 		HASH_ADD_KEYPTR(hh, search.by_path, path, strlen(path), &fates[i]);
 	}
 	chmod(top, S_IRWXU);
-
-	int r = search_folder(&search, "", false);
+	r = search_folder(&search, "", false);
 
 	if (r == 0)
 		find_deletions(&search, ret);
-	VEC_EACH(change, &search.written)
-		VEC_PUSH(ret, *change);
+	VEC_EACH(change, &search.written) {
+		AUTO_FREE char *stamp = change_stamp(change->size, change->modified_ns);
+
+		/* Another file of that size and time may have been moved here. */
+		if (may_be_hosts_alone(change) && !json_object_get(stamps, stamp))
+			free(change->path);
+		else
+			VEC_PUSH(ret, *change);
+	}
 	free(search.written.items);
 	HASH_CLEAR(hh, search.by_path);
 	return r;
@@ -243,17 +266,15 @@ int changes_find(const struct pending *pending, struct changes *ret, struct erro
 
 int changes_note_done(const struct pending *pending, const struct changes *changes)
 {
-	AUTO_CLOSE int fd =
-		openat(pending->lock, APPLIED, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-	int r = fd < 0 ? -errno : 0;
+	AUTO(strings_clear) struct strings keys = { 0 };
 
 	VEC_EACH(change, changes) {
 		AUTO_FREE char *key = applied_key(change);
 
-		if (r == 0 && change->state == CHANGE_DONE)
-			r = file_write_fd(fd, key, strlen(key) + 1);
+		if (change->state == CHANGE_DONE)
+			strings_add(&keys, key);
 	}
-	return r;
+	return journal_add(pending, JOURNAL_APPLIED, &keys);
 }
 
 void changes_clear(struct changes *changes)

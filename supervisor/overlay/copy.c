@@ -4,15 +4,43 @@
 #include <sys/ioctl.h>
 #include <sys/sendfile.h>
 
+/* Stops early at the end of the file. */
+static int copy_range(int from, int to, off_t at, off_t end)
+{
+	ssize_t sent = lseek(to, at, SEEK_SET) < 0 ? -1 : 1;
+
+	while (sent > 0 && at < end)
+		sent = sendfile(to, from, &at, (size_t)(end - at < 1 << 30 ? end - at : 1 << 30));
+	return sent < 0 ? -errno : 0;
+}
+
 int copy_contents(int from, int to)
 {
-	ssize_t sent;
+	struct stat status;
+	off_t end = 0;
 
 	if (ioctl(to, FICLONE, from) == 0)
 		return 0;
-	while ((sent = sendfile(to, from, NULL, 1 << 30)) > 0)
-		continue;
-	return sent < 0 ? -errno : 0;
+	if (fstat(from, &status) < 0)
+		return -errno;
+	while (end < status.st_size) {
+		off_t data = lseek(from, end, SEEK_DATA);
+
+		if (data < 0 && errno == ENXIO)
+			return ftruncate(to, status.st_size) < 0 ? -errno : 0;
+
+		/* Where the file system cannot tell, it is all data. */
+		off_t hole = data < 0 ? -1 : lseek(from, data, SEEK_HOLE);
+		off_t start = data < 0 ? end : data;
+
+		end = hole > start ? hole : status.st_size;
+
+		int r = copy_range(from, to, start, end);
+
+		if (r < 0)
+			return r;
+	}
+	return 0;
 }
 
 static int copy_time(int dir_fd, const char *name, const struct baseline_entry *entry)
@@ -62,6 +90,16 @@ static int copy_entry(int from, int to, struct baseline_entry *entry)
 	return r ?: copy_time(dir_fd, name, entry);
 }
 
+static int finish_folder(int to, const struct baseline_entry *entry)
+{
+	const char *name;
+	AUTO_CLOSE int dir_fd = folder_open_parent(to, entry->path, &name);
+
+	if (dir_fd < 0)
+		return dir_fd;
+	return copy_time(dir_fd, name, entry) ?: folder_chmod(dir_fd, name, entry->mode);
+}
+
 int copy_tree(int from, int to, struct baseline *baseline, struct error *err)
 {
 	VEC_EACH(entry, baseline) {
@@ -75,10 +113,10 @@ int copy_tree(int from, int to, struct baseline *baseline, struct error *err)
 	/* Last and deepest first, since filling a folder needs its mode and changes its time. */
 	for (size_t i = baseline->count; i-- > 0;) {
 		const struct baseline_entry *entry = &baseline->items[i];
+		int r = S_ISDIR(entry->mode) ? finish_folder(to, entry) : 0;
 
-		if (S_ISDIR(entry->mode) && (copy_time(to, entry->path, entry) < 0 ||
-					     fchmodat(to, entry->path, entry->mode & 07777, 0) < 0))
-			return fail_errno(err, errno, "cannot copy %s", entry->path);
+		if (r < 0)
+			return fail_errno(err, -r, "cannot copy %s", entry->path);
 	}
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "policy/base/error.h"
 #include "supervisor/overlay/baseline.h"
 
+/* `to` must be empty. Holes stay holes. */
 MUST_CHECK int copy_contents(int from, int to);
 
 /* Fills the empty folder `to` with the baseline's entries, and notes each copy's inode there. A

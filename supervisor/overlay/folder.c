@@ -21,9 +21,25 @@ static int open_resolving(int top, const char *path, int flags, unsigned resolve
 
 int folder_open(int top, const char *path, int flags)
 {
+	const unsigned resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS;
+	AUTO_CLOSE int reached = -1;
+
+	if (strlen(path) >= FOLDER_PATH_MAX)
+		return -ENAMETOOLONG;
+	/* The kernel takes PATH_MAX bytes at a time. */
+	for (const char *cut; strlen(path) >= PATH_MAX && (cut = memrchr(path, '/', PATH_MAX));
+	     path = cut + 1) {
+		AUTO_FREE char *part = xstrndup(path, (size_t)(cut - path));
+
+		top = open_resolving(top, part, O_PATH | O_DIRECTORY, resolve);
+		if (top < 0)
+			return top;
+		close_slot(&reached);
+		reached = top;
+	}
 	/* A FIFO in a file's place must not stall us. */
 	return open_resolving(top, path, flags | O_NOFOLLOW | (flags & O_PATH ? 0 : O_NONBLOCK),
-			      RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
+			      resolve);
 }
 
 int folder_open_in_root(int root, const char *path, int flags)
@@ -123,6 +139,18 @@ int folder_chmod(int top, const char *path, mode_t mode)
 	return fd < 0 ? fd : chmod(link, mode & 07777) < 0 ? -errno : 0;
 }
 
+int folder_permit(int top, const char *path, mode_t permissions)
+{
+	AUTO_CLOSE int fd = folder_open(top, path, O_RDONLY | O_DIRECTORY);
+	struct stat status;
+
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) < 0 || fchmod(fd, (status.st_mode & 07000) | permissions) < 0)
+		return -errno;
+	return 0;
+}
+
 struct removal {
 	int top;
 	unsigned hoisted;
@@ -166,9 +194,9 @@ static int empty(struct removal *removal, int dir_fd, int depth)
 	return r;
 }
 
-int folder_remove(const char *path)
+int folder_remove_at(int dir_fd, const char *path)
 {
-	AUTO_CLOSE int top = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int top = openat(dir_fd, path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	struct removal removal = { .top = top };
 	unsigned before;
 	int r;
@@ -179,7 +207,12 @@ int folder_remove(const char *path)
 		before = removal.hoisted;
 		r = empty(&removal, top, 0);
 	} while (r == 0 && removal.hoisted != before);
-	return r ?: rmdir(path) < 0 ? -errno : 0;
+	return r ?: unlinkat(dir_fd, path, AT_REMOVEDIR) < 0 ? -errno : 0;
+}
+
+int folder_remove(const char *path)
+{
+	return folder_remove_at(AT_FDCWD, path);
 }
 
 bool folder_among(const struct strings *tops, const char *path)

@@ -8,6 +8,9 @@
 
 #include "policy/base/alloc.h"
 
+/* Longer paths give -ENAMETOOLONG. Each is walked from the top, so depth has to end somewhere. */
+#define FOLDER_PATH_MAX 16384
+
 struct folder_entry {
 	char *path;
 	const char *name; /* inside path */
@@ -42,8 +45,12 @@ void folder_clear(struct folder *folder);
 /* A failure shows in whatever needed the mode, so the result may be ignored. */
 int folder_chmod(int top, const char *path, mode_t mode);
 
+/* Sets a folder's nine permission bits, and keeps the others. */
+MUST_CHECK int folder_permit(int top, const char *path, mode_t permissions);
+
 /* Like rm -rf, whatever the modes and the depth. */
 int folder_remove(const char *path);
+int folder_remove_at(int dir_fd, const char *path);
 
 /* Whether path is one of tops or beneath one. */
 bool folder_among(const struct strings *tops, const char *path);

@@ -1,15 +1,15 @@
-/* Puts one change into the project. */
+/* Puts changes into the project, the new before the old goes. No link is followed. */
 #pragma once
 
 #include "supervisor/overlay/changes.h"
 
-/* Waits until what the run wrote is on disk. It then outlives a power failure, so the files that
- * land need no flush of their own. */
-MUST_CHECK int land_prepare(const struct pending *pending);
+/* Lands those that are wanted, and waits until they are on disk. Each ends as CHANGE_DONE, or with
+ * its state, error or waits_for saying why not, even if the whole fails. Unless forced, a file that
+ * is not as the run found it is a conflict. Signals that would end limen are put off until the
+ * project is in order. */
+MUST_CHECK int land_changes(const struct pending *pending, struct changes *changes, bool force,
+			    struct error *err);
 
-/* Each file appears whole or not at all, and no link is followed. Unless forced, a file that is not
- * as the run found it gives -ESTALE. Sets the state to CHANGE_DONE on success. */
-MUST_CHECK int land_change(const struct pending *pending, struct change *change, bool force);
-
-/* Waits until what has landed is on disk, since the only other copy is about to go. */
-MUST_CHECK int land_settle(const struct pending *pending);
+/* Whether an apply stopped among the steps that overwrite. The project may then lack something
+ * that it had, and that the run only moved. */
+bool land_is_half_done(const struct pending *pending);

@@ -216,6 +216,13 @@ static bool announce_changes(struct overlays *overlays, struct error *err)
 			  "%zu change%s held aside; review with 'limen changes %s', then 'limen "
 			  "apply' or 'limen discard'",
 			  changes.count, changes.count == 1 ? " is" : "s are", overlays->id);
+	VEC_EACH(change, &changes) {
+		if (change->state != CHANGE_TOO_DEEP)
+			continue;
+		error_add(err, 0, "a path of over %d bytes cannot be applied: %.200s...",
+			  CHANGE_PATH_MAX, change->path);
+		break;
+	}
 	return changes.count > 0;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "policy/base/program.h"
 #include "policy/base/text.h"
 
 static const char *verb_for(const struct change *change)
@@ -41,13 +42,20 @@ void show_summary(const struct pending *pending, const struct change *change, FI
 		fprintf(out, " -> %s", text);
 	}
 	if (change->state == CHANGE_UNFIT)
-		fputs("  [never applied: a special file, or too deep]", out);
+		fputs("  [never applied: a special file]", out);
+	else if (change->state == CHANGE_TOO_DEEP)
+		fprintf(out, "  [never applied: its path is over %d bytes]", CHANGE_PATH_MAX);
 	else if (change->mode)
 		show_mode(change, out);
 	if (change->state == CHANGE_CONFLICT)
 		fputs("  [conflict: changed on the host too]", out);
 	if (change->held)
 		fputs("  [held back unless named: git would obey it]", out);
+	if (change->waits_for) {
+		AUTO_FREE char *other = text_escape(change->waits_for->path);
+
+		fprintf(out, "  [waits for %s]", other);
+	}
 	fputc('\n', out);
 }
 
@@ -68,14 +76,17 @@ static int spawn_diff(int old, int new, int output, const char *path, pid_t *ret
 	AUTO_FREE char *old_file = xasprintf("/proc/self/fd/%d", old);
 	AUTO_FREE char *new_file = xasprintf("/proc/self/fd/%d", new);
 	const char *argv[] = { "diff", "-u", old_label, new_label, old_file, new_file, NULL };
+	AUTO_FREE char *program = program_find(argv[0]);
 	posix_spawn_file_actions_t actions;
 
+	if (!program)
+		return -ENOENT;
 	posix_spawn_file_actions_init(&actions);
 
 	int r = posix_spawn_file_actions_adddup2(&actions, old, old)
 			?: posix_spawn_file_actions_adddup2(&actions, new, new)
 			?: posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO)
-			?: posix_spawnp(ret, argv[0], &actions, NULL, (char **)argv,
+			?: posix_spawn(ret, program, &actions, NULL, (char **)argv,
 					(char *[]){ NULL });
 
 	posix_spawn_file_actions_destroy(&actions);
@@ -108,7 +119,7 @@ static void relay_escaped(FILE *in, FILE *out)
 int show_diff(const struct pending *pending, const struct change *change, FILE *out,
 	      struct error *err)
 {
-	if (change->state == CHANGE_UNFIT || !S_ISREG(change_subject(change)))
+	if (!change_can_land(change) || !S_ISREG(change_subject(change)))
 		return 0;
 
 	AUTO_CLOSE int old = open_side(pending->host, change->path, true);

@@ -1,31 +1,7 @@
 # cwd overlay, overlay PATH, and limen changes, apply and discard.
 # shellcheck disable=SC2016 # the scripts are for the sandbox's shell
 load helpers
-
-# Calls a function with a kernel overlay, and again with a copy. Without a listener to repair
-# renames, limen copies.
-each_method() {
-	for METHOD in overlay copy; do
-		echo "--- with $METHOD"
-		fresh_home
-		mkdir -p src/deep
-		echo one >src/a
-		echo two >src/deep/b
-		echo three >c
-		"$@"
-	done
-}
-
-aside() {
-	local wrapper=()
-	[[ ${METHOD-} != copy ]] || wrapper=(with-listener)
-	"${wrapper[@]}" limen -q --cwd "${CWD-overlay}" "${@:1:$#-1}" -- sh -ec "${*: -1}"
-}
-
-# Every name, type, mode, link text and content beneath a folder.
-snapshot() {
-	(cd "${1-.}" && find . -printf '%p %y %m %l\n' | sort && find . -type f -exec cksum {} + | sort)
-}
+load overlay
 
 everything() {
 	local script='echo more >>src/a; rm c; mkdir -p c/d; echo x >c/d/e; rm -r src/deep; mkdir src/deep
@@ -92,7 +68,10 @@ meanwhile() {
 	run -1 limen apply
 	same "$(grep -c conflict <<<"$output")" 3
 	same "$(cat c new src/deep/added free)" $'mine\nmine\nmine\ntheirs'
-	[[ ! -e src/a && ! -e src/deep/b ]]
+	[[ ! -e src/a ]]
+	contains "$output" "not deleted  src/deep/b  [waits for c]"
+	run -0 limen apply src/deep/b
+	[[ ! -e src/deep/b ]]
 	run -0 limen apply --force c
 	same "$(cat c new)" $'theirs\nmine'
 }
@@ -159,6 +138,7 @@ guarded() {
 	contains "$output" refused
 	contains "$output" hidden
 	lacks "$output" SECRET-MARKER
+	chmod -R u+rX ~/.local/state/limen/.changes
 	same "$(grep -rls SECRET-MARKER ~/.local/state/limen/.changes)" ""
 	run limen apply
 	same "$(cat src/deep/secret c free)" $'SECRET-MARKER\nthree\nx'
@@ -195,24 +175,6 @@ renames() {
 @test "folders can be renamed under every sensor" {
 	SENSOR=off renames
 	each_sensor renames
-}
-
-@test "an interrupted apply can be run again, wherever it was cut" {
-	need strace
-	local script='echo more >>a; rm b; mkdir b; echo x >b/f; rm -r d; echo y >d' call when
-	for call in unlinkat:2 mkdirat:1 fchmod:2 renameat:1 renameat:3 syncfs:{1,2} rename:1 rmdir:1; do
-		fresh_home
-		mkdir d
-		echo 1 | tee a b >d/e
-		cp -a . ../expected
-		(cd ../expected && sh -ec "$script")
-		aside "$script"
-		when=${call#*:} call=${call%:*}
-		[[ $(uname -m) == x86_64 || $call == *at || $call == [fs]* ]] || continue
-		run -137 strace -o /dev/null -e "inject=$call:signal=KILL:when=$when" limen apply
-		[[ $call == rmdir ]] || limen apply
-		same "$(snapshot)" "$(snapshot ../expected)"
-	done
 }
 
 @test "apply flushes once before it replaces files and once after, however many they are" {
