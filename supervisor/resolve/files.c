@@ -236,7 +236,8 @@ static void move_told_below(struct files *files, const char *from, const char *t
 	HASH_ITER(hh, files->told, entry, next) {
 		const char *rest = path_below(entry->path, from);
 
-		if (rest && entry->file.link) {
+		/* No walk gets as far as a longer name, and renames could grow it without end. */
+		if (rest && entry->file.link && strlen(to) + 1 + strlen(rest) < PATH_MAX) {
 			strings_addf(&moved, "%s/%s", to, rest);
 			strings_add(&moved, entry->file.link);
 		}
@@ -265,7 +266,7 @@ void files_renamed(struct files *files, const char *from, const char *to)
 
 void files_exchanged(struct files *files, const char *one, const char *other)
 {
-	static const char aside[] = "/."; /* no walk ends at this name */
+	static const char aside[] = "."; /* no walk asks for a relative name */
 
 	/* What we have looked at may already be the outcome. */
 	forget_looked(files);

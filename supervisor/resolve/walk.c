@@ -148,8 +148,9 @@ static const char *magic_link(const char *path)
 
 	if (entry && text_starts_with(entry, "/task/"))
 		entry = strchr(entry + strlen("/task/"), '/');
-	if (!entry++)
+	if (!entry)
 		return NULL;
+	entry++;
 	if (strcmp(entry, "root") == 0 || strcmp(entry, "cwd") == 0)
 		return entry;
 	return text_starts_with(entry, "fd/") && !strchr(entry + 3, '/') ? entry : NULL;
@@ -178,7 +179,7 @@ static void skip_known_directories(struct walk *walk)
 	char *slash = strrchr(walk->next, '/');
 	size_t length = slash ? (size_t)(slash - walk->next) : 0;
 
-	if (walk->request->view || !length || !slash[1] ||
+	if (walk->request->view || length <= 1 || length >= sizeof(walk->done) || !slash[1] ||
 	    !files_is_directory(walk->request->files, walk->next, length))
 		return;
 	memcpy(walk->done, walk->next, length);
