@@ -80,7 +80,10 @@ static void print_news(struct progress *done, const struct record *record)
 	}
 	if (done->lost < record->lost) {
 		print_start(done, record->ms, done->ink->level[LEVEL_ALERT], "lost");
-		printf("%" PRIu64 " events\n", record->lost - done->lost);
+		if (record->untraced)
+			puts("all further file calls: limen-trace stopped");
+		else
+			printf("%" PRIu64 " events\n", record->lost - done->lost);
 		done->lost = record->lost;
 	}
 	if (record->ended && !done->ended) {

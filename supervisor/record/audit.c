@@ -323,6 +323,13 @@ void audit_lost(struct audit *audit, uint64_t count)
 	flush_soon(audit);
 }
 
+/* Also counts as one lost event, for readers that know no such line. */
+void audit_tracer_stopped(struct audit *audit)
+{
+	audit_append(audit, json_pack("{ss sI}", "type", "untraced", "ms", elapsed_ms(audit)));
+	audit_lost(audit, 1);
+}
+
 int audit_finish(struct audit *audit, int status)
 {
 	retire_tallies(audit);

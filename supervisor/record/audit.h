@@ -62,6 +62,9 @@ void audit_blind_spot(struct audit *audit, const char *what);
 /* Counts events that were dropped, which makes the audit incomplete. */
 void audit_lost(struct audit *audit, uint64_t count);
 
+/* Notes that limen-trace is gone, so that an unknown number of events will be lost. */
+void audit_tracer_stopped(struct audit *audit);
+
 /* Appends a line of another type, and releases the reference. */
 void audit_append(struct audit *audit, json_t *line);
 

@@ -127,6 +127,13 @@ static bool take_blind_spot(struct record *record, json_t *line)
 	return true;
 }
 
+static bool take_untraced(struct record *record, json_t *line)
+{
+	record->untraced = true;
+	record->untraced_ms = number_field(line, "ms");
+	return true;
+}
+
 static bool take_lost(struct record *record, json_t *line)
 {
 	uint64_t count = number_field(line, "count");
@@ -147,10 +154,9 @@ static const struct line_type {
 	const char *name;
 	bool (*take)(struct record *record, json_t *line); /* NULL: of no use to a reader */
 } line_types[] = {
-	{ "access", take_access },    { "count", take_count },
-	{ "program", take_program },  { "traffic", take_traffic },
-	{ "blind", take_blind_spot }, { "lost", take_lost },
-	{ "end", take_end },	      { "seal", NULL },
+	{ "untraced", take_untraced }, { "access", take_access },   { "count", take_count },
+	{ "program", take_program },   { "traffic", take_traffic }, { "blind", take_blind_spot },
+	{ "lost", take_lost },	       { "end", take_end },	    { "seal", NULL },
 };
 
 static bool take_line(struct record *record, json_t *line)

@@ -100,9 +100,16 @@ void record_gaps(const struct record *record, struct strings *gaps)
 		strings_add(gaps, "the run is still going");
 	else if (!record->ended)
 		strings_add(gaps, "the record was cut short before the run's end");
-	if (record->lost)
-		strings_addf(gaps, "%" PRIu64 " event%s lost", record->lost,
-			     record->lost == 1 ? " was" : "s were");
+	if (record->untraced)
+		strings_addf(gaps,
+			     "limen-trace stopped %.1f s into the run, and no file call after that "
+			     "was seen",
+			     (double)record->untraced_ms / 1000);
+
+	uint64_t lost = record->lost - (record->lost && record->untraced);
+
+	if (lost)
+		strings_addf(gaps, "%" PRIu64 " event%s lost", lost, lost == 1 ? " was" : "s were");
 	if (strcmp(record->sensor, "off") == 0)
 		strings_add(gaps, "no sensor was watching");
 }

@@ -63,6 +63,8 @@ struct record {
 	uint64_t lost;
 
 	bool ended, running;
+	bool untraced; /* limen-trace stopped early, which is one of `lost` */
+	uint64_t untraced_ms;
 	int status;		       /* if ended */
 	uint64_t ms;		       /* of the latest line */
 	size_t damaged, first_damaged; /* how many lines could not be read, and the first of them */
