@@ -5,14 +5,12 @@ capture_mounts() {
 	local file options
 
 	mkdir ~/spy
-	cat >~/spy/bwrap <<EOF
-#!/bin/bash
-for ((fd = 4; fd <= \$2; fd++)); do cat /dev/fd/\$fd >"$HOME/spy/\$fd"; done
-echo "\$2" >"$HOME/spy/options"
-exec $(command -v bwrap) "\$@"
-EOF
-	chmod +x ~/spy/bwrap
-	PATH=~/spy:$PATH limen --quiet --trace shim -- true 2>/dev/null
+	# shellcheck source=../../tests/e2e/bwrap.bash
+	source /srv/limen/tests/e2e/bwrap.bash
+	stand_in "for ((fd = 4; fd <= \$2; fd++)); do cat /dev/fd/\$fd >$HOME/spy/\$fd; done
+		echo \$2 >$HOME/spy/options"
+	limen --quiet --trace shim -- true 2>/dev/null
+	restore_bwrap
 	options=$(<~/spy/options)
 	BARE="bwrap --args $options /bin/true"
 	for file in ~/spy/[0-9]*; do

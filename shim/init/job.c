@@ -1,8 +1,10 @@
 /* Reads the job and starts its command. */
 #include <errno.h>
+#include <limits.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -86,6 +88,26 @@ static void reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* execvp() gives up at a folder on PATH that is a dead mount or a loop of links. Shells go on. */
+static void execute(char **arguments)
+{
+	const char *name = arguments[0];
+	char path[PATH_MAX];
+
+	execvp(name, arguments);
+	if (errno == ENOENT || errno == EACCES || strchr(name, '/'))
+		return;
+	for (const char *at = getenv("PATH") ?: "", *end; *at; at = end + (*end == ':')) {
+		end = strchrnul(at, ':');
+		snprintf(path, sizeof(path), "%.*s/%s", (int)(end - at), at, name);
+		if (access(path, X_OK) == 0) {
+			execvp(path, arguments);
+			return;
+		}
+		errno = ENOENT;
+	}
+}
+
 static _Noreturn void become_command(const struct job *job, const sigset_t *mask, int report_fd)
 {
 	if (setpgid(0, 0) < 0)
@@ -111,7 +133,7 @@ static _Noreturn void become_command(const struct job *job, const sigset_t *mask
 	if (job->header.flags & JOB_DEFAULT_SIGNALS)
 		reset_signals();
 	environ = job->variables;
-	execvp(job->arguments[0], job->arguments);
+	execute(job->arguments);
 
 	struct control_message failure = { .type = CONTROL_EXEC_FAILED, .value = errno };
 

@@ -6,15 +6,19 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "policy/base/program.h"
 #include "policy/base/text.h"
 
 int capture_run(const char *const *argv, char *const *variables, struct capture *ret)
 {
 	AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
+	AUTO_FREE char *program = argv[0][0] == '/' ? xstrdup(argv[0]) : program_find(argv[0]);
 	posix_spawn_file_actions_t actions;
 	pid_t child;
 	int status;
 
+	if (!program)
+		return -ENOENT;
 	if (output < 0)
 		return -errno;
 	posix_spawn_file_actions_init(&actions);
@@ -23,7 +27,7 @@ int capture_run(const char *const *argv, char *const *variables, struct capture 
 
 	r = r ?: posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	r = r ?: posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-	r = r ?: posix_spawnp(&child, argv[0], &actions, NULL, (char **)argv, variables);
+	r = r ?: posix_spawn(&child, program, &actions, NULL, (char **)argv, variables);
 	posix_spawn_file_actions_destroy(&actions);
 	if (r)
 		return -r;

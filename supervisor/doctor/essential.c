@@ -10,6 +10,9 @@
 
 #define OLDEST_BWRAP "0.6.1"
 
+/* As at a launch. BASH_ENV or LD_LIBRARY_PATH could name a file that a run wrote. */
+static char *const no_variables[] = { NULL };
+
 static int check_files(struct error *err)
 {
 	AUTO_FREE char *helpers = NULL;
@@ -31,18 +34,18 @@ static int check_bwrap(struct error *err)
 {
 	struct capture said;
 	char version[32];
-	int r = capture_run((const char *[]){ "bwrap", "--version", NULL }, environ, &said);
+	int r = capture_run((const char *[]){ "bwrap", "--version", NULL }, no_variables, &said);
 
 	if (r < 0)
 		return bwrap_spawn_failed(-r, err);
 	if (sscanf(said.text, "bubblewrap %31s", version) != 1) {
 		capture_quote(&said, err);
-		return fail(err, EPROTO,
-			    "the first bwrap on PATH gives no version; install bubblewrap again");
+		return fail(err, EPROTO, "bwrap gives no version; install bubblewrap again");
 	}
 	if (strverscmp(version, OLDEST_BWRAP) < 0)
 		return fail(err, ENOTSUP,
-			    "bubblewrap %s is too old; put " OLDEST_BWRAP " or later first on PATH",
+			    "bubblewrap %s is too old; install " OLDEST_BWRAP " or later, or build "
+			    "limen with 'make PROGRAM_PATH=FOLDER' to use one from elsewhere",
 			    version);
 	return 0;
 }
@@ -63,7 +66,7 @@ static int try_bwrap(const char *option, const char *path, struct error *err)
 			       ":",
 			       NULL };
 	struct capture said;
-	int r = capture_run(argv, environ, &said);
+	int r = capture_run(argv, no_variables, &said);
 
 	if (r < 0)
 		return bwrap_spawn_failed(-r, err);

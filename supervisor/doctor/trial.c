@@ -40,7 +40,7 @@ static int run_in(const char *home, const char *option, const char *script, bool
 	int r = self ? file_make_dirs(project, 0700) : -errno;
 
 	strings_addf(&variables, "HOME=%s", home);
-	strings_addf(&variables, "PATH=%s", getenv("PATH") ?: "/usr/bin:/bin");
+	strings_add(&variables, "PATH=" PROGRAM_PATH);
 	r = r ?: file_replace(key, "", 0, 0600);
 	r = r ?: capture_run(argv, variables.items, &said);
 	if (r < 0)

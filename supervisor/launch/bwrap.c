@@ -7,6 +7,7 @@
 
 #include "policy/base/file.h"
 #include "policy/base/path.h"
+#include "policy/base/program.h"
 #include "shim/control.h"
 
 /* bwrap's arguments, and the descriptors that it gets from CONTROL_FD upwards. */
@@ -159,6 +160,7 @@ static int spawn(void *context, pid_t *ret)
 	AUTO_FREE char *options = xasprintf("%d", pass_options(invocation));
 	const char *argv[] = { "bwrap", "--args", options, "--", (INSIDE_HELPERS "/limen-init"),
 			       NULL };
+	AUTO_FREE char *bwrap = program_find(argv[0]);
 	char *no_variables[] = { NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
@@ -169,9 +171,9 @@ static int spawn(void *context, pid_t *ret)
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
 	posix_spawnattr_setsigmask(&attributes, setup->signal_mask);
 
-	int r = invocation->error ?: arrange_fds(&actions, invocation, setup->message_fd);
+	int r = !bwrap ? ENOENT : invocation->error ?: arrange_fds(&actions, invocation, setup->message_fd);
 
-	r = r ?: posix_spawnp(ret, argv[0], &actions, &attributes, (char **)argv, no_variables);
+	r = r ?: posix_spawn(ret, bwrap, &actions, &attributes, (char **)argv, no_variables);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
 	return -r;
@@ -181,8 +183,10 @@ int bwrap_spawn_failed(int error, struct error *err)
 {
 	if (error == ENOENT)
 		return fail(err, ENOENT,
-			    "bwrap is not on PATH; install bubblewrap, for example with "
-			    "'sudo apt install bubblewrap'");
+			    "there is no bwrap in " PROGRAM_PATH
+			    ", and limen does not search PATH; "
+			    "install bubblewrap, for example with 'sudo apt install bubblewrap', "
+			    "or build limen with 'make PROGRAM_PATH=FOLDER'");
 	return fail_errno(err, error, "cannot start bwrap");
 }
 

@@ -1,20 +1,13 @@
 # limen doctor, and the same diagnosis after a failed launch. Each broken machine is an outer sandbox
 # or a stand-in for bwrap.
 load helpers
-
-# Puts a bwrap first on PATH that runs this shell code, and then the real one.
-stand_in() {
-	mkdir -p ~/bin
-	printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$1" "$(command -v bwrap)" >~/bin/bwrap
-	chmod +x ~/bin/bwrap
-	BROKEN_PATH=~/bin:$PATH
-}
+load bwrap
 
 # Runs a command as an ordinary user on a machine whose only kernel setting is FILE=VALUE.
 with_sysctl() {
 	mkdir -p ~/sys/kernel ~/sys/user
 	echo "${1#*=}" >~/sys/"${1%=*}"
-	bwrap --unshare-user --uid 1000 --dev-bind / / --bind ~/sys /proc/sys env PATH="$BROKEN_PATH" "${@:2}"
+	real-bwrap --unshare-user --uid 1000 --dev-bind / / --bind ~/sys /proc/sys "${@:2}"
 }
 
 # Both doctor and a launch, started through a wrapper, must fail and give this advice.
@@ -47,15 +40,16 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 }
 
 @test "a missing or old bubblewrap is named" {
-	both_say "install bubblewrap" env PATH=/srv/limen/build
+	remove_bwrap
+	both_say "install bubblewrap"
 	# shellcheck disable=SC2016
 	stand_in '[ "$1" = --version ] && echo bubblewrap 0.4.1 && exit
 		echo "bwrap: Unknown option --perms" >&2; exit 1'
-	both_say "bubblewrap 0.4.1 is too old" env PATH="$BROKEN_PATH"
+	both_say "bubblewrap 0.4.1 is too old"
 
 	for version in 0.6.1 0.10.0 1.0; do
 		stand_in "[ \"\$1\" = --version ] && echo bubblewrap $version && exit"
-		PATH=$BROKEN_PATH run -0 limen doctor
+		run -0 limen doctor
 	done
 }
 
@@ -117,9 +111,9 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 @test "a launch that fails on a healthy machine does not blame the machine" {
 	# shellcheck disable=SC2016
 	stand_in '[ "$1" != --args ] || { echo "bwrap: cannot mount that" >&2; exit 1; }'
-	PATH=$BROKEN_PATH run -125 limen -- true
+	run -125 limen -- true
 	contains "$output" "cannot mount that"
 	contains "$output" "a plain sandbox works here"
-	PATH=$BROKEN_PATH run -1 limen doctor
+	run -1 limen doctor
 	contains "$output" "NO  a whole sandbox"
 }

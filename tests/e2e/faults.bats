@@ -2,6 +2,7 @@
 # longer, and FAULT_SEED picks other moments.
 # shellcheck disable=SC2016 # the sandbox's shell expands these
 load helpers
+load bwrap
 
 setup() {
 	fresh_home
@@ -127,10 +128,9 @@ kills() {
 
 @test "a bwrap that dies and leaves its child waiting does not hold limen up" {
 	mkdir ~/bin
-	printf '#!/bin/sh\nrm "$0"\n%s 60 &\nkill -KILL $$\n' ~/bin/limen-waiter >~/bin/bwrap
-	chmod +x ~/bin/bwrap
+	stand_in "if mkdir $HOME/once; then $HOME/bin/limen-waiter 60 & kill -KILL \$\$; fi 2>/dev/null"
 	cp /bin/sleep ~/bin/limen-waiter
-	PATH=~/bin:$PATH run -125 timeout -s KILL 20 limen -- sh -c "$JOB"
+	run -125 timeout -s KILL 20 limen -- sh -c "$JOB"
 	contains "$output" "killed by signal 9"
 	stayed_confined "$output"
 }

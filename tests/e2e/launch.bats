@@ -1,5 +1,6 @@
 # Starting and ending: statuses, descriptors, variables, and what is left behind.
 load helpers
+load bwrap
 
 statuses() {
 	traced -- true
@@ -38,13 +39,12 @@ nothing_survives() {
 }
 
 broken_bwrap() {
-	mkdir ~/bin
-	run -125 env PATH=~/bin /srv/limen/build/limen --trace "$SENSOR" -- /bin/touch ran
+	remove_bwrap
+	run -125 traced -- touch ran
 	contains "$output" "install bubblewrap"
 
-	printf '#!/bin/sh\necho "bwrap: setting up uid map: Permission denied" >&2; exit 1\n' >~/bin/bwrap
-	chmod +x ~/bin/bwrap
-	PATH=~/bin:$PATH run -125 traced -- touch ran
+	stand_in 'echo "bwrap: setting up uid map: Permission denied" >&2; exit 1'
+	run -125 traced -- touch ran
 	contains "$output" "setting up uid map"
 	contains "$output" "nothing ran"
 	[[ ! -e ran ]]
