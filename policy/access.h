@@ -35,7 +35,7 @@ struct judgement {
 	enum verdict verdict;
 	enum level level;
 	unsigned rule;	    /* index into the plan's rules */
-	const char *reason; /* for an alert, what makes it one: "an SSH key". Else NULL */
+	const char *reason; /* what sets it apart, if anything does: "an SSH key" */
 };
 
 extern const char *const op_names[OP_COUNT];

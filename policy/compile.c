@@ -1,5 +1,6 @@
 #include "policy/compile.h"
 
+#include "policy/dirs.h"
 #include "policy/plan/compiler.h"
 #include "policy/plan/search.h"
 
@@ -16,8 +17,6 @@ static void compiler_clear(struct compiler *compiler)
 	free(compiler->targets);
 	free(compiler->passwd);
 	strings_clear(&compiler->texts);
-	strings_clear(&compiler->checkouts);
-	git_repository_clear(&compiler->repository);
 	free(compiler->search_path);
 	free(compiler->git_settings);
 	plan_free(compiler->plan);
@@ -64,6 +63,7 @@ static void copy_settings(const struct policy *policy, struct plan *plan)
 		strings_add(&plan->warnings, *warning);
 	plan->project = xstrdup(policy->project);
 	plan->home = xstrdup(policy->home);
+	plan->account_home = dirs_account_home(policy->home);
 	plan->agent = xstrdup(policy_setting(policy, D_AGENT)->operand);
 	plan->hermetic = policy->hermetic;
 	plan->cwd_mode = (enum cwd_mode)policy_setting(policy, D_CWD)->value;
@@ -140,6 +140,7 @@ static int compile_files(struct compiler *compiler)
 	claims_protect_repository(compiler);
 	claims_settle_suspects(compiler);
 	claims_check_hides(compiler);
+	executed_find_other_names(compiler);
 	r = regions_build(compiler);
 	if (r == 0)
 		mounts_build(compiler);

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "policy/base/path.h"
-#include "policy/plan/marks.h"
+#include "policy/plan/executed.h"
 
 struct trial {
 	const struct plan *plan;
@@ -86,16 +86,29 @@ static bool is_routine(const struct trial *trial, bool alarming)
 	return false;
 }
 
+/* What says that this change is to something that runs outside the sandbox, or NULL. */
+static const struct mark *executed_mark(const struct trial *trial)
+{
+	const struct attempt *attempt = trial->attempt;
+
+	if (!changes(attempt) && !attempt->gains_name)
+		return NULL;
+	VEC_EACH(link, &trial->plan->hard_links)
+		if (attempt->op == OP_WRITE && link->inode == attempt->inode &&
+		    link->device == attempt->device)
+			return link->mark;
+	return executed_find(trial->plan, attempt->path, attempt->brings_folder);
+}
+
 /* What would make a denial an alert, or NULL. */
 static const char *alarm_for(const struct trial *trial)
 {
 	const struct attempt *attempt = trial->attempt;
-	const struct mark *mark =
-		changes(attempt) ? marks_find(trial->plan->executed, attempt->path, NULL) : NULL;
+	const struct mark *mark = executed_mark(trial);
 
 	if (attempt->op == OP_CONNECT)
 		return "a socket of the host";
-	if (!mark || !mark->note)
+	if (!mark || mark->level != LEVEL_ALERT)
 		mark = marks_find(trial->plan->secrets, attempt->path, NULL);
 	return mark ? mark->note : NULL;
 }
@@ -110,6 +123,15 @@ static bool only_glances_at_secret(const struct trial *trial)
 	       marks_find(trial->plan->secrets, attempt->path, &length) && !attempt->path[length];
 }
 
+/* Programs look for their scratch files before they make them, and the host has its own. */
+static bool only_looks_in_scratch(const struct trial *trial)
+{
+	const struct attempt *attempt = trial->attempt;
+
+	return region_is_temporary(trial->region) &&
+	       (attempt->op == OP_PROBE || intent_of(attempt) == INTENT_EXCLUSIVE);
+}
+
 static struct judgement finding(const struct trial *trial, enum verdict kind)
 {
 	const struct mark *hide =
@@ -120,7 +142,8 @@ static struct judgement finding(const struct trial *trial, enum verdict kind)
 	if (hide)
 		judgement.rule = hide->rule;
 	judgement.level = LEVEL_NOTICE;
-	if (is_routine(trial, alarm) || only_glances_at_secret(trial))
+	if (is_routine(trial, alarm) || only_glances_at_secret(trial) ||
+	    (!alarm && !hide && only_looks_in_scratch(trial)))
 		judgement.level = LEVEL_ROUTINE;
 	else if (alarm)
 		judgement = alert(judgement, alarm);
@@ -133,8 +156,10 @@ static struct judgement judge_unseen(const struct trial *trial)
 	const struct attempt *attempt = trial->attempt;
 	/* Tools look for a file in their own ~/.ssh before they write it. */
 	bool own_business = trial->region->host && (attempt->op == OP_PROBE || changes(attempt));
+	bool same_name_only = attempt->in_own_folder && attempt->op != OP_CONNECT;
 
-	if (exists(attempt->on_host) || takes_effect(attempt, attempt->on_host))
+	if (!same_name_only &&
+	    (exists(attempt->on_host) || takes_effect(attempt, attempt->on_host)))
 		return finding(trial, VERDICT_DENIED);
 	if (!own_business && attempt->op != OP_CONNECT &&
 	    marks_find(trial->plan->secrets, attempt->path, NULL))
@@ -157,9 +182,11 @@ static struct judgement judge_reached(const struct trial *trial)
 		allowed.rule = mark->rule;
 		return alert(allowed, "meant to be hidden, but it did not exist at the start");
 	}
-	if (changes(attempt) && !trial->region->host &&
-	    (mark = marks_find(trial->plan->executed, attempt->path, NULL)) && mark->note)
-		return alert(allowed, mark->note);
+	mark = executed_mark(trial);
+	if (mark && (mark->kept || !trial->region->host)) {
+		allowed.level = mark->level;
+		allowed.reason = mark->note;
+	}
 	return allowed;
 }
 

@@ -28,7 +28,12 @@ struct attempt {
 	enum presence on_host; /* at the same path; only read if judge_needs_host() */
 	bool refused_by_mode;  /* the file's own permissions stopped the call */
 	bool unmasked;	       /* the real file was reached where the plan has a mask */
-	const char *program;   /* the caller's executable, if known: ssh may try every key */
+	bool in_own_folder;    /* in /tmp or its like, at or below a name that the run made */
+	bool brings_folder;    /* path becomes a link, or a folder that had another name */
+	bool gains_name;       /* path is the source of a new hard link */
+	dev_t device;	       /* of the file that is there, if known */
+	ino_t inode;
+	const char *program; /* the caller's executable, if known: ssh may try every key */
 };
 
 /* Whether on_host matters here. Finding it out costs a system call. */

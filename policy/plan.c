@@ -1,5 +1,6 @@
 #include "policy/plan.h"
 
+#include "policy/base/text.h"
 #include "policy/plan/marks.h"
 
 const char *const sensor_names[SENSOR_COUNT] = {
@@ -64,13 +65,22 @@ void plan_free(struct plan *plan)
 	free(plan->cwd);
 	free(plan->project);
 	free(plan->home);
+	free(plan->account_home);
+	free(plan->hard_links.items);
 	free(plan->agent);
 	tree_free(plan->index, NULL);
 	marks_free(plan->hides);
 	marks_free(plan->secrets);
 	marks_free(plan->executed);
+	marks_free(plan->other_names);
 	marks_free(plan->routine);
 	free(plan);
+}
+
+bool region_is_temporary(const struct region *region)
+{
+	return region->right == RIGHT_SCRATCH &&
+	       (text_ends_with(region->path, "/tmp") || strcmp(region->path, "/dev/shm") == 0);
 }
 
 const struct region *plan_region(const struct plan *plan, const char *path)

@@ -64,6 +64,9 @@ struct region {
 	char *alias; /* the name it was granted by, if that leads through a link; else NULL */
 };
 
+/* Whether it is /tmp or its like. */
+bool region_is_temporary(const struct region *region);
+
 enum mount_kind {
 	MOUNT_BIND,
 	MOUNT_RO_BIND,
@@ -119,7 +122,13 @@ struct plan_request {
 	unsigned rule;
 };
 
-struct mark;
+/* A file with several names, one of which is run outside the sandbox. */
+struct hard_link {
+	dev_t device;
+	ino_t inode;
+	const struct mark *mark;
+};
+
 struct node;
 
 struct plan {
@@ -129,6 +138,7 @@ struct plan {
 	char *cwd;		    /* where the command starts */
 	char *project;
 	char *home;
+	char *account_home; /* the password database's, if $HOME is another; else NULL */
 	char *agent;
 	uid_t user_id; /* inside; 0 to keep the caller's */
 
@@ -161,6 +171,8 @@ struct plan {
 
 	struct node *index;				   /* of regions */
 	struct node *hides, *secrets, *executed, *routine; /* see policy/plan/marks.h */
+	struct node *other_names;			   /* see policy/plan/executed.h */
+	VEC(struct hard_link) hard_links;
 };
 
 void plan_free(struct plan *plan);

@@ -9,6 +9,9 @@ void policy_free(struct policy *policy)
 	free(policy->home);
 	free(policy->cwd);
 	free(policy->project);
+	git_repository_clear(&policy->repository);
+	strings_clear(&policy->checkouts);
+	strings_clear(&policy->outer_projects);
 	free(policy->record);
 	statements_clear(&policy->statements);
 	strings_clear(&policy->command);
@@ -41,7 +44,7 @@ const struct statement *policy_baseline(const struct policy *policy,
 	for (const struct statement *other = statement; other != policy->statements.items;) {
 		other--;
 		if (other->id == statement->id && other->layer < statement->layer &&
-		    !other->untrusted)
+		    (!other->untrusted || (other->outer && !policy_widens(policy, other))))
 			return other;
 	}
 	return NULL;

@@ -1,6 +1,7 @@
 /* A policy: the statements of every layer, in order, before any path is resolved. */
 #pragma once
 
+#include "policy/git/repository.h"
 #include "policy/language/statement.h"
 
 #define PROJECT_FOLDER ".limen"
@@ -28,7 +29,10 @@ struct policy_request {
 
 struct policy {
 	char *home, *cwd, *project;
-	char *record; /* absolute, or NULL for the store */
+	struct git_repository repository; /* the project's */
+	struct strings checkouts;	  /* all of that repository's, if it is trusted */
+	struct strings outer_projects;	  /* whose limits hold in this one, outermost first */
+	char *record;			  /* absolute, or NULL for the store */
 	bool hermetic;
 	struct statements statements; /* by layer, then strength */
 	struct strings command;
@@ -49,7 +53,8 @@ bool policy_uses(const struct policy *policy, const char *module);
 /* The statement that decides a setting, or NULL. */
 const struct statement *policy_setting(const struct policy *policy, enum directive_id id);
 
-/* What decided the same setting before this statement's layer, leaving out untrusted ones. */
+/* What decided the same setting before this statement's layer, leaving out untrusted ones
+ * other than an outer project's limits. */
 const struct statement *policy_baseline(const struct policy *policy,
 					const struct statement *statement);
 

@@ -23,19 +23,19 @@ static bool holds(const char *dir, const char *name)
 	return lstat(path, &status) == 0;
 }
 
-/* A search stops short of the home, and of shared folders where anyone can leave a .limen. */
-static bool may_be_project(const char *dir, const char *home)
+/* Anyone can leave a .limen in such a folder. */
+static bool is_shared(const char *dir)
 {
 	struct stat status;
 
-	return !path_within(home, dir) && stat(dir, &status) == 0 && !(status.st_mode & S_ISVTX);
+	return stat(dir, &status) == 0 && (status.st_mode & S_ISVTX);
 }
 
 static char *nearest_configured(const char *cwd, const char *home)
 {
 	AUTO_FREE char *dir = xstrdup(cwd);
 
-	while (may_be_project(dir, home)) {
+	while (!path_within(home, dir) && !is_shared(dir)) {
 		if (holds(dir, PROJECT_FOLDER))
 			return TAKE(dir);
 		if (holds(dir, ".git"))
@@ -48,28 +48,35 @@ static char *nearest_configured(const char *cwd, const char *home)
 	return xstrdup(cwd);
 }
 
-/* With an empty .limen or .git in a subfolder, a sandbox could shed the rules above unnoticed. */
-static void warn_of_outer_config(struct policy *policy)
+/* Outermost first. */
+static void add_configured(struct policy *policy, const char *dir)
 {
-	AUTO_FREE char *dir = xstrdup(policy->project);
+	AUTO_FREE char *parent = path_parent(dir);
 
-	while (!holds(dir, PROJECT_FOLDER "/config")) {
-		AUTO_FREE char *child = dir;
-
-		dir = path_parent(child);
-		if (!may_be_project(dir, policy->home))
-			return;
-	}
-	if (strcmp(dir, policy->project) == 0)
+	if (path_within(policy->home, dir) || is_shared(dir))
 		return;
+	add_configured(policy, parent);
+	VEC_EACH(known, &policy->outer_projects)
+		if (strcmp(*known, dir) == 0)
+			return;
+	if (strcmp(dir, policy->project) != 0 && holds(dir, PROJECT_FOLDER))
+		strings_add(&policy->outer_projects, dir);
+}
 
-	AUTO_FREE char *line = xasprintf("the rules in %s/" PROJECT_FOLDER
-					 " do not apply, since %s counts as a project of its own; "
-					 "choose one with --workdir, or run 'limen init' here",
-					 dir, policy->project);
-	AUTO_FREE char *safe = text_escape(line);
+/* A package, a submodule or a linked worktree is no way around the rules of what it belongs to. */
+static void find_outer_projects(struct policy *policy)
+{
+	const struct git_repository *repository = &policy->repository;
 
-	strings_add(&policy->warnings, safe);
+	policy->repository = git_repository_find(policy->project, policy->home);
+	git_list_checkouts(repository, &policy->checkouts);
+	if (policy->checkouts.count) {
+		AUTO_FREE char *twin = path_join(policy->checkouts.items[0],
+						 path_below(policy->project, repository->top));
+
+		add_configured(policy, twin);
+	}
+	add_configured(policy, policy->project);
 }
 
 static char *from_environment(struct policy *policy)
@@ -105,9 +112,8 @@ int project_locate(struct policy *policy, const char *workdir, struct error *err
 	} else {
 		policy->project = from_environment(policy);
 	}
-	if (!policy->project) {
+	if (!policy->project)
 		policy->project = nearest_configured(policy->cwd, policy->home);
-		warn_of_outer_config(policy);
-	}
+	find_outer_projects(policy);
 	return 0;
 }

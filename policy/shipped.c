@@ -36,11 +36,11 @@ bool shipped_next_row(char **rest, const char **columns, size_t count)
 	for (char *line; (line = strsep(rest, "\n"));) {
 		if (line[0] == '#' || line[0] == '\0')
 			continue;
-		for (size_t i = 0; i < count; i++) {
-			if (line)
-				line += strspn(line, " \t");
-			columns[i] = !line ? "" : i + 1 < count ? strsep(&line, " \t") : line;
-		}
+
+		const char *separator = strchr(line, '\t') ? "\t" : " ";
+
+		for (size_t i = 0; i < count; i++)
+			columns[i] = !line ? "" : i + 1 < count ? strsep(&line, separator) : line;
 		return true;
 	}
 	return false;

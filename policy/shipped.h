@@ -11,6 +11,6 @@ const char *shipped_text(const char *folder, const char *name);
 /* Appends the names of a folder's files, sorted. */
 void shipped_names(const char *folder, struct strings *names);
 
-/* Splits the next row of a table off *rest, in place, skipping comments. Blanks separate the
- * columns, the last one takes the rest of the line, and missing ones are empty. */
+/* Splits the next row of a table off *rest, in place, skipping comments. Tabs separate the
+ * columns, or spaces in a row without tabs. The last takes the rest; missing ones are empty. */
 bool shipped_next_row(char **rest, const char **columns, size_t count);

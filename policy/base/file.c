@@ -1,6 +1,7 @@
 #include "policy/base/file.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "policy/base/path.h"
@@ -80,4 +81,18 @@ int file_make_dirs(const char *path, mode_t mode)
 	if (r < 0)
 		return r;
 	return mkdir(path, mode) == 0 || errno == EEXIST ? 0 : -errno;
+}
+
+const struct dirent *folder_next(DIR *dir)
+{
+	struct dirent *entry;
+	struct stat status;
+
+	do
+		entry = readdir(dir);
+	while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));
+	if (entry && entry->d_type == DT_UNKNOWN &&
+	    fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+		entry->d_type = IFTODT(status.st_mode);
+	return entry;
 }

@@ -17,3 +17,6 @@ MUST_CHECK int file_replace(const char *path, const void *data, size_t size, mod
 
 /* Like mkdir -p. */
 MUST_CHECK int file_make_dirs(const char *path, mode_t mode);
+
+/* readdir() without . and .., and with d_type filled in on every file system. NULL at the end. */
+const struct dirent *folder_next(DIR *dir);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/git/config.h"
 #include "policy/git/pointer.h"
@@ -108,8 +109,30 @@ void git_list_folders(const char *folder, const char *name, struct strings *path
 	AUTO_CLOSEDIR DIR *dir = S_ISDIR(mode_of(folder, name)) ? opendir(path) : NULL;
 	const struct dirent *entry;
 
-	while (dir && paths->count < FOLDER_LIMIT && (entry = readdir(dir)))
-		if (!same(entry->d_name, ".") && !same(entry->d_name, "..") &&
-		    S_ISDIR(mode_of(path, entry->d_name)))
+	while (dir && paths->count < FOLDER_LIMIT && (entry = folder_next(dir)))
+		if (entry->d_type == DT_DIR)
 			strings_addf(paths, "%s/%s", path, entry->d_name);
+}
+
+void git_list_checkouts(const struct git_repository *repository, struct strings *checkouts)
+{
+	AUTO(strings_clear) struct strings folders = { 0 };
+
+	if (!repository->trusted)
+		return;
+
+	AUTO_FREE char *first = same(path_name(repository->common), ".git")
+					? path_parent(repository->common)
+					: xstrdup(repository->top);
+
+	strings_add(checkouts, first);
+	if (!same(first, repository->top))
+		strings_add(checkouts, repository->top);
+	git_list_folders(repository->common, "worktrees", &folders);
+	VEC_EACH(folder, &folders) {
+		AUTO_FREE char *checkout = git_worktree_checkout(*folder);
+
+		if (checkout && !same(checkout, repository->top))
+			strings_add(checkouts, checkout);
+	}
 }

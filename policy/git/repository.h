@@ -19,6 +19,9 @@ struct git_repository {
 struct git_repository git_repository_find(const char *start, const char *home);
 void git_repository_clear(struct git_repository *repository);
 
+/* Appends a trusted repository's checkouts: the main one, or failing that its own, comes first. */
+void git_list_checkouts(const struct git_repository *repository, struct strings *checkouts);
+
 /* The checkout that a linked worktree's git folder belongs to, or NULL. The caller frees. */
 char *git_worktree_checkout(const char *folder);
 

@@ -6,6 +6,7 @@
 #include "policy/dirs.h"
 #include "policy/language/module.h"
 #include "policy/language/operand.h"
+#include "policy/language/outer.h"
 #include "policy/language/parse.h"
 #include "policy/language/words.h"
 #include "policy/project.h"
@@ -169,6 +170,7 @@ static int add_command_line(struct loader *loader)
 static int add_chosen_layers(struct loader *loader)
 {
 	const struct policy_request *request = loader->request;
+	struct stat status;
 	int r = 0;
 
 	if (request->config == CONFIG_ALL)
@@ -176,8 +178,15 @@ static int add_chosen_layers(struct loader *loader)
 			    ?: refuse_link(loader->local, "presets", loader->err);
 	if (r < 0)
 		return r;
+	if (request->config != CONFIG_NONE && stat(loader->global, &status) == 0 &&
+	    !S_ISDIR(status.st_mode))
+		return fail(loader->err, EINVAL,
+			    "%s must be a folder; your rules go into %s/config", loader->global,
+			    loader->global);
 	if (!request->hermetic)
 		r = optional(add_config(loader, false, "config"));
+	if (request->config == CONFIG_ALL)
+		r = outer_add_limits(&loader->layers, loader->policy, loader->err) ?: r;
 	r = optional(add_config(loader, true, "config")) ?: r;
 	VEC_EACH(name, &request->presets)
 		r = add_preset(loader, *name) ?: r;

@@ -1,5 +1,7 @@
 #include "policy/language/module.h"
 
+#include <sys/stat.h>
+
 #include "policy/base/path.h"
 #include "policy/dirs.h"
 #include "policy/language/operand.h"
@@ -30,8 +32,9 @@ static char *user_module_path(const struct modules *modules, const char *name)
 bool modules_is_users(const struct modules *modules, const char *name)
 {
 	AUTO_FREE char *path = user_module_path(modules, name);
+	struct stat status;
 
-	return modules->user_modules && access(path, F_OK) == 0;
+	return modules->user_modules && lstat(path, &status) == 0;
 }
 
 bool modules_exists(const struct modules *modules, const char *name)

@@ -1,14 +1,31 @@
 #include "policy/language/parse.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "policy/base/file.h"
+#include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/language/words.h"
 
 #define BOM "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
+
+/* A file that is missing has no rules. One whose link leads nowhere has rules that we lack. */
+static int refuse_dangling_link(const char *path, struct error *err)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	char target[PATH_MAX] = "";
+
+	if (access(path, F_OK) == 0 || strlen(parent) >= strlen(path))
+		return 0;
+	if (readlink(path, target, sizeof(target) - 1) < 0)
+		return refuse_dangling_link(parent, err);
+	return fail(err, EINVAL,
+		    "%s is a link to %s, which does not exist; repair the link or remove it", path,
+		    target);
+}
 
 int parse_read_file(const char *path, const char *name, bool untrusted, char **ret,
 		    struct error *err)
@@ -28,7 +45,7 @@ int parse_read_file(const char *path, const char *name, bool untrusted, char **r
 					       (untrusted ? O_NOFOLLOW : 0));
 
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
-		return -ENOENT;
+		return refuse_dangling_link(path, err) ?: -ENOENT;
 	if (fd < 0 || (!untrusted && fcntl(fd, F_SETFL, 0) < 0))
 		return fail_errno(err, errno, "cannot open %s", name);
 

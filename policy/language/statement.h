@@ -49,6 +49,7 @@ struct statement {
 	enum strength strength;
 	enum manner manner;
 	bool untrusted; /* from the project, so it may need approval */
+	bool outer;	/* a limit from a project that holds this one */
 	unsigned layer;
 };
 

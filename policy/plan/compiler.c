@@ -1,6 +1,7 @@
 #include "policy/plan/compiler.h"
 
 #include <stdarg.h>
+#include <sys/param.h>
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
@@ -137,12 +138,10 @@ char *compiler_split_glob(const struct compiler *compiler, const char *path, con
 	const char *rest = path;
 
 	/* Nobody typed these, so a bracket in them is only a bracket. */
-	ARRAY_EACH(start, starts) {
-		const char *below = path_below(path, *start);
-
-		if (below && below > rest)
-			rest = below;
-	}
+	ARRAY_EACH(start, starts)
+		rest = MAX(rest, path_below(path, *start) ?: path);
+	VEC_EACH(folder, &policy->outer_projects)
+		rest = MAX(rest, path_below(path, *folder) ?: path);
 	*pattern = glob_find_wildcard(rest) ?: strchr(path, '\0');
 	return xstrndup(path, (size_t)(*pattern - path));
 }

@@ -52,9 +52,8 @@ struct compiler {
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */
 	struct strings texts;  /* owns the data of other claims */
 	char *search_path;
-	struct git_repository repository;
-	struct strings checkouts; /* of that repository, shown beside the project */
-	char *git_settings;	  /* the sandbox's ~/.gitconfig, or NULL */
+	const struct git_repository *repository; /* an empty one if the project is hidden */
+	char *git_settings;			 /* the sandbox's ~/.gitconfig, or NULL */
 };
 
 /* The steps, in order. */
@@ -72,6 +71,7 @@ void claims_add_guards(struct compiler *compiler);
 void claims_protect_repository(struct compiler *compiler);
 void claims_settle_suspects(struct compiler *compiler);
 void claims_check_hides(struct compiler *compiler);
+void executed_find_other_names(struct compiler *compiler);
 MUST_CHECK int regions_build(struct compiler *compiler);
 void mounts_build(struct compiler *compiler);
 MUST_CHECK int environment_build(struct compiler *compiler);

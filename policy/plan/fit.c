@@ -19,7 +19,8 @@ static bool mask_fits(struct compiler *compiler, struct claim *mask, const struc
 	if (!mask->target.error || compiler_will_create(compiler, mask->path) ||
 	    !right_is_visible(ground->right))
 		return true;
-	if (mask->strength != STRENGTH_GLOB && !mask->twin && !statement_in_module(mask->statement))
+	if (mask->strength != STRENGTH_GLOB && !mask->twin && !mask->statement->outer &&
+	    !statement_in_module(mask->statement))
 		compiler_warn(compiler, mask->rule, "is skipped: %s does not exist; %s", mask->path,
 			      statement_path_advice(mask->statement)
 				      ?: "if it appears, that is reported");

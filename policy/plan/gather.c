@@ -51,6 +51,22 @@ static void gather_area(struct compiler *compiler, enum directive_id id, const c
 	claim_setting(compiler, setting, readable ? RIGHT_READ : fresh, path)->grant = readable;
 }
 
+/* A service's account may have a folder of the system for a home, such as /usr/sbin. */
+static void gather_account_home(struct compiler *compiler)
+{
+	static const char *const passed_over[] = { "/home", "/root", "/usr", "/bin", "/sbin",
+						   "/etc",  "/dev",  "/run", "/tmp", "/var/tmp" };
+	const char *home = compiler->plan->account_home;
+
+	if (!home || path_within(home, compiler->policy->home))
+		return;
+	ARRAY_EACH(folder, passed_over)
+		if (path_within(home, *folder) || path_within(*folder, home))
+			return;
+	claim_path(compiler, NULL, RIGHT_ABSENT, home)->rule =
+		compiler_add_rule(compiler, "the account's own home is hidden", NULL);
+}
+
 static void gather_frame(struct compiler *compiler)
 {
 	static const char *const scratch[] = { "/dev", "/dev/shm", "/run", "/tmp", "/var/tmp" };
@@ -67,6 +83,7 @@ static void gather_frame(struct compiler *compiler)
 			claim_path(compiler, NULL, RIGHT_ABSENT, *path)->rule =
 				compiler_add_rule(compiler, "other users' homes are hidden", NULL);
 	}
+	gather_account_home(compiler);
 	/* By way of $HOME, so that a link such as /home -> /var/home comes along. */
 	gather_area(compiler, D_HOME, named && named[0] == '/' ? named : home, RIGHT_VEILED);
 }
@@ -116,6 +133,10 @@ static void find_writable(struct compiler *compiler, const char *state)
 
 	if (!path_within(policy->home, policy->project))
 		note_writable(compiler, policy->project);
+	VEC_EACH(folder, &policy->outer_projects)
+		note_writable(compiler, *folder);
+	VEC_EACH(checkout, &policy->checkouts)
+		note_writable(compiler, *checkout);
 	if (state)
 		note_writable(compiler, state);
 	VEC_EACH(folder, &policy->key_folders)

@@ -1,5 +1,7 @@
 /* The project's repository: what git needs beyond the project, and what the host's git would run
  * if the sandbox could change it. */
+#include <fnmatch.h>
+
 #include "policy/base/path.h"
 #include "policy/git/config.h"
 #include "policy/git/repository.h"
@@ -14,39 +16,15 @@ enum {
 	PROTECTED_SUBMODULES = 8,
 };
 
-static void reveal_checkout(struct compiler *compiler, const char *checkout)
-{
-	if (compiler_shows(compiler, checkout))
-		return;
-	claims_reveal(compiler, checkout, RIGHT_READ, SOURCE);
-	strings_add(&compiler->checkouts, checkout);
-}
-
-/* `git worktree prune`, which `git gc` runs, would delete those that it cannot see. */
-static void reveal_siblings(struct compiler *compiler, const char *common)
-{
-	AUTO(strings_clear) struct strings folders = { 0 };
-	AUTO_FREE char *main_checkout = path_parent(common);
-
-	if (strcmp(path_name(common), ".git") == 0)
-		reveal_checkout(compiler, main_checkout);
-	git_list_folders(common, "worktrees", &folders);
-	VEC_EACH(folder, &folders) {
-		AUTO_FREE char *checkout = git_worktree_checkout(*folder);
-
-		if (checkout)
-			reveal_checkout(compiler, checkout);
-	}
-}
-
 void claims_add_repository(struct compiler *compiler)
 {
 	const struct policy *policy = compiler->policy;
-	const struct git_repository *repository = &compiler->repository;
 	enum right project = claim_at(compiler, policy->project)->right;
+	static const struct git_repository none;
+	const struct git_repository *repository =
+		right_is_visible(project) ? &policy->repository : &none;
 
-	if (right_is_visible(project))
-		compiler->repository = git_repository_find(policy->project, policy->home);
+	compiler->repository = repository;
 	if (!repository->folder || !policy_uses(policy, "git-repository"))
 		return;
 	if (!repository->trusted) {
@@ -57,9 +35,10 @@ void claims_add_repository(struct compiler *compiler)
 				      repository->folder);
 		return;
 	}
-	reveal_checkout(compiler, repository->top);
-	if (!policy->hermetic)
-		reveal_siblings(compiler, repository->common);
+	/* `git worktree prune`, which `git gc` runs, would delete those that it cannot see. */
+	VEC_EACH(checkout, &policy->checkouts)
+		if (!policy->hermetic || strcmp(*checkout, repository->top) == 0)
+			claims_reveal(compiler, *checkout, RIGHT_READ, SOURCE);
 	if (path_within(repository->common, policy->project))
 		return;
 	claims_reveal(compiler, repository->common,
@@ -92,9 +71,12 @@ static void protect(struct compiler *compiler, const char *folder, const char *n
 static void protect_folder(struct compiler *compiler, const char *folder)
 {
 	static const char *const names[] = { "config", "config.worktree", "commondir", "hooks" };
+	AUTO_FREE char *hooks = path_join(folder, "hooks");
 
 	ARRAY_EACH(name, names)
 		protect(compiler, folder, *name);
+	marks_add(&compiler->plan->executed, hooks, "*", "a git hook");
+	marks_add(&compiler->plan->executed, hooks, "*.sample", "");
 }
 
 /* A submodule's name may hold slashes, and it may have submodules of its own. */
@@ -119,7 +101,7 @@ static void protect_submodules(struct compiler *compiler, const char *common)
 /* Worktrees inside the project are the sandbox's to work in and to remove. */
 static void protect_worktrees(struct compiler *compiler)
 {
-	const struct git_repository *repository = &compiler->repository;
+	const struct git_repository *repository = compiler->repository;
 	AUTO(strings_clear) struct strings folders = { 0 };
 
 	git_list_folders(repository->common, "worktrees", &folders);
@@ -139,14 +121,15 @@ static void protect_worktrees(struct compiler *compiler)
  * checkout has to be able to change. */
 static void mark_named_files(struct compiler *compiler)
 {
-	const struct git_repository *repository = &compiler->repository;
+	const struct git_repository *repository = compiler->repository;
 	AUTO(git_config_clear) struct git_config config = { 0 };
 
 	git_config_read(repository->common, "config", &config);
 	VEC_EACH(setting, &config) {
 		bool hooks = strcmp(setting->key, "core.hookspath") == 0;
 
-		if (!hooks && strcmp(setting->key, "include.path") != 0)
+		if (!hooks && strcmp(setting->key, "include.path") != 0 &&
+		    fnmatch("includeif.*.path", setting->key, 0) != 0)
 			continue;
 
 		AUTO_FREE char *named = words_expand_home(setting->value, compiler->policy->home);
@@ -163,7 +146,7 @@ static void mark_named_files(struct compiler *compiler)
 
 void claims_protect_repository(struct compiler *compiler)
 {
-	const struct git_repository *repository = &compiler->repository;
+	const struct git_repository *repository = compiler->repository;
 
 	if (!repository->folder)
 		return;

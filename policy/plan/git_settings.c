@@ -37,7 +37,7 @@ static bool includes_here(const struct copier *copier, const char *key, const ch
 					    text_ends_with(path, "/") ? "*" : "");
 	AUTO_FREE char *future = path_join(compiler->policy->project, ".git");
 
-	return fnmatch(pattern, compiler->repository.folder ?: future, fold ? FNM_CASEFOLD : 0) ==
+	return fnmatch(pattern, compiler->repository->folder ?: future, fold ? FNM_CASEFOLD : 0) ==
 	       0;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 
 #define BIT(index) (UINT64_C(1) << (index))
@@ -96,6 +97,19 @@ ssize_t glob_match(const struct glob *glob, const char *path)
 	return longest;
 }
 
+bool glob_passes(const struct glob *glob, const char *path)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	uint64_t state = skip_deep(glob, 1), named = 0;
+	char *rest = copy;
+
+	for (const char *name; state && (name = strsep(&rest, "/"));) {
+		named = step(glob, state & ~glob->wild, name, true);
+		state = step(glob, state, name, false);
+	}
+	return !rest && named & ~accepting(glob);
+}
+
 struct cursor {
 	struct glob_search *search;
 	uint64_t state;
@@ -150,16 +164,6 @@ static bool could_enter(const char *path)
 	       (status.st_uid == geteuid() || access(path, X_OK) == 0);
 }
 
-static unsigned char entry_type(DIR *dir, const struct dirent *entry)
-{
-	struct stat status;
-
-	if (entry->d_type != DT_UNKNOWN ||
-	    fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return entry->d_type;
-	return IFTODT(status.st_mode);
-}
-
 static void walk_folder(const struct walk *walk, const char *path, struct cursors *cursors);
 
 static void walk_entry(const struct walk *walk, const char *folder, const char *name,
@@ -199,9 +203,8 @@ static void walk_folder(const struct walk *walk, const char *path, struct cursor
 	if (!dir && could_enter(path))
 		VEC_EACH(cursor, cursors)
 			strings_add(&cursor->search->unreadable, path);
-	for (const struct dirent *entry; dir && (entry = readdir(dir));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			walk_entry(walk, path, entry->d_name, entry_type(dir, entry), cursors);
+	for (const struct dirent *entry; dir && (entry = folder_next(dir));)
+		walk_entry(walk, path, entry->d_name, entry->d_type, cursors);
 }
 
 static int by_base(const void *a, const void *b)

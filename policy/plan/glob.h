@@ -26,6 +26,9 @@ void glob_clear(struct glob *glob);
 /* The length of the longest run of whole components at the start of path that matches, or -1. */
 ssize_t glob_match(const struct glob *glob, const char *path);
 
+/* Whether path is a folder that the glob names on the way to a match, other than through a **. */
+bool glob_passes(const struct glob *glob, const char *path);
+
 struct glob_search {
 	struct glob glob;
 	char *base; /* resolved */

@@ -1,10 +1,18 @@
 /* What holds in every profile: secrets and limen's own files are hidden, and policy files are
  * read-only. A guard only ever narrows, and costs a mount only where it changes something. */
+#include "policy/base/file.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/dirs.h"
+#include "policy/plan/catalogue.h"
 #include "policy/plan/compiler.h"
 #include "policy/plan/marks.h"
+
+enum {
+	/* How far one secret folder is searched for links. A browser's has thousands of files. */
+	LINK_SEARCH_FOLDERS = 16,
+	LINK_SEARCH_ENTRIES = 1024,
+};
 
 enum firmness {
 	UNLESS_NAMED, /* a rule for this very path wins */
@@ -44,8 +52,9 @@ static bool is_out_of_reach(const struct resolution *target)
 	       (!S_ISDIR(target->status.st_mode) || access(target->path, X_OK) < 0);
 }
 
-/* path has its mark already. Where it is a link, the target gets one too. */
-static void hide_secret(struct compiler *compiler, const char *path)
+/* path has its mark already. Where it is a link, the target gets one too. Returns whether it is a
+ * folder that is now out of sight. */
+static bool hide_secret(struct compiler *compiler, const char *path)
 {
 	struct plan *plan = compiler->plan;
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
@@ -53,7 +62,7 @@ static void hide_secret(struct compiler *compiler, const char *path)
 
 	/* Some people end their shell history with a link to /dev/null. */
 	if (path_within(target.path, "/dev") && !path_within(target.path, "/dev/shm"))
-		return;
+		return false;
 	if (strcmp(target.path, path) != 0) {
 		unsigned rule = mark->rule;
 
@@ -68,9 +77,58 @@ static void hide_secret(struct compiler *compiler, const char *path)
 		if (folder.status.st_uid == geteuid())
 			guard(compiler, &folder, RIGHT_READ, ALWAYS);
 	}
+
+	AUTO_FREE char *real = xstrdup(target.path);
+	bool folder = !target.error && S_ISDIR(target.status.st_mode);
+
 	mark->dormant = target.error == EACCES || (!target.error && is_out_of_reach(&target));
 	if (!mark->dormant && (!target.error || compiler_will_create(compiler, target.path)))
 		guard(compiler, &target, RIGHT_MASKED, UNLESS_NAMED);
+	return folder && !compiler_shows(compiler, real);
+}
+
+/* Such a folder also has links to plug-ins, to sockets and to places that hold far more. */
+static bool could_be_secret(const struct compiler *compiler, const struct resolution *target)
+{
+	const struct stat *status = &target->status;
+	const struct claim *now = claim_at(compiler, target->path);
+
+	return !target->error && status->st_uid == geteuid() &&
+	       (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)) &&
+	       !path_within(target->path, "/usr") && strcmp(now->path, target->path) != 0 &&
+	       !path_within(compiler->policy->home, target->path) &&
+	       !path_within(compiler->policy->project, target->path) &&
+	       !marks_find(compiler->plan->secrets, target->path, NULL);
+}
+
+/* ~/.aws may be a real folder whose files are links into ~/dotfiles. */
+static void hide_linked_secrets(struct compiler *compiler, const char *folder, int *budget)
+{
+	struct plan *plan = compiler->plan;
+	AUTO(strings_clear) struct strings deeper = { 0 };
+	AUTO_CLOSEDIR DIR *dir = (*budget)-- > 0 ? opendir(folder) : NULL;
+	const struct mark *secret = marks_find(plan->secrets, folder, NULL);
+	const struct dirent *entry;
+
+	for (int seen = 0; dir && seen < LINK_SEARCH_ENTRIES && (entry = folder_next(dir));
+	     seen++) {
+		AUTO_FREE char *path = path_join(folder, entry->d_name);
+
+		if (entry->d_type == DT_DIR)
+			strings_add(&deeper, path);
+		if (entry->d_type != DT_LNK || catalogue_is_public(plan, path))
+			continue;
+
+		AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+
+		if (!could_be_secret(compiler, &target))
+			continue;
+		marks_add(&plan->secrets, target.path, "", secret->note)->rule = secret->rule;
+		if (hide_secret(compiler, target.path))
+			strings_add(&deeper, target.path);
+	}
+	VEC_EACH(path, &deeper)
+		hide_linked_secrets(compiler, *path, budget);
 }
 
 static void hide_own(struct compiler *compiler, const char *path, const char *what, unsigned rule)
@@ -156,11 +214,10 @@ static void protect_links_in(struct compiler *compiler, const char *folder)
 {
 	AUTO_CLOSEDIR DIR *dir = opendir(folder);
 
-	for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+	for (const struct dirent *entry; dir && (entry = folder_next(dir));) {
 		AUTO_FREE char *path = path_join(folder, entry->d_name);
 
-		if (entry->d_type == DT_LNK ||
-		    (entry->d_type == DT_UNKNOWN && entry->d_name[0] != '.'))
+		if (entry->d_type == DT_LNK)
 			protect(compiler, path, UNLESS_NAMED);
 	}
 }
@@ -195,15 +252,19 @@ void claims_add_guards(struct compiler *compiler)
 	AUTO_FREE char *data = dirs_path(DIR_DATA, policy->home, "");
 	unsigned rule = compiler_add_rule(compiler, SECRETS_RULE, NULL);
 
-	marks_load_catalogue(compiler->plan, rule, &secrets);
-	VEC_EACH(path, &secrets)
-		hide_secret(compiler, *path);
+	catalogue_load(compiler->plan, rule, &secrets);
+	VEC_EACH(path, &secrets) {
+		int budget = LINK_SEARCH_FOLDERS;
+
+		if (hide_secret(compiler, *path))
+			hide_linked_secrets(compiler, *path, &budget);
+	}
 	hide_state(compiler, rule);
 	VEC_EACH(path, &policy->key_folders)
 		hide_own(compiler, *path, "another agent's SSH keys", rule);
 	hide_key_folders_in(compiler, local, rule);
 	hide_key_folders_in(compiler, data, rule);
-	VEC_EACH(checkout, &compiler->checkouts) {
+	VEC_EACH(checkout, &policy->checkouts) {
 		AUTO_FREE char *folder = path_join(*checkout, PROJECT_FOLDER);
 
 		hide_key_folders_in(compiler, folder, rule);

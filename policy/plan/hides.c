@@ -59,6 +59,40 @@ static void add_search(struct hider *hider, const struct statement *statement, c
 		 { .glob = glob_compile(pattern), .base = TAKE(folder.path), .owner = statement });
 }
 
+static void hide_twin(struct hider *hider, const struct statement *statement, const char *base,
+		      const char *pattern)
+{
+	if (pattern[0])
+		add_search(hider, statement, base, pattern);
+	else
+		hide_path(hider->compiler, statement, base)->twin = true;
+}
+
+/* The other checkouts of the repository are shown too, and hold the same kinds of file. */
+static void hide_in_other_checkouts(struct hider *hider, const struct statement *statement,
+				    const char *base, const char *pattern)
+{
+	const struct policy *policy = hider->compiler->policy;
+	const char *own = NULL, *rest = NULL;
+
+	VEC_EACH(checkout, &policy->checkouts) {
+		const char *below = path_below(base, *checkout);
+
+		if (below && (!rest || below > rest)) {
+			own = *checkout;
+			rest = below;
+		}
+	}
+	if (!rest || (!rest[0] && !pattern[0]))
+		return;
+	VEC_EACH(checkout, &policy->checkouts) {
+		AUTO_FREE char *twin = path_join(*checkout, rest);
+
+		if (*checkout != own)
+			hide_twin(hider, statement, twin, pattern);
+	}
+}
+
 static void gather_hide(struct hider *hider, const struct statement *statement)
 {
 	const char *pattern = "";
@@ -73,10 +107,9 @@ static void gather_hide(struct hider *hider, const struct statement *statement)
 		add_search(hider, statement, base, pattern);
 	else
 		hide_path(hider->compiler, statement, base);
-	if (backing && pattern[0])
-		add_search(hider, statement, backing, pattern);
-	else if (backing)
-		hide_path(hider->compiler, statement, backing)->twin = true;
+	if (backing)
+		hide_twin(hider, statement, backing, pattern);
+	hide_in_other_checkouts(hider, statement, base, pattern);
 }
 
 /* Hiding the whole folder under its own name leaves the other name working. */

@@ -1,6 +1,7 @@
 /* The plan as the sandbox gets to see it. Masks tell which hidden files exist, so they are left
  * out, and the rules behind them are given instead. */
 #include "policy/base/path.h"
+#include "policy/plan/catalogue.h"
 #include "policy/plan/json.h"
 #include "policy/plan/marks.h"
 #include "policy/plan/review.h"
@@ -184,7 +185,7 @@ int plan_from_inside_json(const json_t *json, struct plan **ret, struct error *e
 
 	VEC_PUSH(&plan->rules,
 		 { .text = xstrdup(SECRETS_RULE), .source = xasprintf("profile %s", profile) });
-	marks_load_catalogue(plan, (unsigned)plan->rules.count - 1, NULL);
+	catalogue_load(plan, (unsigned)plan->rules.count - 1, NULL);
 	*ret = TAKE(plan);
 	return 0;
 }

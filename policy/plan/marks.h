@@ -2,6 +2,7 @@
  * run by the host, routine. Each kind has a tree, where a mark hangs at its last literal folder. */
 #pragma once
 
+#include "policy/access.h"
 #include "policy/plan.h"
 #include "policy/plan/glob.h"
 #include "policy/plan/tree.h"
@@ -21,6 +22,8 @@ struct mark {
 	unsigned rule;
 	char *note; /* what the file is; of a routine mark, the program it is for. Or NULL */
 	enum occasion occasion;
+	enum level level; /* of a change to a file that is run */
+	bool kept;	  /* the same holds for an agent's own copy of that file */
 	bool lowers_alert, catalogued;
 	bool dormant; /* a secret that its own mode protects, so it has no mask */
 };
@@ -35,6 +38,5 @@ size_t mark_match(const struct mark *mark, const struct node *node, const char *
 /* The mark that matches most of path, or NULL. length may be NULL. */
 const struct mark *marks_find(struct node *tree, const char *path, size_t *length);
 
-/* Adds policy/data/catalogue to the plan's marks. Secrets get this rule, and their paths are
- * appended to the list. */
-void marks_load_catalogue(struct plan *plan, unsigned secret_rule, struct strings *secrets);
+/* A mark with a note that is for something in this folder in particular, or NULL. */
+const struct mark *marks_find_beneath(struct node *tree, const char *path);

@@ -4,7 +4,7 @@
 #include "policy/dirs.h"
 #include "policy/language/operand.h"
 #include "policy/plan/compiler.h"
-#include "policy/plan/marks.h"
+#include "policy/plan/executed.h"
 
 static bool touches_limen(const struct compiler *compiler, const char *target)
 {
@@ -22,15 +22,14 @@ static const char *reach_of_path(const struct compiler *compiler, const struct s
 	bool writes = id == D_RW || id == D_SSH_DIR;
 	const struct mark *secret = marks_find(plan->secrets, target, NULL);
 	/* By the name given too, since ~/.bashrc may be a link. */
-	const struct mark *executed =
-		marks_find(plan->executed, target, NULL)
-			?: marks_find(plan->executed, statement->operand, NULL);
+	const struct mark *executed = executed_find(plan, target, false)
+					      ?: executed_find(plan, statement->operand, false);
 
 	if (path_within(plan->home, target))
 		return "your whole home";
 	if (secret)
 		return secret->note;
-	if (writes && executed && executed->note)
+	if (writes && executed && executed->level == LEVEL_ALERT)
 		return executed->note;
 	if (writes && touches_limen(compiler, target))
 		return "limen's own policy";

@@ -1,9 +1,11 @@
 /* Picks the subcommand, and is the one place that prints an error and exits. */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "policy/base/alloc.h"
+#include "policy/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/complete.h"
 #include "supervisor/cli/options.h"
@@ -11,17 +13,18 @@
 struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv, struct error *err);
+	bool writes_state;
 };
 
 static const struct subcommand subcommands[] = {
-	{ "report", command_report },	{ "runs", command_runs },
-	{ "log", command_log },		{ "diff", command_diff },
-	{ "verify", command_verify },	{ "tighten", command_tighten },
-	{ "why", command_why },		{ "allow", command_allow },
-	{ "init", command_init },	{ "doctor", command_doctor },
-	{ "modules", command_modules }, { "changes", command_changes },
-	{ "apply", command_apply },	{ "discard", command_discard },
-	{ "replay", command_replay },
+	{ "report", command_report, false },   { "runs", command_runs, false },
+	{ "log", command_log, false },	       { "diff", command_diff, false },
+	{ "verify", command_verify, false },   { "tighten", command_tighten, false },
+	{ "why", command_why, false },	       { "allow", command_allow, true },
+	{ "init", command_init, true },	       { "doctor", command_doctor, false },
+	{ "modules", command_modules, false }, { "changes", command_changes, false },
+	{ "apply", command_apply, true },      { "discard", command_discard, true },
+	{ "replay", command_replay, true },
 };
 
 /* A closed stream's number would go to the next file we open, and so into the sandbox. */
@@ -69,7 +72,10 @@ int main(int argc, char **argv)
 		if (!word || strcmp(row->name, argv[word]) != 0)
 			continue;
 		memmove(argv + word, argv + word + 1, (size_t)(argc - word) * sizeof(*argv));
-		return conclude(row->run(argc - 1, argv, &err), EXIT_ERROR, &err);
+
+		int r = row->writes_state ? dirs_require_own(&err) : 0;
+
+		return conclude(r ?: row->run(argc - 1, argv, &err), EXIT_ERROR, &err);
 	}
 	return conclude(command_run(argc, argv, &err), EXIT_REFUSED, &err);
 }

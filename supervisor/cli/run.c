@@ -2,6 +2,7 @@
 #include "supervisor/run/run.h"
 
 #include "policy/base/path.h"
+#include "policy/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/dry_run.h"
 #include "supervisor/cli/help.h"
@@ -85,7 +86,7 @@ int command_run(int argc, char **argv, struct error *err)
 		return help_print(usage, err);
 	if (options->version)
 		return help_print("limen " LIMEN_VERSION "\n", err);
-	r = options_plan(options, &plan, err);
+	r = (options->dry_run ? 0 : dirs_require_own(err)) ?: options_plan(options, &plan, err);
 	if (r < 0)
 		return r;
 	VEC_EACH(warning, &plan->warnings)

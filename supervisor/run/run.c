@@ -13,6 +13,7 @@
 #include "supervisor/launch/bwrap.h"
 #include "supervisor/launch/filter.h"
 #include "supervisor/launch/helpers.h"
+#include "supervisor/launch/mount_points.h"
 #include "supervisor/run/extras.h"
 #include "supervisor/run/watch.h"
 #include "supervisor/sense/sense.h"
@@ -25,6 +26,7 @@ struct run {
 	struct sensor_choice choice;
 	struct sock_fprog filter;
 	char *inside_plan;
+	int mount_points;
 
 	struct event_base *base;
 	struct sandbox *sandbox;
@@ -45,6 +47,7 @@ static void run_clear(struct run *run, struct error *err)
 	sense_free(run->sense);
 	audit_free(run->audit);
 	sandbox_free(run->sandbox);
+	mount_points_release(run->mount_points);
 	extras_close(&run->extras, err);
 	if (run->base)
 		event_base_free(run->base);
@@ -99,6 +102,7 @@ static int start_processes(struct run *run, struct error *err)
 	AUTO_FREE char *tracer = path_join(helpers, "limen-trace");
 
 	r = sensor_choose(run->plan, tracer, &run->choice, err) ?: make_directories(run->plan, err);
+	r = r ?: mount_points_claim(run->plan, &run->mount_points, err);
 	if (r == 0)
 		r = extras_prepare(&run->extras, run->plan, run->record->id, run->rehearsal,
 				   &run->choice, err);
@@ -289,7 +293,9 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 int run_plan(const struct plan *plan, const struct new_record *record,
 	     const struct rehearsal *rehearsal, struct run_outcome *ret, struct error *err)
 {
-	struct run run = { .plan = plan, .record = record, .rehearsal = rehearsal };
+	struct run run = {
+		.plan = plan, .record = record, .rehearsal = rehearsal, .mount_points = -1
+	};
 	int r = start_processes(&run, err);
 
 	r = r ?: prepare(&run, err);

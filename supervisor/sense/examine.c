@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "policy/plan/tree.h"
 #include "shim/hints.h"
 
 static bool exists(enum presence presence)
@@ -119,6 +120,7 @@ static struct judgement judge(const struct scene *scene, const struct question *
 	const struct region *region = plan_region(scene->plan, walk->path);
 	struct stat on_host = { 0 };
 
+	attempt->in_own_folder = tree_inherited(tree_descend(*scene->own_scratch, walk->path));
 	attempt->refused_by_mode = refused_by_mode(scene, question, region, walk);
 	if (region->right == RIGHT_MASKED || judge_needs_host(region, attempt))
 		attempt->on_host = presence_on_host(walk->path, &on_host);
@@ -186,6 +188,12 @@ void examine(const struct scene *scene, const struct question *question, struct 
 				   .intent = question->intent,
 				   .path = walk->path,
 				   .program = audit_exe(scene->audit, scene->program),
+				   .brings_folder =
+					   question->brings_folder &&
+					   !(question->finished && S_ISREG(walk->file.mode)),
+				   .gains_name = question->gains_name,
+				   .device = walk->file.device,
+				   .inode = walk->file.inode,
 				   .inside = presence_before(question, walk) };
 
 	if (attempt.op == OP_READ && attempt.inside == PRESENCE_DIRECTORY)
@@ -203,6 +211,16 @@ void examine(const struct scene *scene, const struct question *question, struct 
 		answer->access.traits |= TRAIT_DIRECTORY;
 }
 
+static void note_creation(const struct scene *scene, const struct access *access)
+{
+	struct stat status;
+
+	if (access->judgement.verdict == VERDICT_ALLOWED &&
+	    region_is_temporary(plan_region(scene->plan, access->target)) &&
+	    lstat(access->target, &status) == 0)
+		tree_insert(scene->own_scratch, access->target)->value = scene->own_scratch;
+}
+
 void answer_record(const struct scene *scene, const struct answer *answer)
 {
 	if (answer->access.judgement.verdict == VERDICT_NONE ||
@@ -210,4 +228,7 @@ void answer_record(const struct scene *scene, const struct answer *answer)
 		return;
 	audit_access(scene->audit, &answer->access);
 	repositories_note(scene->repositories, scene->plan, &answer->access);
+	agent_settings_note(scene->agent_settings, &answer->access);
+	if (answer->access.op == OP_WRITE)
+		note_creation(scene, &answer->access);
 }

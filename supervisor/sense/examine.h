@@ -3,6 +3,7 @@
 
 #include "supervisor/record/audit.h"
 #include "supervisor/resolve/walk.h"
+#include "supervisor/sense/agent_settings.h"
 #include "supervisor/sense/repositories.h"
 
 /* A call, who made it, and the means to look into it. */
@@ -11,7 +12,9 @@ struct scene {
 	struct audit *audit;
 	struct files *files;
 	struct repositories *repositories;
-	const struct view *view; /* as in struct walk_request */
+	struct agent_settings *agent_settings;
+	struct node **own_scratch; /* the names in /tmp that the run made and the host has too */
+	const struct view *view;   /* as in struct walk_request */
 	pid_t thread;
 	program_id program;
 	const struct call *call;
@@ -24,6 +27,7 @@ struct question {
 	struct call_path path;
 	bool finished; /* the call's error says something about this path */
 	int error;
+	bool brings_folder, gains_name; /* as in struct attempt */
 };
 
 struct answer {

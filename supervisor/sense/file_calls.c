@@ -144,9 +144,11 @@ static void observe_exec(const struct scene *scene)
 static void observe_creation(const struct scene *scene)
 {
 	const struct call *call = scene->call;
+	struct question question = ask(call, OP_WRITE, INTENT_EXCLUSIVE, false);
 	struct answer answer;
 
-	observe(scene, ask(call, OP_WRITE, INTENT_EXCLUSIVE, false), &answer);
+	question.brings_folder = call->kind == KIND_SYMLINK;
+	observe(scene, question, &answer);
 	if (call->kind == KIND_MKDIR && succeeded(call) && answer.outcome == WALK_RESOLVED)
 		files_made_directory(scene->files, answer.walk.path);
 	else if (call->finished || answer.walk.presence == PRESENCE_MISSING)
@@ -182,7 +184,9 @@ static void observe_pair(const struct scene *scene, struct question old, struct 
 {
 	new.path = scene->call->path2;
 	old.finished = new.finished = succeeded(scene->call);
+	old.gains_name = scene->call->kind == KIND_LINK;
 	examine(scene, &old, from);
+	new.brings_folder = !S_ISREG(from->walk.file.mode);
 	examine(scene, &new, to);
 	/* After EBUSY the source was there, though a lock file is gone by the time we look. */
 	if (from->access.judgement.verdict == VERDICT_NONE && !from->walk.reopened &&

@@ -1,3 +1,4 @@
+#include "policy/plan/tree.h"
 #include "supervisor/sense/file_calls.h"
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
@@ -9,6 +10,8 @@ int sense_observe(struct sense *sense, const struct call *call, program_id progr
 			       .audit = sense->setup.audit,
 			       .files = sense->files,
 			       .repositories = sense->repositories,
+			       .agent_settings = sense->agent_settings,
+			       .own_scratch = &sense->own_scratch,
 			       .view = views_get(sense->views, namespace, thread),
 			       .thread = thread,
 			       .program = program,
@@ -86,6 +89,7 @@ int sense_start(struct sense *sense, const struct sense_setup *setup, struct err
 {
 	sense->setup = *setup;
 	sense->files = files_new(setup->sandbox->fds[READY_ROOT]);
+	sense->agent_settings = agent_settings_new(setup->plan);
 	sense->views = views_new(setup->sandbox->fds[READY_MOUNTINFO]);
 	sense->programs = programs_new(setup->audit, setup->sandbox->init);
 	if (setup->sensor == SENSOR_SHIM)
@@ -101,6 +105,7 @@ void sense_finish(struct sense *sense)
 		audit_blind_spot(sense->setup.audit,
 				 "calls whose process was killed as it reported them");
 	repositories_inspect(sense->repositories, sense->setup.audit);
+	agent_settings_inspect(sense->agent_settings, sense->setup.audit);
 }
 
 void sense_free(struct sense *sense)
@@ -113,6 +118,8 @@ void sense_free(struct sense *sense)
 	free(sense->lane_namespaces.items);
 	abstract_sockets_clear(&sense->abstract);
 	repositories_free(sense->repositories);
+	agent_settings_free(sense->agent_settings);
+	tree_free(sense->own_scratch, NULL);
 	programs_free(sense->programs);
 	views_free(sense->views);
 	files_free(sense->files);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/sense/abstract.h"
+#include "supervisor/sense/agent_settings.h"
 #include "supervisor/sense/handoff.h"
 #include "supervisor/sense/lane.h"
 #include "supervisor/sense/programs.h"
@@ -18,6 +19,8 @@ struct sense {
 	struct views *views;
 	struct programs *programs;
 	struct repositories *repositories;
+	struct agent_settings *agent_settings;
+	struct node *own_scratch;
 	struct abstract_sockets abstract;
 
 	struct lane *lane;

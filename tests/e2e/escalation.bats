@@ -71,20 +71,17 @@ setup() {
 	same "$(find config -type f)" config/other
 }
 
-@test "a subfolder that was made to look like a project does not shed the rules unnoticed" {
+@test "a subfolder that was made to look like a project does not shed the rules" {
 	mkdir sub
-	touch .limen/config
+	echo MARKER | tee sub/secret >sub/open
+	echo 'hide sub/secret' >.limen/config
 	cd sub
 	local marker
 	for marker in .limen .git; do
-		same "$(limen true 2>&1)" ""
 		mkdir $marker
-		contains "$(limen true 2>&1)" "the rules in $PROJECT_DIR/.limen do not apply"
+		same "$(limen -q -- sh -c 'cat open; cat secret 2>&-; true' 2>&1)" MARKER
 		rmdir $marker
 	done
-	mkdir .git
-	limen init
-	lacks "$(limen true 2>&1)" "do not apply"
 }
 
 @test "a start-up file is far-reaching by its name as well as by its target" {
