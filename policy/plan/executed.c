@@ -18,7 +18,8 @@ static const struct mark *by_name(const struct plan *plan, const char *path, boo
 {
 	const struct mark *mark = marks_find(plan->executed, path, NULL);
 
-	if (!mark && as_folder)
+	/* Whole git folders are moved in the ordinary course of things, and judged by their files. */
+	if (!mark && as_folder && strcmp(path_name(path), ".git") != 0)
 		mark = marks_find_beneath(plan->executed, path);
 	return mark && mark->note ? mark : NULL;
 }

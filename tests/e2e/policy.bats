@@ -179,15 +179,18 @@ rights() {
 	same "$(findings)" "alert allowed write $PWD/a/.env"
 }
 
-@test "all globs share one walk, and without a glob there is none" {
+@test "all globs share one walk, and without a glob only the nearest folders are read" {
 	need strace
-	mkdir -p tree/{1..20}/deep
+	mkdir -p tree/{1..20}/a/deep
 	walks() {
 		strace -o ~/trace -e trace=openat limen --trace off --dry-run "$@" >/dev/null
 		grep -c '/deep"' ~/trace || true
 	}
 	same "$(walks --hide tree/1)" 0
 	same "$(walks --hide '**/.env' --hide '**/*.pem' --hide 'tree/**/key')" 20
+	mkdir -p wide/{1..1000}
+	walks >/dev/null
+	(($(grep -c '/project/.*O_DIRECTORY' ~/trace) <= 256))
 }
 
 @test "nothing appears in a clean repository, even if the run is killed" {
