@@ -43,8 +43,7 @@ static struct row row_named(const char *name)
 
 		if (strcmp(name, named->name) != 0)
 			continue;
-		if (row.kind == KIND_STAT || row.kind == KIND_READLINK ||
-		    strcmp(name, "utimensat") == 0)
+		if (row.kind == KIND_STAT || row.kind == KIND_LSTAT || row.kind == KIND_READLINK)
 			row.use = ROW_IF_NAMED;
 		return row;
 	}

@@ -23,8 +23,10 @@ static bool succeeded(const struct call *call)
 
 static bool follows(const struct call *call)
 {
-	return !(call->flags & AT_SYMLINK_NOFOLLOW) && call->kind != KIND_LSTAT &&
-	       call->kind != KIND_LMODIFY && call->kind != KIND_READLINK;
+	if (call->kind == KIND_LSTAT)
+		return call->flags & AT_SYMLINK_FOLLOW;
+	return !(call->flags & AT_SYMLINK_NOFOLLOW) && call->kind != KIND_LMODIFY &&
+	       call->kind != KIND_READLINK;
 }
 
 static void observe(const struct scene *scene, struct question question, struct answer *answer)

@@ -74,6 +74,7 @@ static bool follows_last_link(const struct call *call)
 	case KIND_EXEC:
 	case KIND_MODIFY:
 		return !(call->flags & AT_SYMLINK_NOFOLLOW);
+	case KIND_LSTAT:
 	case KIND_LINK:
 		return call->flags & AT_SYMLINK_FOLLOW;
 	default:

@@ -73,6 +73,11 @@ static void fill_operands(const struct row *row, long *next)
 	if (row->kind == KIND_OPEN_HOW) {
 		next[0] = (long)how;
 		next[1] = sizeof(how);
+	} else if (strcmp(row->name, "name_to_handle_at") == 0) {
+		static unsigned handle[2 + MAX_HANDLE_SZ] = { MAX_HANDLE_SZ };
+
+		next[0] = (long)handle;
+		next[1] = (long)buffer;
 	} else if (strcmp(row->name, "statx") == 0) {
 		next[2] = (long)buffer;
 	} else if (strstr(row->name, "stat") || row->kind == KIND_READLINK) {
@@ -102,7 +107,8 @@ static long make_call(const struct row *row, const char *directory)
 	if (row->path == NO) {
 		int fd = open(old, O_RDONLY);
 
-		return fd < 0 ? -1 : syscall(number_of(row), fd, 0700);
+		fill_operands(row, a);
+		return fd < 0 ? -1 : syscall(number_of(row), fd, a[0], a[1]);
 	}
 	fill_operands(row, &a[row->path + 1]);
 	a[row->path] = (long)(creates ? new : old);
