@@ -3,7 +3,7 @@
  * task's own root yields nothing. */
 #pragma once
 
-#include "bpf/draft.bpf.h"
+#include "bpf/sandbox.bpf.h"
 
 #define PROC_SUPER_MAGIC 0x9fa0
 
@@ -239,11 +239,51 @@ VERIFIED_ONCE int add_descriptor(struct draft *draft, __u64 piece, int fd)
 	})
 
 #define LINK_MAX_DIGITS 9
+#define LINK_MAX_PROCESS (sizeof("/proc/thread-self") - 1)
 
 struct link {
-	int fd;
+	int number;    /* in the end, the descriptor */
 	char text[36]; /* the start of a name */
 };
+
+/* Reads the digits at an offset into link->number, and returns the offset after them; else 0. */
+VERIFIED_ONCE int parse_number(struct link *link, __u32 offset)
+{
+	if (!link || offset > sizeof(link->text) - LINK_MAX_DIGITS)
+		return 0;
+
+	const char *digits = link->text + at_most(offset, sizeof(link->text) - LINK_MAX_DIGITS);
+	int count = 0;
+
+	link->number = 0;
+	UNROLLED for (; count < LINK_MAX_DIGITS; count++)
+	{
+		if (digits[count] < '0' || digits[count] > '9')
+			break;
+		link->number = link->number * 10 + digits[count] - '0';
+	}
+	return count ? offset + count : 0;
+}
+
+/* How much of the text names the caller's own directory in /proc, without the slash; else 0. */
+VERIFIED_ONCE int parse_process(struct link *link)
+{
+	if (!link || !PREFIX_LENGTH(link->text, "/proc/"))
+		return 0;
+
+	const __u32 start = sizeof("/proc/") - 1;
+	__u32 length = PREFIX_LENGTH(link->text + start, "self")
+			       ?: PREFIX_LENGTH(link->text + start, "thread-self");
+
+	if (length)
+		return start + length;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct upid *own = upid_at(task->group_leader, task->thread_pid->level);
+
+	length = parse_number(link, start);
+	return link->number == BPF_CORE_READ(own, nr) ? length : 0;
+}
 
 /* How much of the text names one of the caller's descriptors or its working directory; else 0. */
 VERIFIED_ONCE int parse_link(struct link *link)
@@ -252,24 +292,24 @@ VERIFIED_ONCE int parse_link(struct link *link)
 		return 0;
 
 	const char *text = link->text;
-	__u32 length = PREFIX_LENGTH(text, "/proc/self/cwd");
+	__u32 length = at_most(parse_process(link), LINK_MAX_PROCESS), more;
 
-	link->fd = AT_FDCWD;
-	if (!length) {
-		length = PREFIX_LENGTH(text, "/proc/self/fd/") ?:
-			 PREFIX_LENGTH(text, "/proc/thread-self/fd/") ?:
-			 PREFIX_LENGTH(text, "/dev/fd/");
-		if (!length || text[length] < '0' || text[length] > '9')
-			return 0;
-		link->fd = 0;
-		UNROLLED for (int i = 0; i < LINK_MAX_DIGITS; i++)
-		{
-			if (text[length] < '0' || text[length] > '9')
-				break;
-			link->fd = link->fd * 10 + text[length++] - '0';
-		}
+	if (length && (more = PREFIX_LENGTH(text + length, "/cwd"))) {
+		link->number = AT_FDCWD;
+		return length + more;
 	}
-	return text[length] == '/' || text[length] == '\0' ? length : 0;
+	if (length && (more = PREFIX_LENGTH(text + length, "/fd/")))
+		return parse_number(link, length + more);
+	if ((length = PREFIX_LENGTH(text, "/dev/fd/")))
+		return parse_number(link, length);
+	length = PREFIX_LENGTH(text, "/dev/std");
+	if (!length)
+		return 0;
+	link->number = text[length] == 'i' ? 0 : text[length] == 'o' ? 1 : 2;
+	more = PREFIX_LENGTH(text + length, "in") ?:
+	       PREFIX_LENGTH(text + length, "out") ?:
+	       PREFIX_LENGTH(text + length, "err");
+	return more ? length + more : 0;
 }
 
 /* Keeps the name of this length that lies at the draft's end, and adds what it starts from. */
@@ -288,12 +328,13 @@ VERIFIED_ONCE int add_name_and_base(struct draft *draft, __u64 second, __u32 len
 			return 0;
 		bpf_probe_read_kernel_str(link.text, sizeof(link.text), name);
 
-		int link_length = parse_link(&link);
+		__u32 link_length = at_most(parse_link(&link), sizeof(link.text) - 1);
+		char next = link.text[link_length];
 
-		if (!link_length)
+		if (!link_length || (next != '/' && next != '\0'))
 			return 0;
 		draft->message.link_lengths[second] = link_length;
-		dir = link.fd;
+		dir = link.number;
 	}
 	return add_descriptor(draft, second ? PIECE_BASE2 : PIECE_BASE, dir);
 }

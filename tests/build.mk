@@ -29,7 +29,7 @@ $(B)/probes/%-static: $(B)/obj/tests/probes/%.o
 	$(LINK) -static -o $@ $< -pthread
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-probes: $(B)/probes/calls-32 $(B)/probes/surface-32
+probes: $(B)/probes/calls-32 $(B)/probes/surface-32 $(B)/probes/gates-32
 
 $(B)/probes/%-32: tests/probes/%.c bpf/calls.h
 	@mkdir -p $(@D)

@@ -4,7 +4,6 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/uio.h>
 
 #include "shim/preload/shim.h"
 
@@ -65,17 +64,9 @@ WRAPPER(ssize_t, sendto,
 			    NEXT(sendto)(fd, data, size, flags, to, to_size));
 }
 
-/* The filter cannot see whether a message has an address. Most have none and are of no interest.
- * One with control data is left to libc, whose layout for it may not be the kernel's. */
 WRAPPER(ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags))
 {
-	bool plain = process_is_direct() && message && !message->msg_name &&
-		     !(uint32_t)message->msg_controllen && message->msg_iovlen <= UIO_MAXIOV;
-
-	return RETRY_UNLESS(
-		send_would_sleep(fd),
-		plain ? set_errno(raw_call(SYS_sendmsg, fd, (long)message, flags, 0, 0, LANE_MARK))
-		      : NEXT(sendmsg)(fd, message, flags));
+	return RETRY_UNLESS(send_would_sleep(fd), NEXT(sendmsg)(fd, message, flags));
 }
 
 WRAPPER(ssize_t, recvmsg, (int fd, struct msghdr *message, int flags))

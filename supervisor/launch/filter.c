@@ -11,7 +11,16 @@
 
 #include "policy/base/file.h"
 #include "shim/lane.h"
+#include "supervisor/net/families.h"
 #include "supervisor/sense/syscalls.h"
+
+#ifdef __x86_64__
+#define ARCH_32BIT SCMP_ARCH_X86
+#define NUMBER_SOCKET_32BIT 359
+#else
+#define ARCH_32BIT SCMP_ARCH_ARM
+#define NUMBER_SOCKET_32BIT 281
+#endif
 
 /* Kernel surface that no tool needs, or that reaches past the namespaces. */
 static const int refused_calls[] = {
@@ -47,9 +56,9 @@ static const int absent_calls[] = {
 /* Both type into a terminal. */
 static const unsigned refused_ioctls[] = { TIOCSTI, TIOCLINUX };
 
-/* The calls that the shim makes with a mark. */
+/* The calls that the shim makes with a mark. Any program can, so none of them may be a gate's. */
 static const char *const lane_calls[] = {
-	"openat", "newfstatat", "statx", "faccessat", "faccessat2", "readlinkat", "sendmsg",
+	"openat", "newfstatat", "statx", "faccessat", "faccessat2", "readlinkat",
 };
 
 static struct scmp_arg_cmp low_bits_are(int argument, uint32_t mask, uint32_t value)
@@ -141,9 +150,7 @@ static int add_traps(scmp_filter_ctx filter, enum sensor sensor, unsigned extras
 
 static int add_compat_architecture(scmp_filter_ctx filter)
 {
-	uint32_t compat = seccomp_arch_native() == SCMP_ARCH_X86_64 ? SCMP_ARCH_X86 : SCMP_ARCH_ARM;
-
-	return seccomp_arch_add(filter, compat)
+	return seccomp_arch_add(filter, ARCH_32BIT)
 		       ?: seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS));
 }
 
@@ -160,7 +167,41 @@ static int write_prologue(int fd, bool trap_files)
 	return trap_files ? file_write_fd(fd, prologue, sizeof(prologue)) : 0;
 }
 
-static int export_program(scmp_filter_ctx filter, bool trap_files, struct sock_fprog *ret)
+/* Gives socket() this action unless its family is a confined one. With libseccomp, a rule on the
+ * family would apply to every socket that 32-bit x86 makes through socketcall. */
+static int write_family_test(int fd, uint32_t architecture, uint32_t number, uint32_t action)
+{
+	static const uint32_t confined[] = { CONFINED_FAMILIES };
+	enum {
+		HEAD = 5,
+		COUNT = ARRAY_SIZE(confined)
+	};
+	struct sock_filter code[HEAD + COUNT + 1] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, COUNT + 4),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, architecture, 0, COUNT + 2),
+		/* The low half, which is all that the kernel looks at. */
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+		[HEAD + COUNT] = BPF_STMT(BPF_RET | BPF_K, action),
+	};
+
+	for (int i = 0; i < COUNT; i++)
+		code[HEAD + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
+							      confined[i], COUNT - i, 0);
+	return file_write_fd(fd, code, sizeof(code));
+}
+
+static int write_family_tests(int fd, bool listener)
+{
+	uint32_t action = listener ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(EAFNOSUPPORT);
+
+	return write_family_test(fd, seccomp_arch_native(), SYS_socket, action)
+		       ?: write_family_test(fd, ARCH_32BIT, NUMBER_SOCKET_32BIT, action);
+}
+
+static int export_program(scmp_filter_ctx filter, bool listener, bool trap_files,
+			  struct sock_fprog *ret)
 {
 	AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
 	char *code = NULL;
@@ -169,8 +210,9 @@ static int export_program(scmp_filter_ctx filter, bool trap_files, struct sock_f
 	if (fd < 0)
 		return -errno;
 
-	int r = write_prologue(fd, trap_files) ?: seccomp_export_bpf(filter, fd);
+	int r = write_prologue(fd, trap_files) ?: write_family_tests(fd, listener);
 
+	r = r ?: seccomp_export_bpf(filter, fd);
 	if (r == 0 && lseek(fd, 0, SEEK_SET) < 0)
 		r = -errno;
 	r = r ?: file_read_fd(fd, BPF_MAXINSNS * sizeof(struct sock_filter), &code, &size);
@@ -194,7 +236,7 @@ int filter_build(enum sensor sensor, bool listener, unsigned extras, struct sock
 	r = r ?: seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	if (r == 0 && listener)
 		r = add_traps(filter, sensor, extras);
-	r = r ?: export_program(filter, trap_files, ret);
+	r = r ?: export_program(filter, listener, trap_files, ret);
 	seccomp_release(filter);
 	return r < 0 ? fail_errno(err, -r, "cannot build the seccomp filter") : 0;
 }

@@ -14,7 +14,8 @@ enum filter_extra {
 
 bool filter_traps_for_audit(const struct syscall_row *row, enum sensor sensor);
 
-/* Without a listener nothing is trapped. The caller frees ret->filter. */
+/* Without a listener nothing is trapped, and sockets of unconfined families are refused outright.
+ * The caller frees ret->filter. */
 MUST_CHECK int filter_build(enum sensor sensor, bool listener, unsigned extras,
 			    struct sock_fprog *ret, struct error *err);
 

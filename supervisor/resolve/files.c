@@ -60,6 +60,11 @@ void files_free(struct files *files)
 	free(files);
 }
 
+int files_root(const struct files *files)
+{
+	return files->root_fd;
+}
+
 static struct entry *find(struct files *files, const char *path, size_t length)
 {
 	struct entry *entry = files->recent;
@@ -238,7 +243,7 @@ static void move_told_below(struct files *files, const char *from, const char *t
 
 		/* No walk gets as far as a longer name, and renames could grow it without end. */
 		if (rest && entry->file.link && strlen(to) + 1 + strlen(rest) < PATH_MAX) {
-			strings_addf(&moved, "%s/%s", to, rest);
+			strings_addf(&moved, "%s/%s", to[1] ? to : "", rest);
 			strings_add(&moved, entry->file.link);
 		}
 		if (rest)

@@ -26,6 +26,7 @@ struct files;
 /* Borrows root_fd. */
 NEVER_NULL struct files *files_new(int root_fd);
 void files_free(struct files *files);
+int files_root(const struct files *files);
 
 /* What is at the first length bytes of a path that has no links before its last component.
  * time_ns is as in struct call. With `fresh`, the cache is trusted only for directories and links.

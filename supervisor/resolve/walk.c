@@ -1,5 +1,5 @@
-/* The path comes from the sandbox: any bytes, up to PATH_MAX. Lookups change nothing, and never let
- * the kernel follow a link for us. */
+/* The path comes from the sandbox: any bytes, up to PATH_MAX. Lookups change nothing, and the only
+ * links that the kernel follows for us are descriptors in /proc, to learn their mounts. */
 #include "supervisor/resolve/walk.h"
 
 #include <fcntl.h>
@@ -156,16 +156,43 @@ static const char *magic_link(const char *path)
 	return text_starts_with(entry, "fd/") && !strchr(entry + 3, '/') ? entry : NULL;
 }
 
+static bool is_callers_own(const struct walk *walk)
+{
+	const char *process = walk->done + strlen("/proc/");
+
+	return text_starts_with(process, "self/") || text_starts_with(process, "thread-self/");
+}
+
 static bool read_magic_link(const struct walk *walk, const char *entry, char text[PATH_MAX])
 {
 	const struct walk_request *request = walk->request;
-	const char *process = walk->done + strlen("/proc/");
 
 	if (strcmp(entry, "root") == 0)
 		return stpcpy(text, "/");
-	if (text_starts_with(process, "self/") || text_starts_with(process, "thread-self/"))
+	walk->result->asked_proc = true;
+	if (is_callers_own(walk))
 		return request->thread && proc_link(request->thread, entry, text);
 	return !request->view && files_read_link(request->files, walk->done, text);
+}
+
+static uint64_t mount_of(int dir_fd, const char *path, int flags)
+{
+	struct statx status;
+
+	flags |= AT_EMPTY_PATH | AT_NO_AUTOMOUNT;
+	return statx(dir_fd, path, flags, STATX_MNT_ID, &status) == 0 ? status.stx_mnt_id : 0;
+}
+
+/* A descriptor that the user passed in has a name like any other, but lies on the host's mount. */
+static bool is_passed_in(const struct walk *walk, const char *entry, const char *text)
+{
+	const struct walk_request *request = walk->request;
+	int root_fd = request->view ? request->view->root_fd : files_root(request->files);
+	AUTO_CLOSE int fd = is_callers_own(walk)
+				    ? proc_open(request->thread, entry, O_PATH)
+				    : openat(root_fd, walk->done + 1, O_PATH | O_CLOEXEC);
+
+	return fd >= 0 && mount_of(fd, "", 0) != mount_of(root_fd, text + 1, AT_SYMLINK_NOFOLLOW);
 }
 
 static bool in_proc(const struct walk *walk)
@@ -220,8 +247,9 @@ static enum walk_outcome walk_names(struct walk *walk)
 			if (!entry)
 				continue;
 			if (!read_magic_link(walk, entry, text))
-				return last ? WALK_NOT_OURS : WALK_UNKNOWN;
+				return last ? WALK_UNREAD : WALK_UNKNOWN;
 			walk->result->reopened = last;
+			walk->result->passed_in = last && is_passed_in(walk, entry, text);
 			if (text[0] != '/' || !follow(walk, text))
 				return WALK_NOT_OURS;
 			continue;
@@ -266,7 +294,7 @@ enum walk_outcome walk_path(const struct walk_request *request, struct walk_resu
 	*walk.next = '\0';
 	result->file = (struct file){ 0 };
 	result->reopened = !path->name[0];
-	result->inner_read_only = false;
+	result->passed_in = result->asked_proc = result->inner_read_only = false;
 
 	bool relative = path->name[0] != '/';
 

@@ -30,13 +30,16 @@ struct walk_request {
 enum walk_outcome {
 	WALK_RESOLVED,
 	WALK_NOT_OURS, /* a pipe, a mount made inside, a loop: the policy has no say */
+	WALK_UNREAD,   /* it ends at a descriptor that is closed, or closed to us */
 	WALK_UNKNOWN,
 };
 
 struct walk_result {
 	enum presence presence;
-	struct file file;     /* without its link */
-	bool reopened;	      /* it ends at one of the caller's own descriptors */
+	struct file file; /* without its link */
+	bool reopened;	  /* it ends at one of the caller's own descriptors */
+	bool passed_in;	  /* that descriptor was opened outside, so no mount of ours guards it */
+	bool asked_proc;  /* it rests on what /proc said of a process */
 	bool inner_read_only; /* a mount made inside refuses writes */
 	char path[PATH_MAX];
 };

@@ -12,9 +12,14 @@
 #include "shim/lane.h"
 #include "supervisor/sense/proc.h"
 
-static int harmless(int r)
+/* What the reading came to. EFAULT is not harmless: the kernel can read memory that we cannot, such
+ * as a page mapped only for writing. */
+static int conclude(const struct trap *trap, int r)
 {
-	return r == -EFAULT || r == -ENAMETOOLONG || r == -EBADF || r == -ESRCH ? -ENODATA : r;
+	/* If the caller has died, its id and all that we read may be another process's. */
+	if (!trap_is_waiting(trap))
+		return -ESRCH;
+	return r == -ENAMETOOLONG || r == -EBADF ? -ENODATA : r;
 }
 
 static int read_base(const struct trap *trap, int fd, char base[PATH_MAX])
@@ -147,8 +152,9 @@ static void begin(struct decoded_call *ret, enum call_kind kind)
 int decode_call(const struct trapped_call *trapped, struct decoded_call *ret)
 {
 	begin(ret, trapped->row->kind);
-	return harmless(trapped->row->kind >= KIND_CONNECT ? decode_socket_call(trapped, ret)
-							   : decode_file_call(trapped, ret));
+	return conclude(&trapped->trap, trapped->row->kind >= KIND_CONNECT
+						? decode_socket_call(trapped, ret)
+						: decode_file_call(trapped, ret));
 }
 
 unsigned decode_message_count(const struct trapped_call *trapped)
@@ -168,7 +174,7 @@ int decode_message(const struct trapped_call *trapped, unsigned index, struct de
 	return decode_call(&one, ret);
 }
 
-int decode_socketcall(struct trapped_call *trapped)
+int decode_socketcall(struct trapped_call *trapped, struct syscall_meaning *meaning)
 {
 	static const struct {
 		const char *name;
@@ -176,7 +182,7 @@ int decode_socketcall(struct trapped_call *trapped)
 	} calls[] = {
 		[SYS_BIND] = { "bind", 3 },	    [SYS_CONNECT] = { "connect", 3 },
 		[SYS_SENDTO] = { "sendto", 6 },	    [SYS_SENDMSG] = { "sendmsg", 3 },
-		[SYS_SENDMMSG] = { "sendmmsg", 4 },
+		[SYS_SENDMMSG] = { "sendmmsg", 4 }, [SYS_SOCKET] = { "socket", 3 },
 	};
 	uint32_t which = (uint32_t)trapped->arguments[0], words[6] = { 0 };
 
@@ -188,8 +194,9 @@ int decode_socketcall(struct trapped_call *trapped)
 
 	for (int i = 0; i < 6; i++)
 		trapped->arguments[i] = words[i];
-	trapped->row = syscall_by_name(calls[which].name).call;
-	return harmless(r);
+	*meaning = syscall_by_name(calls[which].name);
+	trapped->row = meaning->call;
+	return conclude(&trapped->trap, r);
 }
 
 int decode_report(const struct trap *trap, uint64_t address, struct decoded_call *ret)
@@ -198,12 +205,12 @@ int decode_report(const struct trap *trap, uint64_t address, struct decoded_call
 	int r = proc_memory(trap->thread, address, &report, sizeof(report));
 
 	if (r < 0)
-		return harmless(r);
+		return conclude(trap, r);
 	if (!lane_carries(report.kind))
 		return -ENODATA;
 	begin(ret, report.kind);
 	ret->call.flags = report.flags;
 	ret->call.error = report.error;
 	ret->call.finished = true;
-	return harmless(read_path(trap, report.dir_fd, report.name, ret->base, ret->name));
+	return conclude(trap, read_path(trap, report.dir_fd, report.name, ret->base, ret->name));
 }

@@ -147,10 +147,11 @@ static bool is_beside_the_point(const struct call *call, const struct question *
 				const struct answer *answer)
 {
 	enum verdict verdict = answer->access.judgement.verdict;
+	bool redirected = answer->walk.passed_in || (question->finished && question->error == 0);
 
 	/* The user's own redirections may lead anywhere. */
 	if (answer->walk.reopened && verdict != VERDICT_ALLOWED &&
-	    (call->kind == KIND_OPEN || !exists(answer->walk.presence)))
+	    ((call->kind == KIND_OPEN && redirected) || !exists(answer->walk.presence)))
 		return true;
 	/* An open file that has lost its name, or never had one. */
 	if (answer->walk.reopened && call->kind == KIND_MODIFY && !exists(answer->walk.presence))
@@ -167,7 +168,7 @@ void examine(const struct scene *scene, const struct question *question, struct 
 	struct walk_result *walk = &answer->walk;
 	struct walk_request request = { .files = scene->files,
 					.view = scene->view,
-					.thread = scene->thread,
+					.thread = scene->caller ? scene->caller->thread : 0,
 					.time_ns = scene->call->time_ns,
 					.fresh = !scene->call->finished,
 					.path = question->path,
@@ -179,7 +180,11 @@ void examine(const struct scene *scene, const struct question *question, struct 
 					  .target = walk->path,
 					  .program = scene->program };
 	answer->outcome = walk_path(&request, walk);
-	if (answer->outcome == WALK_UNKNOWN)
+	if (walk->asked_proc && scene->caller && !trap_is_waiting(scene->caller))
+		answer->outcome = WALK_UNKNOWN;
+	if (answer->outcome == WALK_UNKNOWN ||
+	    (answer->outcome == WALK_UNREAD && changes_file(question->op) &&
+	     (!question->finished || question->error == EROFS)))
 		audit_blind_spot(scene->audit, "paths that could not be resolved");
 	if (answer->outcome != WALK_RESOLVED)
 		return;

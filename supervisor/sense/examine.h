@@ -5,6 +5,7 @@
 #include "supervisor/resolve/walk.h"
 #include "supervisor/sense/agent_settings.h"
 #include "supervisor/sense/repositories.h"
+#include "supervisor/sense/trap.h"
 
 /* A call, who made it, and the means to look into it. */
 struct scene {
@@ -15,7 +16,7 @@ struct scene {
 	struct agent_settings *agent_settings;
 	struct node **own_scratch; /* the names in /tmp that the run made and the host has too */
 	const struct view *view;   /* as in struct walk_request */
-	pid_t thread;
+	const struct trap *caller; /* if it is stopped */
 	program_id program;
 	const struct call *call;
 };

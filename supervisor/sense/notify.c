@@ -1,34 +1,53 @@
-/* The user-notify sensor. A call is never refused because we could not read it; it is counted. */
+/* The user-notify sensor. A call that we cannot read is refused if a gate has to judge it, and
+ * otherwise counted. */
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 
 #include "shim/lane.h"
+#include "supervisor/net/families.h"
 #include "supervisor/sense/decode.h"
+#include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
 
-static void pass_unread(struct sense *sense, const struct trap *trap, int reason)
+static bool is_gated(const struct syscall_row *row)
 {
-	if (reason != -ENODATA)
-		audit_blind_spot(sense->setup.audit, "calls whose arguments could not be read");
+	return row && row->kind >= KIND_CONNECT && row->kind != KIND_BIND;
+}
+
+/* Answers a call for which decoding gave this -errno. */
+static void answer_unread(struct sense *sense, const struct trap *trap, bool gated, int reason)
+{
+	if (reason == -ENODATA)
+		return trap_continue(trap);
+	if (reason == -ESRCH)
+		return trap_return(trap, -EINTR);
+	if (gated) {
+		tracer_sync(sense->setup.tracer);
+		socket_call_log_unread(sense->setup.plan, sense->setup.audit,
+				       programs_of_stopped(sense->programs, trap));
+		return trap_return(trap, reason == -EFAULT ? -EFAULT : -EACCES);
+	}
+	audit_blind_spot(sense->setup.audit, "calls whose arguments could not be read");
 	trap_continue(trap);
 }
 
-static int observe_stopped(struct sense *sense, const struct call *call, pid_t thread,
-			   const struct trap *trap)
+/* Answers the trap only if told to. */
+static int observe_stopped(struct sense *sense, const struct call *call, const struct trap *trap,
+			   bool answers)
 {
-	program_id program = programs_of_stopped(sense->programs, thread);
+	program_id program = programs_of_stopped(sense->programs, trap);
 
 	if (call->kind == KIND_EXEC)
-		programs_will_exec(sense->programs, thread);
-	return sense_observe(sense, call, program, views_namespace_of(sense->views, thread), thread,
-			     trap);
+		programs_will_exec(sense->programs, trap);
+	return sense_observe(sense, call, program, views_namespace_of(sense->views, trap->thread),
+			     trap, answers);
 }
 
 static int64_t admit(struct sense *sense, const struct trap *trap)
 {
-	program_id program = programs_of_stopped(sense->programs, trap->thread);
+	program_id program = programs_of_stopped(sense->programs, trap);
 	int fd = trap_lend_fd(trap, lane_fd(sense->lane));
 
 	if (fd < 0)
@@ -52,7 +71,9 @@ static int64_t answer_door(struct sense *sense, const struct trapped_call *trapp
 		int r = decode_report(trap, trapped->arguments[3], &decoded);
 
 		if (r == 0)
-			observe_stopped(sense, &decoded.call, trap->thread, NULL);
+			observe_stopped(sense, &decoded.call, trap, false);
+		else if (r == -ESRCH)
+			audit_blind_spot(sense->setup.audit, KILLED_WHILE_REPORTING);
 		else if (r != -ENODATA)
 			audit_lost(sense->setup.audit, 1);
 	} else {
@@ -61,19 +82,39 @@ static int64_t answer_door(struct sense *sense, const struct trapped_call *trapp
 	return 0;
 }
 
-/* Returns the -errno to refuse the whole call with, or 0. */
-static int observe_later_messages(struct sense *sense, const struct trapped_call *trapped,
+/* Returns whether it has refused the whole call. */
+static bool refuse_later_messages(struct sense *sense, const struct trapped_call *trapped,
 				  struct decoded_call *decoded)
 {
-	int refusal = 0;
+	for (unsigned i = 1; i < decode_message_count(trapped); i++) {
+		int r = decode_message(trapped, i, decoded);
 
-	for (unsigned i = 1; i < decode_message_count(trapped) && !refusal; i++) {
-		if (decode_message(trapped, i, decoded) < 0)
+		if (r == -ENODATA)
 			continue;
+		if (r < 0) {
+			answer_unread(sense, &trapped->trap, true, r);
+			return true;
+		}
 		tracer_sync(sense->setup.tracer);
-		refusal = observe_stopped(sense, &decoded->call, trapped->trap.thread, NULL);
+		r = observe_stopped(sense, &decoded->call, &trapped->trap, false);
+		if (r < 0) {
+			trap_return(&trapped->trap, r);
+			return true;
+		}
 	}
-	return refusal;
+	return false;
+}
+
+static void serve_new_socket(struct sense *sense, const struct trapped_call *trapped)
+{
+	const struct trap *trap = &trapped->trap;
+
+	tracer_sync(sense->setup.tracer);
+	if (family_admit(&sense->setup.plan->net, sense->setup.audit, (int)trapped->arguments[0],
+			 programs_of_stopped(sense->programs, trap)))
+		trap_continue(trap);
+	else
+		trap_return(trap, -EAFNOSUPPORT);
 }
 
 static void serve_call(struct sense *sense, const struct trapped_call *trapped)
@@ -84,20 +125,19 @@ static void serve_call(struct sense *sense, const struct trapped_call *trapped)
 	if (kind == KIND_OPEN && trapped->row->dir == 0 &&
 	    (int)trapped->arguments[0] == LANE_DOOR && !trapped->arguments[1])
 		return trap_return(&trapped->trap, answer_door(sense, trapped));
+	if (kind == KIND_SENDMSG && refuse_later_messages(sense, trapped, &decoded))
+		return;
 
-	int r = kind == KIND_SENDMSG ? observe_later_messages(sense, trapped, &decoded) : 0;
+	int r = decode_call(trapped, &decoded);
 
 	if (r < 0)
-		return trap_return(&trapped->trap, r);
-	r = decode_call(trapped, &decoded);
-	if (r < 0)
-		return pass_unread(sense, &trapped->trap, r);
+		return answer_unread(sense, &trapped->trap, is_gated(trapped->row), r);
 	if (sense->lane &&
 	    (decoded.call.kind == KIND_OPEN || kind == KIND_CHDIR || kind == KIND_RENAME))
 		lane_outdate_bases(sense->lane);
 	if (sense->setup.tracer)
 		tracer_sync(sense->setup.tracer);
-	observe_stopped(sense, &decoded.call, trapped->trap.thread, &trapped->trap);
+	observe_stopped(sense, &decoded.call, &trapped->trap, true);
 }
 
 static void serve_context_change(struct sense *sense, const struct context_row *row,
@@ -108,7 +148,7 @@ static void serve_context_change(struct sense *sense, const struct context_row *
 	if (sense->lane)
 		lane_outdate_bases(sense->lane);
 	if (sense->lane && row->change != CHANGE_CWD)
-		lane_ban(sense->lane, programs_of_stopped(sense->programs, trap->thread));
+		lane_ban(sense->lane, programs_of_stopped(sense->programs, trap));
 	if (row->change == CHANGE_ROOT)
 		audit_blind_spot(sense->setup.audit, "chroots, inside which paths may be misread");
 	if (row->change == CHANGE_MOUNTS && !views_will_change(sense->views, trap->thread))
@@ -125,7 +165,7 @@ static struct syscall_meaning meaning_of(struct sense *sense, const struct secco
 
 	struct syscall_meaning *meaning = &sense->meanings[narrow][data->nr];
 
-	if (!meaning->call && !meaning->context)
+	if (!meaning->call && !meaning->context && !meaning->makes_socket)
 		*meaning = syscall_by_number(data->arch, data->nr);
 	return *meaning;
 }
@@ -154,12 +194,17 @@ static void serve(struct sense *sense, int listener, const struct seccomp_notif 
 		return serve_context_change(sense, meaning.context, &trapped.trap);
 
 	/* socketcall is the only other call that the filter traps. */
-	int r = meaning.call ? 0 : decode_socketcall(&trapped);
+	bool packed = !meaning.call && !meaning.makes_socket;
+	int r = packed ? decode_socketcall(&trapped, &meaning) : 0;
 
-	if (r == 0 && !meaning.call && trapped.row->kind == KIND_BIND && sense->setup.tracer)
+	if (r == 0 && packed && meaning.call && meaning.call->kind == KIND_BIND &&
+	    sense->setup.tracer)
 		r = -ENODATA;
 	if (r < 0)
-		pass_unread(sense, &trapped.trap, r);
+		answer_unread(sense, &trapped.trap, meaning.makes_socket || is_gated(meaning.call),
+			      r);
+	else if (meaning.makes_socket)
+		serve_new_socket(sense, &trapped);
 	else
 		serve_call(sense, &trapped);
 }

@@ -27,6 +27,6 @@ struct proc_origin {
 /* False if the thread is gone. */
 bool proc_origin(pid_t thread, struct proc_origin *ret);
 
-/* Both return 0 or -errno. -EFAULT and -ENAMETOOLONG are what the call itself will get. */
+/* Both return 0 or -errno. -ENAMETOOLONG is what the call itself will get. */
 int proc_memory(pid_t thread, uint64_t address, void *data, size_t size);
 int proc_string(pid_t thread, uint64_t address, char text[PATH_MAX]);

@@ -90,7 +90,8 @@ static void sweep_dead(struct programs *programs)
 }
 
 /* Gives the task a new program if /proc shows another one than it had. Returns whether it did. */
-static bool refresh(struct programs *programs, struct task *task, bool compare_arguments)
+static bool refresh(struct programs *programs, const struct trap *trap, struct task *task,
+		    bool compare_arguments)
 {
 	const char *known = audit_exe(programs->audit, task->program);
 	char exe[PATH_MAX], arguments[MOST_ARGUMENT_BYTES];
@@ -110,7 +111,8 @@ static bool refresh(struct programs *programs, struct task *task, bool compare_a
 	size_t size = proc_read(task->id, "cmdline", arguments, sizeof(arguments));
 	uint64_t hash = table_hash(arguments, size, 0);
 
-	if (same_exe && hash == task->arguments_hash)
+	/* A dead caller's id may have passed to a process outside. */
+	if ((same_exe && hash == task->arguments_hash) || !trap_is_waiting(trap))
 		return false;
 	task->program =
 		audit_program(programs->audit, task->program, task->id, exe, arguments, size);
@@ -118,24 +120,27 @@ static bool refresh(struct programs *programs, struct task *task, bool compare_a
 	return true;
 }
 
-static struct task *leader_of(struct programs *programs, pid_t id, int depth);
+static struct task *leader_of(struct programs *programs, const struct trap *trap, pid_t id,
+			      int depth);
 
 /* A fork runs its parent's program, unless the parent has moved on or is an adoptive one. */
-static void inherit(struct programs *programs, struct task *task, pid_t parent_id, int depth)
+static void inherit(struct programs *programs, const struct trap *trap, struct task *task,
+		    pid_t parent_id, int depth)
 {
 	struct task *parent =
-		depth < MOST_ANCESTORS ? leader_of(programs, parent_id, depth + 1) : NULL;
+		depth < MOST_ANCESTORS ? leader_of(programs, trap, parent_id, depth + 1) : NULL;
 
-	if (parent && parent->may_have_execed && refresh(programs, parent, true))
+	if (parent && parent->may_have_execed && refresh(programs, trap, parent, true))
 		parent->may_have_execed = false;
 	if (parent) {
 		task->program = parent->program;
 		task->arguments_hash = parent->arguments_hash;
 	}
-	refresh(programs, task, false);
+	refresh(programs, trap, task, false);
 }
 
-static struct task *leader_of(struct programs *programs, pid_t id, int depth)
+static struct task *leader_of(struct programs *programs, const struct trap *trap, pid_t id,
+			      int depth)
 {
 	struct task *task = find(programs, id);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
@@ -148,7 +153,7 @@ static struct task *leader_of(struct programs *programs, pid_t id, int depth)
 			task = add(programs, id);
 			task->start_time = lineage.start_time;
 			if (lineage.is_leader)
-				inherit(programs, task, lineage.parent, depth);
+				inherit(programs, trap, task, lineage.parent, depth);
 			else
 				task->leader = proc_leader(id);
 		}
@@ -156,15 +161,15 @@ static struct task *leader_of(struct programs *programs, pid_t id, int depth)
 	}
 	if (task->leader == id)
 		return task;
-	return depth < MOST_ANCESTORS ? leader_of(programs, task->leader, depth + 1) : NULL;
+	return depth < MOST_ANCESTORS ? leader_of(programs, trap, task->leader, depth + 1) : NULL;
 }
 
-program_id programs_of_stopped(struct programs *programs, pid_t thread)
+program_id programs_of_stopped(struct programs *programs, const struct trap *trap)
 {
 	sweep_dead(programs);
 	errno = 0;
 
-	struct task *task = leader_of(programs, thread, 0);
+	struct task *task = leader_of(programs, trap, trap->thread, 0);
 
 	if (!task && errno == EMFILE)
 		audit_blind_spot(programs->audit,
@@ -172,14 +177,15 @@ program_id programs_of_stopped(struct programs *programs, pid_t thread)
 	if (!task)
 		return 0;
 	/* Other threads can still make calls while one of them is on its way into exec. */
-	if (task->may_have_execed && (refresh(programs, task, true) || thread == task->id))
+	if (task->may_have_execed &&
+	    (refresh(programs, trap, task, true) || trap->thread == task->id))
 		task->may_have_execed = false;
 	return task->program;
 }
 
-void programs_will_exec(struct programs *programs, pid_t thread)
+void programs_will_exec(struct programs *programs, const struct trap *trap)
 {
-	struct task *task = leader_of(programs, thread, 0);
+	struct task *task = leader_of(programs, trap, trap->thread, 0);
 
 	if (task)
 		task->may_have_execed = true;

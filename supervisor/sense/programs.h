@@ -3,6 +3,7 @@
 #pragma once
 
 #include "supervisor/record/audit.h"
+#include "supervisor/sense/trap.h"
 
 struct programs;
 
@@ -10,10 +11,10 @@ struct programs;
 NEVER_NULL struct programs *programs_new(struct audit *audit, pid_t init);
 void programs_free(struct programs *programs);
 
-program_id programs_of_stopped(struct programs *programs, pid_t thread);
+program_id programs_of_stopped(struct programs *programs, const struct trap *trap);
 
 /* The stopped thread is about to exec, which may or may not succeed. */
-void programs_will_exec(struct programs *programs, pid_t thread);
+void programs_will_exec(struct programs *programs, const struct trap *trap);
 
 program_id programs_of_traced(struct programs *programs, pid_t process);
 void programs_forked(struct programs *programs, pid_t parent, pid_t child);

@@ -4,8 +4,9 @@
 #include "supervisor/sense/state.h"
 
 int sense_observe(struct sense *sense, const struct call *call, program_id program,
-		  uint32_t namespace, pid_t thread, const struct trap *trap)
+		  uint32_t namespace, const struct trap *trap, bool answers)
 {
+	pid_t thread = trap ? trap->thread : 0;
 	struct scene scene = { .plan = sense->setup.plan,
 			       .audit = sense->setup.audit,
 			       .files = sense->files,
@@ -13,14 +14,15 @@ int sense_observe(struct sense *sense, const struct call *call, program_id progr
 			       .agent_settings = sense->agent_settings,
 			       .own_scratch = &sense->own_scratch,
 			       .view = views_get(sense->views, namespace, thread),
-			       .thread = thread,
+			       .caller = trap,
 			       .program = program,
 			       .call = call };
 
 	if (call->kind >= KIND_CONNECT)
-		return socket_call_observe(&scene, sense->setup.net, &sense->abstract, trap);
+		return socket_call_observe(&scene, sense->setup.net, &sense->abstract,
+					   answers ? trap : NULL);
 	file_call_observe(&scene);
-	if (trap)
+	if (answers)
 		trap_continue(trap);
 	return 0;
 }
@@ -30,7 +32,8 @@ static void on_lane_call(void *context, program_id program, const struct call *c
 	struct sense *sense = context;
 
 	if (program < sense->lane_namespaces.count)
-		sense_observe(sense, call, program, sense->lane_namespaces.items[program], 0, NULL);
+		sense_observe(sense, call, program, sense->lane_namespaces.items[program], NULL,
+			      false);
 }
 
 static void on_traced_call(void *context, const struct tracee *who, const struct call *call)
@@ -41,7 +44,7 @@ static void on_traced_call(void *context, const struct tracee *who, const struct
 
 	if (!gated)
 		sense_observe(sense, call, programs_of_traced(sense->programs, who->process),
-			      who->mount_namespace, 0, NULL);
+			      who->mount_namespace, NULL, false);
 }
 
 static void on_forked(void *context, pid_t parent, pid_t child)
@@ -66,6 +69,11 @@ static void on_lost(void *context, uint64_t count)
 	audit_lost(((struct sense *)context)->setup.audit, count);
 }
 
+static void on_stopped(void *context)
+{
+	audit_tracer_stopped(((struct sense *)context)->setup.audit);
+}
+
 struct sense *sense_new(void)
 {
 	struct sense *sense = xcalloc(1, sizeof(*sense));
@@ -76,7 +84,8 @@ struct sense *sense_new(void)
 					    .executed = on_executed,
 					    .exited = on_exited,
 					    .called = on_traced_call,
-					    .lost = on_lost };
+					    .lost = on_lost,
+					    .stopped = on_stopped };
 	return sense;
 }
 
@@ -102,8 +111,7 @@ void sense_finish(struct sense *sense)
 	if (sense->setup.tracer)
 		tracer_sync(sense->setup.tracer);
 	for (uint64_t left = sense->lane ? lane_finish(sense->lane) : 0; left > 0; left--)
-		audit_blind_spot(sense->setup.audit,
-				 "calls whose process was killed as it reported them");
+		audit_blind_spot(sense->setup.audit, KILLED_WHILE_REPORTING);
 	repositories_inspect(sense->repositories, sense->setup.audit);
 	agent_settings_inspect(sense->agent_settings, sense->setup.audit);
 }

@@ -3,6 +3,19 @@
 #include <string.h>
 #include <sys/un.h>
 
+#include "supervisor/net/endpoint.h"
+#include "supervisor/net/families.h"
+
+void socket_call_log_unread(const struct plan *plan, struct audit *audit, program_id program)
+{
+	audit_access(audit, &(struct access){ .op = OP_CONNECT,
+					      .target = "@unreadable-address",
+					      .judgement = { .verdict = VERDICT_DENIED,
+							     .level = LEVEL_NOTICE,
+							     .rule = plan->net.mode_rule },
+					      .program = program });
+}
+
 /* Returns the -errno to refuse the call with, or 0. */
 static int observe_unix(const struct scene *scene, struct abstract_sockets *abstract)
 {
@@ -34,6 +47,10 @@ static int observe_unix(const struct scene *scene, struct abstract_sockets *abst
 		files_will_change(scene->files, answer.walk.path, false);
 	if (binds)
 		return 0;
+	if (scene->caller && (answer.outcome == WALK_UNKNOWN || answer.outcome == WALK_UNREAD)) {
+		socket_call_log_unread(scene->plan, scene->audit, scene->program);
+		return -EACCES;
+	}
 	/* A socket that is hidden fails by itself, and should say no more than that it is missing.
 	 */
 	return answer.access.judgement.verdict == VERDICT_DENIED &&
@@ -42,13 +59,27 @@ static int observe_unix(const struct scene *scene, struct abstract_sockets *abst
 		       : 0;
 }
 
+/* An IPv4 datagram socket sends to an AF_UNSPEC address as if it were AF_INET. */
+static bool sends_to_unspecified_ipv4(const struct scene *scene)
+{
+	const struct call *call = scene->call;
+
+	if (call->address.ss_family != AF_UNSPEC || call->kind < KIND_SENDTO || !scene->caller)
+		return false;
+
+	AUTO_CLOSE int fd = trap_borrow_fd(scene->caller, call->socket);
+
+	return socket_get(fd, SOL_SOCKET, SO_DOMAIN) == AF_INET &&
+	       socket_get(fd, SOL_SOCKET, SO_TYPE) != SOCK_STREAM;
+}
+
 int socket_call_observe(const struct scene *scene, struct net *net,
 			struct abstract_sockets *abstract, const struct trap *trap)
 {
 	const struct call *call = scene->call;
 	sa_family_t family = call->address.ss_family;
 
-	if (family == AF_INET || family == AF_INET6) {
+	if (family == AF_INET || family == AF_INET6 || sends_to_unspecified_ipv4(scene)) {
 		struct net_call internet = { .kind = call->kind == KIND_CONNECT ? NET_CALL_CONNECT
 						     : call->kind == KIND_BIND	? NET_CALL_BIND
 										: NET_CALL_SEND,
@@ -57,12 +88,17 @@ int socket_call_observe(const struct scene *scene, struct net *net,
 					     .address = call->address,
 					     .trap = trap };
 
+		internet.address.ss_family = family ?: AF_INET;
 		net_handle(net, &internet);
 		return 0;
 	}
 
 	int refusal = family == AF_UNIX ? observe_unix(scene, abstract) : 0;
 
+	/* The socket itself may have been made outside, and passed in. */
+	if (call->kind != KIND_BIND && scene->caller &&
+	    !family_admit(&scene->plan->net, scene->audit, family, scene->program))
+		refusal = -EACCES;
 	if (trap && refusal)
 		trap_return(trap, refusal);
 	else if (trap)

@@ -8,3 +8,6 @@
  * can change the address after we have read it. Returns the gate's -errno, or 0. */
 int socket_call_observe(const struct scene *scene, struct net *net,
 			struct abstract_sockets *abstract, const struct trap *trap);
+
+/* Logs the refusal of a call whose address could not be read, or not followed to its end. */
+void socket_call_log_unread(const struct plan *plan, struct audit *audit, program_id program);

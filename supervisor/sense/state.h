@@ -11,6 +11,7 @@
 #include "supervisor/sense/syscalls.h"
 
 #define KNOWN_NUMBERS 512
+#define KILLED_WHILE_REPORTING "calls whose process was killed as it reported them"
 
 struct sense {
 	struct sense_setup setup;
@@ -32,7 +33,7 @@ struct sense {
 				       [KNOWN_NUMBERS]; /* by width and number, as we meet them */
 };
 
-/* Where every sensor's calls end up. trap is the call's own, if it waits for an answer, and thread
- * is the caller if it is stopped. Returns as socket_call_observe() does. */
+/* Where every sensor's calls end up. trap is set if the caller is stopped, and is answered if
+ * `answers` says so. Returns as socket_call_observe() does. */
 int sense_observe(struct sense *sense, const struct call *call, program_id program,
-		  uint32_t namespace, pid_t thread, const struct trap *trap);
+		  uint32_t namespace, const struct trap *trap, bool answers);

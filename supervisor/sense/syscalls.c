@@ -24,7 +24,7 @@ struct syscall_meaning syscall_by_name(const char *name)
 	for (const struct context_row *row = context_rows; name && row->name; row++)
 		if (strcmp(row->name, name) == 0)
 			return (struct syscall_meaning){ .context = row };
-	return (struct syscall_meaning){ 0 };
+	return (struct syscall_meaning){ .makes_socket = name && strcmp(name, "socket") == 0 };
 }
 
 struct syscall_meaning syscall_by_number(uint32_t architecture, int number)

@@ -1,6 +1,7 @@
 /* The rows of bpf/calls.h as a table, and the calls that change what a path means. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "bpf/calls.h"
@@ -30,6 +31,7 @@ extern const struct context_row context_rows[];
 struct syscall_meaning {
 	const struct syscall_row *call;
 	const struct context_row *context;
+	bool makes_socket;
 };
 
 struct syscall_meaning syscall_by_name(const char *name);

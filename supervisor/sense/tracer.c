@@ -157,7 +157,7 @@ static void disconnect(struct tracer *tracer)
 static void give_up(struct tracer *tracer)
 {
 	disconnect(tracer);
-	tracer->sink->lost(tracer->sink->context, 1);
+	tracer->sink->stopped(tracer->sink->context);
 }
 
 static void on_readable(evutil_socket_t fd, short what, void *tracer)

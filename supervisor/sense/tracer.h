@@ -24,7 +24,8 @@ struct tracer_sink {
 			 const char *arguments, size_t size);
 	void (*exited)(void *context, pid_t process); /* its last thread has; may repeat */
 	void (*called)(void *context, const struct tracee *who, const struct call *call);
-	void (*lost)(void *context, uint64_t count); /* also, with 1, if limen-trace dies */
+	void (*lost)(void *context, uint64_t count);
+	void (*stopped)(void *context); /* limen-trace has died or hung: nothing follows */
 };
 
 /* Whether the helper at this path is there and can get its capabilities. Starts nothing. On

@@ -245,9 +245,9 @@ $parent exited"
 	same "$(($(grep -c missing- "$LOG") + lost))" 300001 # and the exit
 }
 
-@test "the death of limen-trace counts as a loss" {
+@test "the death of limen-trace is told apart from a lost event" {
 	start_tracing
 	kill -KILL "$TRACER"
 	stop_tracing
-	same "$(tail -1 "$LOG")" "0 calls, 1 lost"
+	same "$(tail -2 "$LOG")" $'stopped\n0 calls, 0 lost'
 }

@@ -96,6 +96,12 @@ static void lost(void *context, uint64_t count)
 	((struct totals *)context)->lost += count;
 }
 
+static void stopped(void *context)
+{
+	(void)context;
+	puts("stopped");
+}
+
 static void write_map(const char *name, unsigned id)
 {
 	AUTO_CLOSE int fd = open(name, O_WRONLY | O_CLOEXEC);
@@ -141,7 +147,7 @@ int main(int argc, char **argv)
 
 	bool offer = strcmp(argv[2], "offer") == 0, stall = strcmp(argv[2], "stall") == 0;
 	struct totals totals = { .quiet = stall || strcmp(argv[2], "count") == 0 };
-	struct tracer_sink sink = { &totals, forked, executed, exited, called, lost };
+	struct tracer_sink sink = { &totals, forked, executed, exited, called, lost, stopped };
 	struct event_base *base = event_base_new();
 	struct tracer *tracer = NULL;
 	struct error err = { 0 };
