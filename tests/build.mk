@@ -20,6 +20,14 @@ $(B)/unit/%: $(B)/obj/sanitized/tests/unit/%.o $(B)/obj/libsanitized.a
 	@mkdir -p $(@D)
 	$(LINK) $(SANITIZE) -o $@ $^ $(LIBRARIES) -lcmocka
 
+# gcc's shared UBSan ignores log_path when ASan is loaded too. clang links both statically anyway.
+STATIC_SANITIZERS = $(if $(findstring clang,$(shell $(CC) --version)),,-static-libasan -static-libubsan)
+
+$(B)/sanitized/limen: $(addprefix $(B)/obj/sanitized/,supervisor/cli/main.o tests/sanitizer_options.o) \
+		$(B)/obj/libsanitized.a
+	@mkdir -p $(@D)
+	$(LINK) $(SANITIZE) $(STATIC_SANITIZERS) -o $@ $^ $(LIBRARIES)
+
 $(B)/probes/%: $(B)/obj/tests/probes/%.o
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $< -pthread

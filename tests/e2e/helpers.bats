@@ -30,3 +30,12 @@ outcome() {
 		same "$(outcome 'exit 125' "$check")" "not ok"
 	done
 }
+
+@test "a skipped test fails the suite in CI, and only there" {
+	tally=(awk -f "$BATS_TEST_DIRNAME/../tally.awk")
+	CI=true run -0 "${tally[@]}" <<<'ok 1 a'
+	run -1 "${tally[@]}" <<<$'ok 1 a\nnot ok 2 b'
+	run -0 "${tally[@]}" <<<$'ok 1 a\nok 2 b # skip no jq'
+	CI=true run -1 "${tally[@]}" <<<$'ok 1 a\nok 2 b # skip no jq'
+	contains "$output" "1 passed, 0 failed, 1 skipped"
+}
