@@ -1,0 +1,54 @@
+#!/usr/bin/env bats
+# What has been released keeps working. tests/fixtures/interface-VERSION.txt is what ./interface
+# printed for that release; the other fixtures there are files that it stored.
+
+# bats file_tags=only:user
+load helpers
+
+FIXTURES=$BATS_TEST_DIRNAME/../fixtures
+STATE=$HOME/.local/state/limen
+
+@test "every released subcommand, option, directive, module, status and JSON field still exists" {
+	"$BATS_TEST_DIRNAME/interface" >"$BATS_TEST_TMPDIR/now" 3>&-
+	for released in "$FIXTURES"/interface-*.txt; do
+		(($(wc -l <"$released") > 1000))
+		same "$(grep -vxFf "$BATS_TEST_TMPDIR/now" "$released")" ""
+	done
+}
+
+@test "released records open whole" {
+	for record in "$FIXTURES"/{record-format-1,hermetic-record-1}.jsonl; do
+		contains "$(limen verify "$record")" "intact: all $(wc -l <"$record") lines"
+		limen report --all --format json "$record" >report.json
+		same "$(jq '.runs[0].complete' report.json)" true
+		same "$(jq -c '[.accesses[] | [.op, .target, .verdict]] | unique' report.json)" \
+			"$(jq -sc 'map(select(.type == "access") | [.op, .target, .verdict]) | unique' "$record")"
+		same "$(jq '[.accesses[].count] | add' report.json)" "$(jq -s '
+			reduce .[] as $line ({}; if $line.type == "access" then .["\($line.id)"] = 1
+				elif $line.type == "count" then .["\($line.access)"] = $line.count else . end)
+			| add' "$record")"
+	done
+}
+
+@test "a released approval still covers its grant, and no other" {
+	mkdir -p .limen ~/{wiki,other} "$STATE/.approvals"
+	echo WIKI >~/wiki/page
+	echo 'ro ~/wiki' >.limen/config
+	run -125 limen true
+	cp "$FIXTURES/approval-1.json" "$STATE/.approvals/$(printf %s "$PWD" | sha256sum | cut -d' ' -f1).json"
+	same "$(limen cat ~/wiki/page)" WIKI
+	echo 'ro ~/other' >>.limen/config
+	run -125 limen true
+}
+
+@test "released held changes are listed and land whole" {
+	mkdir -p "$STATE/.changes"
+	cp -r "$FIXTURES/changes-1" "$STATE/.changes/20261225-150756-a1b2"
+	echo old | tee edited removed >secret
+	run -0 limen changes 20261225 --summary
+	for name in added edited removed; do
+		contains "$output" $name
+	done
+	limen apply 20261225 --force
+	same "$(grep -r '' . | sort)" $'./added:new\n./edited:new\n./secret:old'
+}
