@@ -1,19 +1,14 @@
 #include "policy/base/blank.h"
 
-#include <string.h>
-
-/* Shorter values, such as "1" or "true", are no secrets and would match everywhere. */
-#define SHORTEST_VALUE 6
-
 static void mark(const char *word, const char *value, bool cut, bool *secret)
 {
 	size_t length = strlen(word), size = strlen(value);
 
-	if (size < SHORTEST_VALUE)
+	if (size < BLANK_SHORTEST)
 		return;
-	for (const char *at = word; (at = strstr(at, value)); at += size)
+	for (const char *at = word; (at = strcasestr(at, value)); at += size)
 		memset(secret + (at - word), true, size);
-	for (size_t tail = length < size ? length : size; cut && tail >= SHORTEST_VALUE; tail--)
+	for (size_t tail = length < size ? length : size; cut && tail >= BLANK_SHORTEST; tail--)
 		if (memcmp(word + length - tail, value, tail) == 0)
 			memset(secret + length - tail, true, tail);
 }
@@ -30,7 +25,7 @@ void blank_out(char *word, const struct strings *values, bool cut)
 		if (!secret[i])
 			*end++ = word[i];
 		else if (!secret[i + 1])
-			end = mempcpy(end, "***", 3);
+			end = mempcpy(end, BLANK_MARK, strlen(BLANK_MARK));
 	}
 	*end = '\0';
 }

@@ -82,11 +82,15 @@ static int compare(const struct record *first, const struct record *second, bool
 	size_t differences = print_side(&before, &after, json);
 
 	differences += print_side(&after, &before, json);
+
+	bool complete = record_is_complete(first) && record_is_complete(second);
+
 	if (json)
 		puts("}");
 	else if (differences == 0)
-		puts("The two runs made the same accesses.");
-	return differences ? EXIT_FINDING : 0;
+		puts(complete ? "The two runs made the same accesses."
+			      : "No difference is recorded, but an audit is incomplete.");
+	return differences || !complete ? EXIT_FINDING : 0;
 }
 
 int command_diff(int argc, char **argv, struct error *err)
@@ -102,11 +106,12 @@ int command_diff(int argc, char **argv, struct error *err)
 	};
 	const struct usage usage = {
 		.synopsis = "diff RUN RUN",
-		.about = "Lists the accesses that one run made and the other did not, and exits 1 "
-			 "if there\n"
-			 "are any. Process ids, temporary names and where the project and the home "
-			 "are make\n"
-			 "no difference.",
+		.about =
+			"Lists the accesses that one run made and the other did not, and exits 1 "
+			"if there\n"
+			"are any or an audit is incomplete. Process ids, temporary names and where "
+			"the\n"
+			"project and the home are make no difference.",
 		.flags = flags,
 		.min_runs = 2,
 		.max_runs = 2,

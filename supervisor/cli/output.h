@@ -3,15 +3,18 @@
 
 #include "policy/base/alloc.h"
 #include "policy/base/error.h"
+#include "supervisor/record/destination.h"
 
 struct output {
 	FILE *stream;
 	const char *path;
+	struct destination destination;
 	char *draft;
 };
 
 /* path may be NULL or "-". It must not be one of inputs. A file is replaced only by
- * output_commit(), and a link there is not followed, since the sandbox may have planted it. */
+ * output_commit(), and neither a link nor a named pipe there is opened, since the sandbox may have
+ * planted it. */
 MUST_CHECK int output_open(struct output *output, const char *path, const struct strings *inputs,
 			   struct error *err);
 MUST_CHECK int output_commit(struct output *output, struct error *err);

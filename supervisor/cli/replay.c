@@ -10,6 +10,7 @@
 #include "supervisor/cli/output.h"
 #include "supervisor/repeat/compare.h"
 #include "supervisor/repeat/restore.h"
+#include "supervisor/report/words.h"
 #include "supervisor/run/run.h"
 
 struct replay {
@@ -28,15 +29,15 @@ static void replay_clear(struct replay *replay)
 	plan_free(replay->plan);
 }
 
-/* No sandbox can write to the store. */
+/* No sandbox can write to the store, but one can leave a link into it, so only the name counts. */
 static bool is_in_store(const char *path)
 {
 	AUTO_FREE char *home = dirs_home();
 	AUTO_FREE char *named = dirs_path(DIR_STATE, home ?: "/", STATE_RUNS);
 	AUTO_FREE char *store = realpath(named, NULL);
-	AUTO_FREE char *file = realpath(path, NULL);
+	AUTO_FREE char *folder = path[0] == '/' ? path_parent(path) : xstrdup("");
 
-	return store && file && path_within(file, store);
+	return store && (strcmp(folder, named) == 0 || strcmp(folder, store) == 0);
 }
 
 static int restore(struct replay *replay, struct error *err)
@@ -51,7 +52,8 @@ static int restore(struct replay *replay, struct error *err)
 
 	const struct record *before = replay->before;
 
-	replay->trusted = is_in_store(path);
+	words_warn_of_gaps(before);
+	replay->trusted = is_in_store(path) && !record_is_altered(before);
 	if (!before->ended)
 		return fail(err, ENODATA, "the run %s %s, so there is nothing to compare with",
 			    before->id, before->running ? "is still going" : "was cut short");
@@ -178,6 +180,12 @@ static int run_again(struct replay *replay, struct error *err)
 	return r ?: record_load(record.path, RECORD_EVERYTHING, &replay->after, err);
 }
 
+static int judge_altered(void)
+{
+	puts("not known: the record is not as limen wrote it, so matching it proves nothing");
+	return EXIT_FINDING;
+}
+
 static int judge_policy(const struct record *before, const struct record *after)
 {
 	size_t differences = compare_denials(before, after, stdout);
@@ -185,6 +193,8 @@ static int judge_policy(const struct record *before, const struct record *after)
 
 	if (differences + compare_status(before, after, stdout))
 		return EXIT_FINDING;
+	if (record_is_altered(before))
+		return judge_altered();
 	if (doubt) {
 		printf("the job did too little to prove anything: %s.\nIf it found its work done, "
 		       "replay it in a clean checkout.\n",
@@ -217,6 +227,8 @@ static int judge_repeat(const struct record *before, const struct record *after)
 			"the home's path differs for that alone\n",
 			project);
 	}
+	if (!differences && record_is_altered(before))
+		return judge_altered();
 	if (!differences)
 		puts("same");
 	return differences ? EXIT_FINDING : 0;

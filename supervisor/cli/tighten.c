@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "policy/base/blank.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/dirs.h"
@@ -35,15 +36,36 @@ static bool warn_about(const struct record *record)
 	return record_is_complete(record);
 }
 
+/* The project is granted as a whole, and each sandbox has its own temporary folders. Elsewhere a
+ * rule needs the real name. */
+static bool lacks_its_name(const struct record *record, const struct record_access *access)
+{
+	const char *below = path_below(access->target, record->project)
+				    ?: path_below(access->target, record->home);
+
+	if (access->verdict == VERDICT_ALLOWED &&
+	    (text_starts_with(record_rule(record, access->rule)->text, "cwd ") ||
+	     sighting_is_temporary(&(struct sighting){ record, access })))
+		return false;
+	return is_blanked(below ?: access->target);
+}
+
+/* Returns 1 if a use had to be left out. */
 static int add_record(struct draft *draft, const struct record *record, struct error *err)
 {
+	const char *unnamed = NULL;
+
 	if (strcmp(record->sensor, "off") == 0)
 		return fail(err, EINVAL, "%s was not traced, so there is nothing to learn from it",
 			    record->id);
 	if (!tighten_add_run(draft, json_object_get(record->header, "policy")))
 		return fail(err, EBADMSG, "the policy in the record '%s' is missing or damaged",
 			    record->path);
-	VEC_EACH(access, &record->accesses)
+	VEC_EACH(access, &record->accesses) {
+		if (lacks_its_name(record, access)) {
+			unnamed = access->verdict == VERDICT_ALLOWED ? access->target : unnamed;
+			continue;
+		}
 		tighten_add_use(
 			draft,
 			&(struct use){ .target = access->target,
@@ -55,7 +77,37 @@ static int add_record(struct draft *draft, const struct record *record, struct e
 				       .directory = access->directory,
 				       .link = access->link,
 				       .exe = record_program(record, access->program)->exe });
-	return 0;
+	}
+	if (!unnamed)
+		return 0;
+
+	AUTO_FREE char *shown = words_target(record, unnamed);
+
+	fprintf(stderr,
+		"limen: names such as %s held a variable's value, which records leave out; add "
+		"their rules yourself\n",
+		shown);
+	return 1;
+}
+
+/* A recorded rule that lost a part of its operand would be read as a pattern. Returns whether there
+ * was one. */
+static bool disarm_blanked_rules(char **policy)
+{
+	AUTO_FREE char *draft = *policy;
+	size_t size;
+	FILE *out = must_alloc(open_memstream(policy, &size));
+
+	for (const char *next = draft; *next;) {
+		AUTO_FREE char *line = xstrndup(next, strcspn(next, "\n") + 1);
+
+		if (line[0] != '#' && is_blanked(line))
+			fputs("# Fill in the variable's value: ", out);
+		fputs(line, out);
+		next += strlen(line);
+	}
+	fclose(out);
+	return size != strlen(draft);
 }
 
 /* `-o .limen/config` is the usual place, and a new project has no such folder yet. */
@@ -107,17 +159,19 @@ static int tighten_records(const struct request *request, const struct strings *
 		r = add_record(draft, *record, err);
 		if (r < 0)
 			return r;
-		complete = warn_about(*record) && complete;
+		complete = warn_about(*record) && complete && r == 0;
 	}
+	r = tighten_finish(draft, request->add_denied, &policy, &account, err);
+	if (r < 0)
+		return r;
+	complete = !disarm_blanked_rules(&policy) && complete;
 	if (!complete && request->file && stat(request->file, &file) == 0 && S_ISREG(file.st_mode))
 		return fail(
 			err, EEXIST,
 			"'%s' is not overwritten from an incomplete audit; run the job again, or "
 			"leave out -o to see a draft",
 			request->file);
-	r = tighten_finish(draft, request->add_denied, &policy, &account, err);
-	if (r == 0)
-		r = write_policy(request, paths, policy, complete, err);
+	r = write_policy(request, paths, policy, complete, err);
 	if (r < 0)
 		return r;
 	fputs(account, stderr);

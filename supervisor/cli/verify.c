@@ -22,10 +22,12 @@ static int print_verdict(const struct record *record, const struct chain *chain)
 		       "removed\n",
 		       id, chain->sealed + 1, chain->broken);
 		if (chain->seals == 0)
-			puts("A copy that converts line ends or reformats the JSON does this too.");
+			puts("A copy that reformats the JSON does this too.");
 		return EXIT_FINDING;
 	}
-	if (whole)
+	if (whole && chain->converted)
+		printf("%s: converted: the text is as it was sealed, but not its line ends\n", id);
+	else if (whole)
 		printf("%s: intact: all %zu lines are sealed\n", id, chain->lines);
 	else if (record->running)
 		printf("%s: intact up to line %zu; the run is still going\n", id, chain->sealed);
@@ -39,7 +41,7 @@ static int print_verdict(const struct record *record, const struct chain *chain)
 	if (chain->seals)
 		printf("Last seal: %s\n", chain->digest);
 	puts(WHAT_IT_PROVES);
-	return whole || record->running ? 0 : EXIT_FINDING;
+	return (whole && !chain->converted) || record->running ? 0 : EXIT_FINDING;
 }
 
 int command_verify(int argc, char **argv, struct error *err)
@@ -60,8 +62,9 @@ int command_verify(int argc, char **argv, struct error *err)
 	if (r <= 0)
 		return r;
 	r = store_find(selection_run(&selection), selection.project, &path, err);
-	if (r == 0 && stat(path, &file) == 0 && S_ISFIFO(file.st_mode))
-		return fail(err, ESPIPE, "'%s' is a pipe; save the record to a file first", path);
+	if (r == 0 && stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+		return fail(err, ESPIPE, "'%s' is not a regular file; save the record to one first",
+			    path);
 	if (r == 0)
 		r = record_load(path, RECORD_HEADER, &record, err);
 	if (r == 0)

@@ -10,12 +10,23 @@
 #include "supervisor/record/writer.h"
 
 #define BATCH_BYTES (256 << 10)
+#define RECORD_LIMIT_MIB 512
+
+/* The size at which each level stops being recorded. No flood can take the room of a worse level,
+ * and what is left after alerts holds the last counts and the end. */
+static const uint64_t room_mib[LEVEL_COUNT] = {
+	[LEVEL_NONE] = RECORD_LIMIT_MIB - 64,
+	[LEVEL_ROUTINE] = RECORD_LIMIT_MIB - 64,
+	[LEVEL_NOTICE] = RECORD_LIMIT_MIB - 48,
+	[LEVEL_ALERT] = RECORD_LIMIT_MIB - 24,
+};
 
 static const struct timeval flush_delay = { .tv_usec = 100000 };
 
 struct exe {
 	UT_hash_handle hh;
 	uint32_t number;
+	program_id shared; /* by all that run it once the record is full */
 	char path[];
 };
 
@@ -27,6 +38,7 @@ struct blind_spot {
 struct audit {
 	const struct plan *plan;
 	struct writer *writer;
+	struct strings secrets; /* the values to keep out of names */
 	struct event *timer;
 	uint64_t started_ns;
 	bool flush_is_due, noteworthy;
@@ -43,7 +55,19 @@ struct audit {
 
 	VEC(struct blind_spot) blind_spots;
 	uint64_t lost, lost_written;
+	uint64_t left_out[LEVEL_COUNT];
 };
+
+static bool has_room(const struct audit *audit, enum level level)
+{
+	return writer_size(audit->writer) < room_mib[level] << 20;
+}
+
+static void write_line(struct audit *audit, json_t *line)
+{
+	redact_line(line, &audit->secrets);
+	writer_line(audit->writer, line);
+}
 
 static json_int_t elapsed_ms(const struct audit *audit)
 {
@@ -60,6 +84,18 @@ static void write_count(struct audit *audit, struct tally *tally)
 	tally->changed = false;
 }
 
+static void write_left_out(struct audit *audit)
+{
+	const uint64_t *count = audit->left_out;
+	uint64_t others = count[LEVEL_NONE] + count[LEVEL_ROUTINE];
+
+	writer_line(audit->writer,
+		    json_pack("{ss sI sI sI sI}", "type", "full", "limit",
+			      (json_int_t)RECORD_LIMIT_MIB << 20, "alerts",
+			      (json_int_t)count[LEVEL_ALERT], "notices",
+			      (json_int_t)count[LEVEL_NOTICE], "others", (json_int_t)others));
+}
+
 static void write_counters(struct audit *audit)
 {
 	VEC_EACH(hash, &audit->changed)
@@ -67,20 +103,23 @@ static void write_counters(struct audit *audit)
 	audit->changed.count = 0;
 	VEC_EACH(spot, &audit->blind_spots) {
 		if (spot->count != spot->written)
-			writer_line(audit->writer,
-				    json_pack("{ss ss sI}", "type", "blind", "what", spot->what,
-					      "count", (json_int_t)spot->count));
+			write_line(audit, json_pack("{ss ss sI}", "type", "blind", "what",
+						    spot->what, "count", (json_int_t)spot->count));
 		spot->written = spot->count;
 	}
 	if (audit->lost != audit->lost_written)
 		writer_line(audit->writer,
 			    json_pack("{ss sI}", "type", "lost", "count", (json_int_t)audit->lost));
+	if (audit->lost != audit->lost_written && !has_room(audit, LEVEL_NONE))
+		write_left_out(audit);
 	audit->lost_written = audit->lost;
 }
 
+/* In a full record the counts wait for the end, or they alone would make it grow for ever. */
 static int flush(struct audit *audit)
 {
-	write_counters(audit);
+	if (has_room(audit, LEVEL_NONE))
+		write_counters(audit);
 	return writer_flush(audit->writer);
 }
 
@@ -102,10 +141,33 @@ static void flush_soon(struct audit *audit)
 		audit->flush_is_due = evtimer_add(audit->timer, &flush_delay) == 0;
 }
 
+/* Whether an event of this level gets a line. If not it is counted, and the first is told at once.
+ */
+static bool admit(struct audit *audit, enum level level)
+{
+	if (has_room(audit, level))
+		return true;
+	audit->lost++;
+	audit->noteworthy = true;
+	if (audit->left_out[level]++ == 0) {
+		write_counters(audit);
+		writer_flush(audit->writer);
+	}
+	return false;
+}
+
+static void append(struct audit *audit, json_t *line)
+{
+	write_line(audit, line);
+	flush_soon(audit);
+}
+
 void audit_append(struct audit *audit, json_t *line)
 {
-	writer_line(audit->writer, line);
-	flush_soon(audit);
+	if (admit(audit, LEVEL_NONE))
+		append(audit, line);
+	else
+		json_decref(line);
 }
 
 static json_t *header_line(const struct plan *plan, const struct new_record *record,
@@ -137,7 +199,11 @@ int audit_start(struct event_base *base, const struct plan *plan, const struct n
 	audit->started_ns = clock_ns(CLOCK_MONOTONIC);
 	memcpy(&audit->seed, (const void *)getauxval(AT_RANDOM), sizeof(audit->seed));
 	VEC_PUSH(&audit->programs, NULL);
-	writer_line(audit->writer, header_line(plan, record, sensor));
+
+	json_t *header = header_line(plan, record, sensor);
+
+	redact_choose(plan, json_object_get(header, "policy"), &audit->secrets);
+	write_line(audit, header);
 
 	int r = flush(audit);
 
@@ -165,17 +231,32 @@ static struct exe *intern_exe(struct audit *audit, const char *path)
 	return exe;
 }
 
-program_id audit_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
-			 const char *arguments, size_t size)
+static program_id add_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
+			      const char *arguments, size_t size)
 {
 	program_id id = (program_id)audit->programs.count;
 
 	VEC_PUSH(&audit->programs, intern_exe(audit, exe));
-	audit_append(audit, json_pack("{ss sI sI si sI so so}", "type", "program", "id",
-				      (json_int_t)id, "parent", (json_int_t)parent, "pid", pid,
-				      "ms", elapsed_ms(audit), "exe", json_from_bytes(exe), "argv",
-				      redact_words(arguments, size, &audit->plan->passed)));
+	append(audit, json_pack("{ss sI sI si sI so so}", "type", "program", "id", (json_int_t)id,
+				"parent", (json_int_t)parent, "pid", pid, "ms", elapsed_ms(audit),
+				"exe", json_from_bytes(exe), "argv",
+				redact_words(arguments, size, &audit->plan->passed)));
 	return id;
+}
+
+program_id audit_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
+			 const char *arguments, size_t size)
+{
+	struct exe *known;
+
+	if (admit(audit, LEVEL_NONE))
+		return add_program(audit, parent, pid, exe, arguments, size);
+	HASH_FIND(hh, audit->exes, exe, strlen(exe), known);
+	if ((!known || !known->shared) && has_room(audit, LEVEL_NOTICE)) {
+		known = intern_exe(audit, exe);
+		known->shared = add_program(audit, 0, 0, exe, "", 0);
+	}
+	return known ? known->shared : 0;
 }
 
 static const struct exe *exe_of(const struct audit *audit, program_id program)
@@ -194,6 +275,8 @@ static void write_access(struct audit *audit, const struct access *access, uint6
 {
 	const struct judgement *judgement = &access->judgement;
 	struct writer *writer = audit->writer;
+	AUTO_FREE char *target = redact_name(access->target, &audit->secrets);
+	AUTO_FREE char *reason = redact_name(judgement->reason ?: "", &audit->secrets);
 
 	writer_text(writer, "{\"type\":\"access\",\"id\":");
 	writer_number(writer, id);
@@ -204,7 +287,7 @@ static void write_access(struct audit *audit, const struct access *access, uint6
 	writer_text(writer, ",\"op\":\"");
 	writer_text(writer, op_names[access->op]);
 	writer_text(writer, "\",\"target\":");
-	writer_string(writer, access->target);
+	writer_string(writer, target ?: access->target);
 	writer_text(writer, ",\"verdict\":\"");
 	writer_text(writer, verdict_names[judgement->verdict]);
 	writer_text(writer, "\",\"level\":\"");
@@ -213,7 +296,7 @@ static void write_access(struct audit *audit, const struct access *access, uint6
 	writer_number(writer, judgement->rule);
 	if (judgement->reason) {
 		writer_text(writer, ",\"reason\":");
-		writer_string(writer, judgement->reason);
+		writer_string(writer, reason ?: judgement->reason);
 	}
 	if (access->traits & TRAIT_CREATED)
 		writer_text(writer, ",\"created\":true");
@@ -273,13 +356,17 @@ void audit_observe(struct audit *audit, void (*observer)(void *, const struct ac
 void audit_access(struct audit *audit, const struct access *access)
 {
 	enum level level = access->judgement.level;
+	uint64_t hash = hash_access(audit, access);
+	bool is_counted = audit->tallies.used < MOST_TALLIES && tallies_has(&audit->tallies, hash);
 
+	if (!is_counted && !admit(audit, level))
+		return;
 	if (audit->observer)
 		audit->observer(audit->context, access);
 	if (audit->tallies.used >= MOST_TALLIES)
 		retire_tallies(audit);
 
-	struct tally *tally = tallies_get(&audit->tallies, hash_access(audit, access));
+	struct tally *tally = tallies_get(&audit->tallies, hash);
 
 	if (++tally->count > 1)
 		return count_repeat(audit, tally, level);
@@ -326,7 +413,7 @@ void audit_lost(struct audit *audit, uint64_t count)
 /* Also counts as one lost event, for readers that know no such line. */
 void audit_tracer_stopped(struct audit *audit)
 {
-	audit_append(audit, json_pack("{ss sI}", "type", "untraced", "ms", elapsed_ms(audit)));
+	append(audit, json_pack("{ss sI}", "type", "untraced", "ms", elapsed_ms(audit)));
 	audit_lost(audit, 1);
 }
 
@@ -354,6 +441,7 @@ void audit_free(struct audit *audit)
 		return;
 	tallies_clear(&audit->tallies);
 	TABLE_CLEAR(audit->exes, free);
+	strings_clear(&audit->secrets);
 	free(audit->programs.items);
 	free(audit->changed.items);
 	free(audit->blind_spots.items);

@@ -1,5 +1,6 @@
 /* The audit of a run in progress: judged accesses go in, and the record comes out. Repeats are
- * counted. Nothing here fails: a record that cannot be written makes the audit incomplete. */
+ * counted. Nothing here fails: a record that cannot be written makes the audit incomplete, and so
+ * does one that reaches its limit. Whatever is kept in memory has a line, so that bounds it too. */
 #pragma once
 
 #include <event2/event.h>
@@ -41,7 +42,8 @@ MUST_CHECK int audit_start(struct event_base *base, const struct plan *plan,
 			   const struct new_record *record, enum sensor sensor, struct audit **ret,
 			   struct error *err);
 
-/* Numbers a program that has just started. arguments holds size bytes of NUL-terminated words. */
+/* Numbers a program that has just started. arguments holds size bytes of NUL-terminated words.
+ * In a full record, programs share their executable's number, and in the end are 0. */
 program_id audit_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
 			 const char *arguments, size_t size);
 
@@ -50,7 +52,7 @@ const char *audit_exe(const struct audit *audit, program_id program);
 
 void audit_access(struct audit *audit, const struct access *access);
 
-/* From now on, observer is told of every access, repeats included. */
+/* From now on, observer is told of every recorded access, repeats included. */
 void audit_observe(struct audit *audit, void (*observer)(void *, const struct access *),
 		   void *context);
 

@@ -9,6 +9,7 @@
 
 #include "policy/base/file.h"
 #include "policy/dirs.h"
+#include "supervisor/record/destination.h"
 
 #define RECORD_FLAGS (O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
@@ -63,7 +64,14 @@ static bool is_replaceable(int fd)
 
 static int create_at(const char *path, struct new_record *record, struct error *err)
 {
-	AUTO_CLOSE int fd = open(path, RECORD_FLAGS, 0600);
+	AUTO(destination_clear) struct destination destination = { 0 };
+	struct stat status;
+	int r = destination_open(path, &destination, err);
+
+	if (r < 0)
+		return r;
+
+	AUTO_CLOSE int fd = open(destination.path, RECORD_FLAGS, 0600);
 
 	if (fd < 0 && errno == ELOOP)
 		return fail(err, ELOOP, "--record %s is a symbolic link; name the file itself",
@@ -78,6 +86,10 @@ static int create_at(const char *path, struct new_record *record, struct error *
 			err, EEXIST,
 			"--record %s exists and is not a record; remove it or choose another name",
 			path);
+	/* The command could write to its own record under the other name. */
+	if (fstat(fd, &status) == 0 && status.st_nlink > 1)
+		return fail(err, EMLINK,
+			    "--record %s has a hard link; remove it or choose another name", path);
 	if (ftruncate(fd, 0) < 0 || fchmod(fd, 0600) < 0)
 		return fail_errno(err, errno, "cannot create the record %s", path);
 	record->fd = take_fd(&fd);

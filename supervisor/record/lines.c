@@ -2,12 +2,30 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "policy/base/alloc.h"
+#include "policy/base/text.h"
+
+/* A pipe or a terminal under any other name may have been planted, to keep us waiting. */
+static bool names_a_descriptor(const char *path)
+{
+	return strcmp(path, "/dev/stdin") == 0 || text_starts_with(path, "/dev/fd/") ||
+	       text_starts_with(path, "/proc/self/fd/");
+}
 
 int lines_open(struct lines *lines, const char *path, struct error *err)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	bool handed = names_a_descriptor(path);
+	struct stat file;
+
+	if (!handed && stat(path, &file) == 0 && !S_ISREG(file.st_mode))
+		return fail(err, EINVAL,
+			    "'%s' is not a regular file; to read a record from a pipe, name "
+			    "/dev/stdin",
+			    path);
+
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (handed ? 0 : O_NONBLOCK));
 
 	if (fd < 0)
 		return fail_errno(err, errno, "cannot open the record '%s'", path);
@@ -73,4 +91,10 @@ bool line_starts_with(const struct line *line, const char *prefix)
 	size_t length = strlen(prefix);
 
 	return line->length >= length && memcmp(line->text, prefix, length) == 0;
+}
+
+void line_skip_byte_order_mark(struct line *line)
+{
+	if (line_starts_with(line, "\xef\xbb\xbf"))
+		*line = (struct line){ line->text + 3, line->length - 3 };
 }

@@ -29,3 +29,4 @@ void lines_close(struct lines *lines);
 MUST_CHECK int lines_next(struct lines *lines, struct line *ret);
 
 bool line_starts_with(const struct line *line, const char *prefix);
+void line_skip_byte_order_mark(struct line *line);

@@ -143,6 +143,15 @@ static bool take_lost(struct record *record, json_t *line)
 	return json_is_integer(json_object_get(line, "count"));
 }
 
+static bool take_full(struct record *record, json_t *line)
+{
+	record->full.limit = number_field(line, "limit");
+	record->full.alerts = number_field(line, "alerts");
+	record->full.notices = number_field(line, "notices");
+	record->full.others = number_field(line, "others");
+	return record->full.limit > 0;
+}
+
 static bool take_end(struct record *record, json_t *line)
 {
 	record->ended = json_is_integer(json_object_get(line, "status"));
@@ -157,6 +166,7 @@ static const struct line_type {
 	{ "untraced", take_untraced }, { "access", take_access },   { "count", take_count },
 	{ "program", take_program },   { "traffic", take_traffic }, { "blind", take_blind_spot },
 	{ "lost", take_lost },	       { "end", take_end },	    { "seal", NULL },
+	{ "full", take_full },
 };
 
 static bool take_line(struct record *record, json_t *line)
@@ -221,7 +231,7 @@ bool record_step(struct record *record)
 	int r = lines_next(&record->lines, &line);
 
 	if (r == 0) {
-		record->running = !record->ended && is_locked(record->lines.fd);
+		record->running = !record->chain.ended && is_locked(record->lines.fd);
 		/* The writer may have finished between the read and the look at its lock. */
 		r = record->running ? 0 : lines_next(&record->lines, &line);
 	}
@@ -229,10 +239,15 @@ bool record_step(struct record *record)
 		bool blank = line.text[0] == '\n' || line_starts_with(&line, "\r\n");
 		bool skipped = blank || (record->depth == RECORD_FINDINGS && skim(record, &line));
 
+		chain_add(&record->chain, line, record->lines.number);
 		if (!skipped && !parse_line(record, &line))
 			note_damage(record, record->lines.number);
 		return true;
 	}
+	if (r < 0)
+		record->chain.lines = record->lines.number + 1;
+	else if (!record->running && line.length)
+		chain_add(&record->chain, line, record->lines.number + 1);
 	/* Half a last line is what a run that was cut off leaves, and is reported as that. */
 	if (r < 0 ||
 	    (!record->running && line.length && !parse_line(record, &line) && record->ended))
@@ -278,7 +293,6 @@ static void take_header(struct record *record)
 
 static int read_header(struct record *record, struct error *err)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct line line;
 	int r = lines_next(&record->lines, &line);
 
@@ -286,8 +300,8 @@ static int read_header(struct record *record, struct error *err)
 		return fail_errno(err, -r, "cannot read the record '%s'", record->path);
 	if (line.length == 0)
 		return fail(err, ENODATA, "the record '%s' is empty", record->path);
-	if (line_starts_with(&line, byte_order_mark))
-		line = (struct line){ line.text + 3, line.length - 3 };
+	chain_add(&record->chain, line, 1);
+	line_skip_byte_order_mark(&line);
 
 	record->header = json_loadb(line.text, line.length, 0, NULL);
 	if (!record->header && line_starts_with(&line, "{\"format\":1,\"")) {

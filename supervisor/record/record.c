@@ -83,6 +83,28 @@ const struct rule *record_rule(const struct record *record, uint32_t index)
 	return index < record->rules.count ? &record->rules.items[index] : &unknown;
 }
 
+bool record_is_altered(const struct record *record)
+{
+	return record->chain.broken ||
+	       (!record->running && record->chain.sealed < record->chain.lines);
+}
+
+static void add_losses(const struct record *record, struct strings *gaps)
+{
+	uint64_t explained =
+		record->full.alerts + record->full.notices + record->full.others + record->untraced;
+	uint64_t lost = record->lost > explained ? record->lost - explained : 0;
+
+	if (record->full.limit)
+		strings_addf(gaps,
+			     "the record reached its limit of %" PRIu64 " MiB; left out: %" PRIu64
+			     " alerts, %" PRIu64 " notices and %" PRIu64 " other events",
+			     record->full.limit >> 20, record->full.alerts, record->full.notices,
+			     record->full.others);
+	if (lost)
+		strings_addf(gaps, "%" PRIu64 " event%s lost", lost, lost == 1 ? " was" : "s were");
+}
+
 void record_gaps(const struct record *record, struct strings *gaps)
 {
 	if (record->format > RECORD_NEWEST_FORMAT)
@@ -96,6 +118,14 @@ void record_gaps(const struct record *record, struct strings *gaps)
 	if (record->damaged > 1)
 		strings_addf(gaps, "%zu lines of the record are damaged, from line %zu",
 			     record->damaged, record->first_damaged);
+	if (record->chain.broken)
+		strings_addf(gaps,
+			     "the record was changed: its hash chain is broken between lines %zu "
+			     "and %zu",
+			     record->chain.sealed + 1, record->chain.broken);
+	else if (record_is_altered(record))
+		strings_addf(gaps, "the record has no seal from line %zu on",
+			     record->chain.sealed + 1);
 	if (record->running)
 		strings_add(gaps, "the run is still going");
 	else if (!record->ended)
@@ -105,11 +135,7 @@ void record_gaps(const struct record *record, struct strings *gaps)
 			     "limen-trace stopped %.1f s into the run, and no file call after that "
 			     "was seen",
 			     (double)record->untraced_ms / 1000);
-
-	uint64_t lost = record->lost - (record->lost && record->untraced);
-
-	if (lost)
-		strings_addf(gaps, "%" PRIu64 " event%s lost", lost, lost == 1 ? " was" : "s were");
+	add_losses(record, gaps);
 	if (strcmp(record->sensor, "off") == 0)
 		strings_add(gaps, "no sensor was watching");
 }

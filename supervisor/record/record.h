@@ -3,7 +3,7 @@
 #pragma once
 
 #include "policy/plan.h"
-#include "supervisor/record/lines.h"
+#include "supervisor/record/chain.h"
 
 #define RECORD_NEWEST_FORMAT 1
 
@@ -61,6 +61,10 @@ struct record {
 	json_t *others;	  /* an array of the lines whose type is none of the above */
 	uint64_t omitted; /* accesses that the depth left out */
 	uint64_t lost;
+	struct {
+		uint64_t limit; /* in bytes; 0 unless the record reached it */
+		uint64_t alerts, notices, others;
+	} full; /* what found no room; `lost` includes it */
 
 	bool ended, running;
 	bool untraced; /* limen-trace stopped early, which is one of `lost` */
@@ -71,6 +75,7 @@ struct record {
 
 	enum record_depth depth;
 	struct lines lines;
+	struct chain chain;
 };
 
 void record_free(struct record *record);
@@ -82,6 +87,9 @@ struct record_access *record_access(const struct record *record, uint32_t id);
 /* Never NULL: an unknown number gives a placeholder, whose id is 0. */
 const struct record_program *record_program(const struct record *record, uint32_t id);
 const struct rule *record_rule(const struct record *record, uint32_t index);
+
+/* Whether it holds anything that its seals do not vouch for. */
+bool record_is_altered(const struct record *record);
 
 /* Adds a sentence for each reason why the audit is incomplete. They are safe to print. */
 void record_gaps(const struct record *record, struct strings *gaps);

@@ -52,6 +52,11 @@ struct tally *tallies_get(struct tallies *tallies, uint64_t hash)
 	return tally;
 }
 
+bool tallies_has(const struct tallies *tallies, uint64_t hash)
+{
+	return tallies->capacity && probe(tallies, hash)->number;
+}
+
 void tallies_clear(struct tallies *tallies)
 {
 	if (tallies->slots)

@@ -8,6 +8,7 @@
 struct writer {
 	int fd, error;
 	off_t size;
+	uint64_t flushed;
 	struct sha256_ctx chain; /* of everything since the last seal began */
 	VEC(char) batch;
 };
@@ -79,6 +80,11 @@ size_t writer_pending(const struct writer *writer)
 	return writer->batch.count;
 }
 
+uint64_t writer_size(const struct writer *writer)
+{
+	return writer->flushed + writer->batch.count;
+}
+
 static void seal(struct writer *writer)
 {
 	char digest[SHA256_HEX_SIZE];
@@ -101,6 +107,7 @@ int writer_flush(struct writer *writer)
 		else if (ftruncate(writer->fd, writer->size) < 0 && errno != EINVAL)
 			writer->error = -errno;
 	}
+	writer->flushed += writer->batch.count;
 	writer->batch.count = 0;
 	return writer->error;
 }

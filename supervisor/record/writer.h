@@ -28,6 +28,9 @@ static inline void writer_text(struct writer *writer, const char *json)
 
 size_t writer_pending(const struct writer *writer);
 
+/* Of all that it has been given, written or not. */
+uint64_t writer_size(const struct writer *writer);
+
 /* Seals the batch and writes it. Returns 0, or the first -errno that any write has met: after
  * one, nothing more is written. */
 int writer_flush(struct writer *writer);

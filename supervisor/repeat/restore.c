@@ -5,13 +5,14 @@
 #include <sys/param.h>
 
 #include "policy/access.h"
+#include "policy/base/blank.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/compile.h"
 #include "supervisor/repeat/alias.h"
 #include "supervisor/repeat/recorded.h"
 
-#define BLANK "=***"
+#define BLANK "=" BLANK_MARK
 
 struct restorer {
 	const struct restore_request *request;
@@ -212,6 +213,13 @@ static int restate(struct restorer *restorer, const struct recorded *recorded,
 		.strength = recorded->strength,
 		.untrusted = !trusted && !is_harmless(recorded->id),
 	};
+
+	if (recorded->id != D_ENV && is_blanked(operand))
+		return fail(restorer->err, ENODATA,
+			    "the rule '%s %s' held a variable's value, which records leave out; "
+			    "give the whole policy with --policy",
+			    directives[recorded->id].name, operand);
+
 	int r = recorded->id == D_ENV && text_ends_with(operand, BLANK)
 			? restate_variable(restorer, recorded, reader, list)
 			: statements_add(list, &reader, 0, recorded->id, operand, operand,
@@ -265,12 +273,17 @@ static int restate_all(struct restorer *restorer)
 	return r;
 }
 
-static void restore_directory(struct restorer *restorer)
+static int restore_directory(struct restorer *restorer)
 {
 	const struct record *record = restorer->request->record;
 	struct policy *policy = restorer->policy;
 	AUTO_FREE char *named = relocate(restorer, record->cwd);
 
+	if (is_blanked(named))
+		return fail(restorer->err, ENODATA,
+			    "the run started in %s, whose name held a variable's value; records "
+			    "leave those out, so it cannot be replayed",
+			    named);
 	free(policy->cwd);
 	policy->cwd = realpath(named, NULL);
 	/* The command is looked for there, and made visible. */
@@ -279,6 +292,7 @@ static void restore_directory(struct restorer *restorer)
 		free(TAKE(policy->cwd));
 	if (!policy->cwd)
 		policy->cwd = xstrdup(policy->project);
+	return 0;
 }
 
 int restore_plan(const struct restore_request *request, struct plan **ret, struct error *err)
@@ -288,10 +302,8 @@ int restore_plan(const struct restore_request *request, struct plan **ret, struc
 
 	r = r ?: load_base(&restorer);
 	r = r ?: restate_all(&restorer);
-	if (r < 0)
-		return r;
-	restore_directory(&restorer);
-	r = plan_compile(restorer.policy, ret, err);
+	r = r ?: restore_directory(&restorer);
+	r = r ?: plan_compile(restorer.policy, ret, err);
 	if (r == 0 && (*ret)->hermetic)
 		alias_project(*ret, request->record->project);
 	return r;

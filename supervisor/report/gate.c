@@ -23,6 +23,14 @@ int gate_prepare(struct gate *gate, const char *fail_on, const char *baseline, c
 			r = record_load(path, RECORD_EVERYTHING, &record, err);
 		if (r < 0)
 			return r;
+		words_warn_of_gaps(record);
+		/* One that lacks something only lets less through. */
+		if (record_is_altered(record)) {
+			record_free(record);
+			return fail(err, EBADMSG,
+				    "the baseline '%s' is not as limen wrote it; record it again",
+				    path);
+		}
 	}
 	*gate = (struct gate){ fail_on ? names[least] : NULL, least, record };
 	return 0;

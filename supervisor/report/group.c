@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/base/blank.h"
 #include "policy/base/path.h"
 
 #define CROWD 4
@@ -53,7 +54,7 @@ static char *folder_remedy(const struct group *group)
 	refusal.target = folder;
 	refusal.missing = false;
 	refusal.directory = true;
-	return targets >= CROWD ? remedy_option(&refusal) : NULL;
+	return targets >= CROWD && !is_blanked(folder) ? remedy_option(&refusal) : NULL;
 }
 
 /* Whether a write to the same target, which its own remedy covers, is among the rows. */
@@ -86,7 +87,8 @@ char *group_remedy(const struct group *group, size_t shown)
 		struct refusal refusal = sighting_refusal(group->rows[i].sightings);
 		AUTO_FREE char *option = remedy_option(&refusal);
 
-		if (!option || is_also_written(group, shown, i) ||
+		if (!option || !sighting_has_remedy(group->rows[i].sightings) ||
+		    is_also_written(group, shown, i) ||
 		    name_index((const char *const *)seen.items, (int)seen.count, option) >= 0)
 			continue;
 		if (seen.count == MOST_OPTIONS) {

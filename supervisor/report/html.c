@@ -96,7 +96,7 @@ static json_t *sighting_json(const struct report *report, const struct row *row,
 {
 	const struct record_access *access = sighting->access;
 	struct refusal refusal = sighting_refusal(sighting);
-	AUTO_FREE char *line = access->verdict == VERDICT_ALLOWED ? NULL : remedy_line(&refusal);
+	AUTO_FREE char *line = sighting_has_remedy(sighting) ? remedy_line(&refusal) : NULL;
 
 	return json_pack("[I I I I I I ss i o o o b b]", (json_int_t)sighting->record->place,
 			 (json_int_t)access->program, (json_int_t)access->rule,

@@ -57,7 +57,7 @@ static json_t *parents(const struct row *row)
 
 static json_t *remedy(const struct row *row)
 {
-	if (row_access(row)->verdict == VERDICT_ALLOWED)
+	if (!sighting_has_remedy(row->sightings))
 		return NULL;
 
 	struct refusal refusal = sighting_refusal(row->sightings);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/base/blank.h"
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 
@@ -153,6 +154,12 @@ bool sighting_is_change(const struct sighting *sighting)
 	       (access->op == OP_WRITE || access->op == OP_DELETE) &&
 	       !path_within(access->target, "/dev") && !path_within(access->target, "/proc") &&
 	       !sighting_is_temporary(sighting);
+}
+
+bool sighting_has_remedy(const struct sighting *sighting)
+{
+	return sighting->access->verdict != VERDICT_ALLOWED &&
+	       !is_blanked(sighting->access->target);
 }
 
 struct refusal sighting_refusal(const struct sighting *sighting)

@@ -59,6 +59,9 @@ bool sighting_is_temporary(const struct sighting *sighting);
 /* Whether it was an allowed write or delete of something other than a temporary file or device. */
 bool sighting_is_change(const struct sighting *sighting);
 
+/* Whether it was refused, under a name that the record holds whole. */
+bool sighting_has_remedy(const struct sighting *sighting);
+
 /* The question to put to policy/remedy.h. Borrows from the record. */
 struct refusal sighting_refusal(const struct sighting *sighting);
 

@@ -25,7 +25,7 @@ store_old_run() {
 @test "a record of format 1 from another machine opens" {
 	limen verify "$FIXTURE"
 	run -0 limen report "$FIXTURE"
-	contains "$output" "complete, sensor"
+	contains "$output" " complete, sensor"
 	contains "$output" "denied   read    ~/.ssh/id_ed25519  by cat, 3 times"
 	contains "$(limen tighten "$FIXTURE" 2>/dev/null)" "profile strict"
 }

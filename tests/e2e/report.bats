@@ -43,7 +43,7 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 	touch ~/docs/{1..20}
 	limen -q -- sh -c "$MISBEHAVE"'; for n in $(seq 20); do cat ~/docs/$n; done; true' 2>/dev/null
 	run -0 limen report
-	contains "$output" "complete, sensor"
+	contains "$output" " complete, sensor"
 	contains "${output%%notices*}" "~/.ssh/id_ed25519"
 	contains "$output" "and 15 more in ~/docs"
 	contains "$output" $'permit  --ro ~/docs\n'

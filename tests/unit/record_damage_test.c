@@ -6,7 +6,6 @@
 
 #include "policy/base/file.h"
 #include "policy/tighten/tighten.h"
-#include "supervisor/record/chain.h"
 #include "supervisor/report/gate.h"
 #include "tests/unit/unit.h"
 
@@ -162,13 +161,22 @@ TEST(odd_values_in_any_field_are_survived)
 	assert_true(opened > ROUNDS / 2);
 }
 
+static bool opens_complete(const char *path)
+{
+	AUTO(record_free_slot) struct record *record = NULL;
+	struct error err = { 0 };
+
+	if (record_load(path, RECORD_FINDINGS, &record, &err) < 0)
+		return false;
+	assert_true(record_is_complete(record) != record_is_altered(record));
+	return record_is_complete(record);
+}
+
 TEST(the_chain_notices_any_changed_byte)
 {
 	AUTO_FREE char *text = NULL;
 	AUTO_CLOSE int fd = memfd_create("record", MFD_CLOEXEC);
 	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
-	struct error err = { 0 };
-	struct chain chain;
 	size_t size;
 
 	assert_int_equal(file_read_at(AT_FDCWD, FIXTURE, 1 << 20, &text, &size), 0);
@@ -178,12 +186,10 @@ TEST(the_chain_notices_any_changed_byte)
 		char changed = text[at] ^ 1;
 
 		assert_int_equal(pwrite(fd, &changed, 1, at), 1);
-		assert_int_equal(chain_check(path, &chain, &err), 0);
-		assert_true(chain.broken || chain.sealed < chain.lines);
+		assert_false(opens_complete(path));
 		assert_int_equal(pwrite(fd, &text[at], 1, at), 1);
 	}
-	assert_int_equal(chain_check(path, &chain, &err), 0);
-	assert_true(chain.ended && !chain.broken && chain.sealed == chain.lines);
+	assert_true(opens_complete(path));
 }
 
 int main(void)
