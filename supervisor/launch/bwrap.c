@@ -9,6 +9,7 @@
 #include "policy/base/path.h"
 #include "policy/base/program.h"
 #include "shim/control.h"
+#include "supervisor/launch/input.h"
 
 /* bwrap's arguments, and the descriptors that it gets from CONTROL_FD upwards. */
 struct invocation {
@@ -117,6 +118,8 @@ static void add_sandbox(struct invocation *invocation, const struct bwrap_setup 
 	VEC_EACH(mount, &plan->mounts)
 		add_mount(invocation, mount);
 	add_helpers(invocation, setup->helpers);
+	if (setup->input)
+		ADD(invocation, "--ro-bind", setup->input, INSIDE_INPUT);
 	if (plan->hermetic)
 		ADD(invocation, "--symlink", plan->home, INSIDE_HOME);
 	ADD(invocation, "--chdir", plan->cwd);

@@ -20,6 +20,7 @@ struct bwrap_setup {
 	int control_fd;			 /* becomes CONTROL_FD */
 	int message_fd;			 /* becomes stderr */
 	const struct anteroom *anteroom; /* where to start it, or NULL */
+	const char *input;		 /* see input_find() */
 };
 
 MUST_CHECK int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err);

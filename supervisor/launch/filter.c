@@ -192,15 +192,13 @@ static int write_family_test(int fd, uint32_t architecture, uint32_t number, uin
 	return file_write_fd(fd, code, sizeof(code));
 }
 
-static int write_family_tests(int fd, bool listener)
+static int write_family_tests(int fd, uint32_t action)
 {
-	uint32_t action = listener ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(EAFNOSUPPORT);
-
 	return write_family_test(fd, seccomp_arch_native(), SYS_socket, action)
 		       ?: write_family_test(fd, ARCH_32BIT, NUMBER_SOCKET_32BIT, action);
 }
 
-static int export_program(scmp_filter_ctx filter, bool listener, bool trap_files,
+static int export_program(scmp_filter_ctx filter, uint32_t other_families, bool trap_files,
 			  struct sock_fprog *ret)
 {
 	AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
@@ -210,7 +208,7 @@ static int export_program(scmp_filter_ctx filter, bool listener, bool trap_files
 	if (fd < 0)
 		return -errno;
 
-	int r = write_prologue(fd, trap_files) ?: write_family_tests(fd, listener);
+	int r = write_prologue(fd, trap_files) ?: write_family_tests(fd, other_families);
 
 	r = r ?: seccomp_export_bpf(filter, fd);
 	if (r == 0 && lseek(fd, 0, SEEK_SET) < 0)
@@ -230,13 +228,16 @@ int filter_build(enum sensor sensor, bool listener, unsigned extras, struct sock
 
 	scmp_filter_ctx filter = must_alloc(seccomp_init(SCMP_ACT_ALLOW));
 	bool trap_files = listener && (sensor == SENSOR_SHIM || sensor == SENSOR_SECCOMP);
+	uint32_t other_families = listener		  ? SCMP_ACT_NOTIFY
+				  : extras & HOST_NETWORK ? SCMP_ACT_ALLOW
+							  : SCMP_ACT_ERRNO(EAFNOSUPPORT);
 	int r = add_compat_architecture(filter) ?: add_refusals(filter);
 
 	/* As a tree it loads faster, because the kernel tries it on every call number first. */
 	r = r ?: seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	if (r == 0 && listener)
 		r = add_traps(filter, sensor, extras);
-	r = r ?: export_program(filter, listener, trap_files, ret);
+	r = r ?: export_program(filter, other_families, trap_files, ret);
 	seccomp_release(filter);
 	return r < 0 ? fail_errno(err, -r, "cannot build the seccomp filter") : 0;
 }

@@ -10,6 +10,7 @@
 enum filter_extra {
 	TRAP_RENAMES = 1 << 0,
 	TRAP_RANDOMNESS = 1 << 1, /* getrandom, opens and execs */
+	HOST_NETWORK = 1 << 2,	  /* so no family of sockets has to be refused */
 };
 
 bool filter_traps_for_audit(const struct syscall_row *row, enum sensor sensor);

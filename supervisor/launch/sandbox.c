@@ -13,6 +13,7 @@
 #include "policy/base/path.h"
 #include "supervisor/doctor/check.h"
 #include "supervisor/launch/bwrap.h"
+#include "supervisor/launch/input.h"
 
 int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom, const char *helpers,
 		  const sigset_t *signal_mask, struct sandbox **ret, struct error *err)
@@ -29,17 +30,21 @@ int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom, cons
 		return fail_errno(err, errno, "cannot make a pipe for the sandbox");
 
 	AUTO_CLOSE int reader = messages[0], writer = messages[1];
-	struct bwrap_setup setup = { plan, helpers, signal_mask, theirs, writer, anteroom };
+	AUTO_FREE char *input = NULL;
+	int r = input_find(plan, &input, err);
+	struct bwrap_setup setup = { plan, helpers, signal_mask, theirs, writer, anteroom, input };
 	pid_t bwrap;
-	int r = bwrap_spawn(&setup, &bwrap, err);
 
+	r = r ?: bwrap_spawn(&setup, &bwrap, err);
 	if (r < 0)
 		return r;
 	*ret = xcalloc(1, sizeof(**ret));
 	**ret = (struct sandbox){ .bwrap = bwrap,
 				  .control = take_fd(&ours),
 				  .messages = take_fd(&reader),
-				  .listener = -1 };
+				  .listener = -1,
+				  .mounts_input = input != NULL,
+				  .input = -1 };
 	memset((*ret)->fds, -1, sizeof((*ret)->fds));
 	return 0;
 }
@@ -141,8 +146,13 @@ int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error
 {
 	await_word_or_death(sandbox);
 	sandbox->init = peek_sender(sandbox->control);
-	return expect(sandbox, CONTROL_READY, sandbox->fds, err)
-		       ?: check_mounts(sandbox, plan, err);
+
+	int r = expect(sandbox, CONTROL_READY, sandbox->fds, err)
+			?: check_mounts(sandbox, plan, err);
+
+	if (r == 0 && sandbox->mounts_input)
+		r = sandbox->input = input_open(sandbox->fds[READY_ROOT], err);
+	return r < 0 ? r : 0;
 }
 
 int sandbox_put_file(const struct sandbox *sandbox, const char *path, const void *data, size_t size,
@@ -219,6 +229,7 @@ void sandbox_free(struct sandbox *sandbox)
 	close_slot(&sandbox->control);
 	close_slot(&sandbox->listener);
 	close_slot(&sandbox->messages);
+	input_close(sandbox->input);
 	ARRAY_EACH(fd, sandbox->fds)
 		close_slot(fd);
 	if (sandbox->bwrap && waitid(P_PID, (id_t)sandbox->bwrap, &ended, WEXITED | WNOWAIT) == 0) {

@@ -15,6 +15,8 @@ struct sandbox {
 	/* Holding the namespaces lets us look up paths for events that outlive their process. */
 	int fds[READY_FDS];
 	int listener; /* -1 if the job has none */
+	bool mounts_input;
+	int input; /* what stands in for a file on standard input, or -1 */
 };
 
 struct job_setup {

@@ -134,8 +134,10 @@ static struct event_base *make_loop(const struct net_policy *net)
 
 static int build_filter(struct run *run, struct error *err)
 {
-	return filter_build(run->choice.sensor, run->choice.listener, extras_traps(&run->extras),
-			    &run->filter, err);
+	unsigned flags =
+		extras_traps(&run->extras) | (run->plan->net.mode == NETWORK_ON ? HOST_NETWORK : 0);
+
+	return filter_build(run->choice.sensor, run->choice.listener, flags, &run->filter, err);
 }
 
 static int open_audit(struct run *run, struct error *err)
@@ -243,6 +245,8 @@ static int start_command(struct run *run, struct error *err)
 	int r = sandbox_put_file(run->sandbox, INSIDE_PLAN, run->inside_plan,
 				 strlen(run->inside_plan), err);
 
+	if (run->sandbox->input >= 0)
+		job.streams[STDIN_FILENO] = run->sandbox->input;
 	r = r ?: put_hints(run, err);
 	r = r
 		    ?: terminal_open(run->base, run->sandbox->fds[READY_ROOT], job.streams,

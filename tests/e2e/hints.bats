@@ -4,7 +4,10 @@ load helpers
 
 # Prints just the hints of a run.
 hints() {
-	limen --quiet --hints on "$@" 2>&1 >/dev/null | grep '^limen: ' || true
+	local said status=0
+	said=$(limen --quiet --hints on "$@" 2>&1 >/dev/null) || status=$?
+	((status != 125 && status <= 128)) || return "$status"
+	grep '^limen: ' <<<"$said" || true
 }
 
 @test "a refused read names the rule and an option that works" {

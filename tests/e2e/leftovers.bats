@@ -207,3 +207,20 @@ own_scratch() {
 @test "the host's /tmp is no finding for a run that makes folders of the same names" {
 	each_sensor own_scratch
 }
+
+@test "a file on standard input can be read, and no more" {
+	printf '%s\n' one two three >~/list
+	run -0 sh -c '{ read -r _; limen -q -- sh -c "read -r line; echo \$line
+		! { echo x >/dev/stdin || chmod 0 /dev/stdin; } 2>/dev/null"; cat; } <~/list'
+	same "$output" $'two\nthree'
+	same "$(limen -- cat /dev/stdin <~/list)" $'one\ntwo\nthree'
+
+	cp ~/list list
+	run -2 limen -q --cwd overlay -- sh -c 'echo x >/dev/stdin' <list
+	cmp list ~/list
+	limen -- sh -c 'echo x >/dev/stdin' <list
+	same "$(<list)" x
+
+	run -125 limen -- cat /dev/stdin/.ssh/id_ed25519 <~
+	contains "$output" "standard input is a folder"
+}

@@ -51,6 +51,8 @@ seen() {
 @test "100,000 rows are all searched, and few are drawn at a time" {
 	need chromium
 	awk -v events=100000 -v every=50 -f "$BATS_TEST_DIRNAME/../fixtures/large-record.awk" >large
+	digest=$(sha256sum <large)
+	echo "{\"type\":\"seal\",\"sha256\":\"${digest%% *}\"}" >>large
 	browse large file99999.c >seen.json
 	same "$(seen .answer)" "2,000 notices"
 	same "$(seen '[.rowsFound, .errors] | tojson')" '[1,[]]'
