@@ -5,4 +5,5 @@
 #include "policy/policy.h"
 
 /* The plan borrows nothing from the policy. Rule N is the policy's statement N. */
-MUST_CHECK int plan_compile(const struct policy *policy, struct plan **ret, struct error *err);
+MUST_CHECK int plan_compile(const struct policy *policy, const struct plan **ret,
+			    struct error *err);

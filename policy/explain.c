@@ -52,7 +52,7 @@ static bool is_denied(const struct plan *plan, const struct explanation *explana
 {
 	bool on_host = !inside && !explanation->missing;
 
-	if (text_starts_with(plan->rules.items[explanation->rule].text, "hide "))
+	if (plan->rules.items[explanation->rule].directive == D_HIDE)
 		return true;
 	if (strcmp(explanation->path, region->path) == 0 &&
 	    (explanation->stand_in || explanation->right == RIGHT_SCRATCH))

@@ -24,7 +24,7 @@ static void add_row(const struct table *table, enum hint_kind kind, const char *
 
 static char *cite(const struct rule *rule)
 {
-	AUTO_FREE char *text = xasprintf("'%s' (%s)", rule->text, rule->source);
+	AUTO_FREE char *text = xasprintf("'%s' (%s)", rule->text, rule->source.text);
 
 	return text_escape(text);
 }
@@ -33,7 +33,7 @@ static char *cite(const struct rule *rule)
 static char *option_for(const struct rule *rule, enum op op, const char *sample, const char *named)
 {
 	AUTO_FREE char *option = remedy_option(&(struct refusal){
-		.op = op, .target = sample, .rule = rule->text, .home = "", .project = "" });
+		.op = op, .target = sample, .rule = rule, .home = "", .project = "" });
 
 	if (!option || !text_ends_with(option, named))
 		return TAKE(option);

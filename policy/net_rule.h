@@ -8,13 +8,8 @@
 #include "policy/access.h"
 #include "policy/base/alloc.h"
 #include "policy/base/error.h"
+#include "policy/language/directive.h"
 #include "policy/net_address.h"
-
-enum network_mode {
-	NETWORK_ON,
-	NETWORK_OFF,
-	NETWORK_FILTER,
-};
 
 enum net_action {
 	NET_ALLOW,

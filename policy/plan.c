@@ -25,11 +25,7 @@ const char *const mount_kind_names[MOUNT_SEAL + 1] = {
 
 static void free_lists(struct plan *plan)
 {
-	VEC_EACH(rule, &plan->rules) {
-		free(rule->text);
-		free(rule->source);
-		free(rule->operand);
-	}
+	rules_clear(&plan->rules);
 	VEC_EACH(region, &plan->regions) {
 		free(region->path);
 		free(region->host);
@@ -43,7 +39,6 @@ static void free_lists(struct plan *plan)
 		free(request->text);
 		free(request->detail);
 	}
-	free(plan->rules.items);
 	free(plan->regions.items);
 	free(plan->mounts.items);
 	free(plan->requests.items);
@@ -52,8 +47,10 @@ static void free_lists(struct plan *plan)
 	free(plan->net.published.items);
 }
 
-void plan_free(struct plan *plan)
+void plan_free(const struct plan *finished)
 {
+	struct plan *plan = (struct plan *)finished;
+
 	if (!plan)
 		return;
 	free_lists(plan);
@@ -108,6 +105,11 @@ const char *plan_setting(const struct plan *plan, enum directive_id id)
 	return plan->settings[id] < 0 ? NULL : plan->rules.items[plan->settings[id]].operand;
 }
 
+int64_t plan_value(const struct plan *plan, enum directive_id id)
+{
+	return plan->settings[id] < 0 ? -1 : plan->rules.items[plan->settings[id]].value;
+}
+
 static void add_port(struct plan *plan, enum directive_id id, const char *operand, unsigned rule)
 {
 	struct net_port port = { (uint16_t)strtoul(operand, NULL, 10), rule };
@@ -122,9 +124,11 @@ static void add_port(struct plan *plan, enum directive_id id, const char *operan
 	VEC_PUSH(&plan->net.published, port);
 }
 
-void plan_add_network_rule(struct plan *plan, enum directive_id id, const char *operand,
-			   unsigned rule)
+void plan_add_network_rule(struct plan *plan, unsigned rule)
 {
+	enum directive_id id = plan->rules.items[rule].directive;
+	const char *operand = plan->rules.items[rule].operand;
+
 	if (id == D_HOST_PORT || id == D_PUBLISH)
 		add_port(plan, id, operand, rule);
 	if (id != D_NET && id != D_NET_DENY && (id != D_ROUTINE || operand[0] == '/'))

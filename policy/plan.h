@@ -1,5 +1,6 @@
-/* The plan: a policy compiled against this host. It never changes once built, and mounts, the
- * dry run, `why` and verdicts all read it, so they cannot disagree. */
+/* The plan: a policy compiled against this host. Mounts, the dry run, `why` and verdicts all read
+ * it, so they cannot disagree. It never changes and shares nothing, so any thread may read it, also
+ * while the next one is being compiled. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +9,8 @@
 
 #include "policy/base/error.h"
 #include "policy/base/json.h"
-#include "policy/language/directive.h"
 #include "policy/net_rule.h"
+#include "policy/plan/rule.h"
 
 /* limen's own corner of the sandbox. The launcher fills it; the plan puts its bin on PATH. */
 #define INSIDE_DIR "/run/limen"
@@ -21,17 +22,6 @@
 
 /* Where programs find the resolver when the network is off or filtered. */
 #define INSIDE_NAMESERVER "198.18.0.1"
-
-/* A directive as people see it. */
-struct rule {
-	char *text;   /* "ro ~/docs" */
-	char *source; /* FILE:LINE, "profile NAME", "module NAME" or "command line" */
-	/* What it takes to state it again. No operand for limen's own rules, such as a fresh /tmp.
-	 */
-	enum directive_id directive;
-	char *operand; /* expanded, and without a variable's value */
-	unsigned layer, strength, manner;
-};
 
 enum right {
 	RIGHT_WRITE,
@@ -142,7 +132,7 @@ struct plan {
 	char *agent;
 	uid_t user_id; /* inside; 0 to keep the caller's */
 
-	VEC(struct rule) rules;
+	struct rules rules;
 	VEC(struct region) regions;
 	VEC(struct mount) mounts; /* in order */
 	struct net_policy net;
@@ -151,9 +141,7 @@ struct plan {
 	struct strings warnings;    /* for the user, before launch; safe to print */
 
 	enum sensor sensor;
-	bool hints;
 	bool hermetic;
-	uint64_t timeout_ms; /* 0 for none */
 	struct {
 		bool set, tick;
 		int64_t seconds;
@@ -164,10 +152,8 @@ struct plan {
 	} seed;
 
 	enum cwd_mode cwd_mode;
-	bool git_config_write;
 	int settings[DIRECTIVE_COUNT]; /* the rule that decides each setting, or -1 */
 	VEC(struct plan_request) requests;
-	bool unapproved; /* a dry run went ahead without the requests being approved */
 
 	struct node *index;				   /* of regions */
 	struct node *hides, *secrets, *executed, *routine; /* see policy/plan/marks.h */
@@ -175,8 +161,8 @@ struct plan {
 	VEC(struct hard_link) hard_links;
 };
 
-void plan_free(struct plan *plan);
-DEFINE_SLOT(struct plan *, plan_free)
+void plan_free(const struct plan *plan);
+DEFINE_SLOT(const struct plan *, plan_free)
 
 /* The region with the longest path that holds this one. Never NULL. */
 const struct region *plan_region(const struct plan *plan, const char *path);
@@ -192,9 +178,11 @@ bool plan_betrays_file(const struct plan *plan, const struct region *region);
 /* A setting's value as written, or NULL if it has none. */
 const char *plan_setting(const struct plan *plan, enum directive_id id);
 
-/* While a plan is being built: adds a network directive's rule, and ignores any other. */
-void plan_add_network_rule(struct plan *plan, enum directive_id id, const char *operand,
-			   unsigned rule);
+/* The same as a number, as in struct statement; -1 if it has none. */
+int64_t plan_value(const struct plan *plan, enum directive_id id);
+
+/* While a plan is being built: takes in a rule that is about the network, and ignores any other. */
+void plan_add_network_rule(struct plan *plan, unsigned rule);
 
 /* A new reference to the plan as records and `--dry-run --format json` show it. It holds no
  * variable's value. */
@@ -205,4 +193,5 @@ NEVER_NULL json_t *plan_to_inside_json(const struct plan *plan);
 
 /* Rebuilds from INSIDE_PLAN enough of a plan for plan_region(), plan_hiding_mark() and network
  * verdicts. */
-MUST_CHECK int plan_from_inside_json(const json_t *json, struct plan **ret, struct error *err);
+MUST_CHECK int plan_from_inside_json(const json_t *json, const struct plan **ret,
+				     struct error *err);

@@ -1,7 +1,5 @@
 #include "policy/policy.h"
 
-#include "policy/net_rule.h"
-
 void policy_free(struct policy *policy)
 {
 	if (!policy)
@@ -12,6 +10,7 @@ void policy_free(struct policy *policy)
 	git_repository_clear(&policy->repository);
 	strings_clear(&policy->checkouts);
 	strings_clear(&policy->outer_projects);
+	free(policy->project_alias);
 	free(policy->record);
 	statements_clear(&policy->statements);
 	strings_clear(&policy->command);
@@ -80,36 +79,20 @@ static bool network_widens(const struct policy *policy, const struct statement *
 
 bool policy_widens(const struct policy *policy, const struct statement *statement)
 {
-	enum directive_id id = statement->id;
+	enum strictness strictness = directives[statement->id].strictness;
 
-	/* A profile or module is judged by the statements it brings. */
-	if (id == D_HIDE || id == D_NET_DENY || id == D_ENV_DROP || id == D_PROFILE)
+	if (strictness == ALWAYS_NARROWS || strictness == ONLY_BRINGS_OTHERS)
 		return false;
-	if (!directives[id].setting)
+	if (strictness == ALWAYS_WIDENS)
 		return statement->manner != MANNER_DENY;
 
 	const struct statement *before = policy_baseline(policy, statement);
 
 	if (!before)
-		return id != D_TIMEOUT;
-	switch (id) {
-	case D_CWD:
-	case D_HOME:
-	case D_HOST:
-	case D_ENV_ALL:
-	case D_GIT_CONFIG:
-		return statement->value < before->value;
-	case D_TIMEOUT:
-		return statement->value > before->value;
-	case D_NETWORK:
+		return strictness != LESS_IS_STRICTER;
+	if (strictness == BY_NETWORK_MODE)
 		return network_widens(policy, statement, before);
-	case D_SSH_DIR:
-	case D_AGENT:
-		if (statement_is_none(statement))
-			return false;
-		break;
-	default:
-		break;
-	}
-	return strcmp(statement->operand, before->operand) != 0;
+	return !statement_is_stricter(statement, before) &&
+	       (strictness == LESS_IS_STRICTER ? statement->value != before->value
+					       : strcmp(statement->operand, before->operand) != 0);
 }

@@ -32,6 +32,7 @@ struct policy {
 	struct git_repository repository; /* the project's */
 	struct strings checkouts;	  /* all of that repository's, if it is trusted */
 	struct strings outer_projects;	  /* whose limits hold in this one, outermost first */
+	char *project_alias;		  /* where a replayed run had its project, or NULL */
 	char *record;			  /* absolute, or NULL for the store */
 	bool hermetic;
 	struct statements statements; /* by layer, then strength */

@@ -5,7 +5,7 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 
-static struct remedy grant_of(const char *directive, const char *operand)
+static struct remedy grant_of(enum directive_id directive, const char *operand)
 {
 	return (struct remedy){ .directive = directive, .operand = xstrdup(operand) };
 }
@@ -22,16 +22,16 @@ static struct remedy network_grant(const struct refusal *refusal)
 {
 	const char *port = strrchr(refusal->target, ':');
 
-	if (text_starts_with(refusal->rule, "net-deny ") || refusal->target[0] == '@')
-		return (struct remedy){ 0 };
+	if (refusal->rule->directive == D_NET_DENY || refusal->target[0] == '@')
+		return (struct remedy){ .directive = D_NONE };
 	if (port && refusal->op == OP_LISTEN)
-		return grant_of("publish", port + 1);
+		return grant_of(D_PUBLISH, port + 1);
 	if (port && is_loopback(refusal->target))
-		return grant_of("host-port", port + 1);
+		return grant_of(D_HOST_PORT, port + 1);
 
-	struct remedy grant = grant_of("net", refusal->target);
+	struct remedy grant = grant_of(D_NET, refusal->target);
 
-	grant.needs_filter = strcmp(refusal->rule, "network off") == 0;
+	grant.needs_filter = rule_is(refusal->rule, D_NETWORK, "off");
 	return grant;
 }
 
@@ -56,24 +56,24 @@ static char *state_folder(const struct refusal *refusal)
 
 static struct remedy write_grant(const struct refusal *refusal)
 {
-	if (strcmp(refusal->rule, "git-config read") == 0)
-		return grant_of("git-config", "write");
-	if (strcmp(refusal->rule, "cwd read") == 0)
-		return grant_of("cwd", "write");
+	if (rule_is(refusal->rule, D_GIT_CONFIG, "read"))
+		return grant_of(D_GIT_CONFIG, "write");
+	if (rule_is(refusal->rule, D_CWD, "read"))
+		return grant_of(D_CWD, "write");
 
 	AUTO_FREE char *parent = path_parent(refusal->target);
 	bool new_in_home = refusal->missing && strcmp(parent, refusal->home) == 0;
 	AUTO_FREE char *state = refusal->diverted || new_in_home ? state_folder(refusal) : NULL;
 
 	if (state)
-		return grant_of("persist", state);
+		return grant_of(D_PERSIST, state);
 
 	/* Making or removing a name changes its folder, but the whole home is never the advice. */
 	bool changes_folder = refusal->missing || refusal->op != OP_WRITE;
 
 	if (changes_folder && !path_within(refusal->home, parent))
-		return grant_of("rw", parent);
-	return grant_of("rw", refusal->target);
+		return grant_of(D_RW, parent);
+	return grant_of(D_RW, refusal->target);
 }
 
 struct remedy remedy_for(const struct refusal *refusal)
@@ -81,14 +81,14 @@ struct remedy remedy_for(const struct refusal *refusal)
 	if (refusal->target[0] != '/')
 		return network_grant(refusal);
 	if (refusal->op == OP_CONNECT)
-		return grant_of("socket", refusal->target);
+		return grant_of(D_SOCKET, refusal->target);
 	if (path_within(refusal->target, "/dev") && !path_within(refusal->target, "/dev/shm"))
-		return grant_of("device", refusal->target);
+		return grant_of(D_DEVICE, refusal->target);
 	if (refusal->op == OP_WRITE || refusal->op == OP_DELETE || refusal->op == OP_LISTEN)
 		return write_grant(refusal);
 	if (strcmp(refusal->target, refusal->home) == 0)
-		return grant_of("home", "read");
-	return grant_of("ro", refusal->target);
+		return grant_of(D_HOME, "read");
+	return grant_of(D_RO, refusal->target);
 }
 
 static const char *below_home(const char *path, const char *home)
@@ -101,7 +101,7 @@ char *remedy_option(const struct refusal *refusal)
 	struct remedy grant = remedy_for(refusal);
 	AUTO_FREE char *operand = grant.operand;
 
-	if (!grant.directive)
+	if (grant.directive == D_NONE)
 		return NULL;
 
 	const char *rest = below_home(operand, refusal->home);
@@ -109,7 +109,7 @@ char *remedy_option(const struct refusal *refusal)
 	AUTO_FREE char *word = text_shell_word(tilde ? rest : operand);
 
 	return xasprintf("%s--%s %s%s", grant.needs_filter ? "--network filter " : "",
-			 grant.directive, tilde ? "~/" : "", word);
+			 directives[grant.directive].name, tilde ? "~/" : "", word);
 }
 
 char *remedy_path_operand(const char *path, const char *home, const char *project)
@@ -135,13 +135,13 @@ char *remedy_line(const struct refusal *refusal)
 	struct remedy grant = remedy_for(refusal);
 	AUTO_FREE char *operand = grant.operand;
 
-	if (!grant.directive)
+	if (grant.directive == D_NONE)
 		return NULL;
 
 	AUTO_FREE char *word =
 		operand[0] == '/' ? remedy_path_operand(operand, refusal->home, refusal->project)
 				  : text_policy_word(operand);
 
-	return xasprintf("%s%s %s", grant.needs_filter ? "network filter\n" : "", grant.directive,
-			 word);
+	return xasprintf("%s%s %s", grant.needs_filter ? "network filter\n" : "",
+			 directives[grant.directive].name, word);
 }

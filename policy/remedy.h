@@ -5,12 +5,12 @@
 #include <stdbool.h>
 
 #include "policy/access.h"
-#include "policy/base/alloc.h"
+#include "policy/plan/rule.h"
 
 struct refusal {
 	enum op op;
-	const char *target; /* a path, a name or HOST:PORT */
-	const char *rule;   /* the text of the deciding rule */
+	const char *target;	 /* a path, a name or HOST:PORT */
+	const struct rule *rule; /* the one that decided */
 	const char *home, *project;
 	bool missing;	/* the target has yet to be created, so it cannot be granted itself */
 	bool directory; /* the target is one */
@@ -18,9 +18,9 @@ struct refusal {
 };
 
 struct remedy {
-	const char *directive; /* NULL if nothing helps */
-	char *operand;	       /* the caller frees it; a path is absolute */
-	bool needs_filter;     /* `net` does not turn `network off` into `filter` */
+	enum directive_id directive; /* D_NONE if nothing helps */
+	char *operand;		     /* the caller frees it; a path is absolute */
+	bool needs_filter;	     /* `net` does not turn `network off` into `filter` */
 };
 
 /* The narrowest grant that would do. */

@@ -78,3 +78,8 @@ void json_to_words(const json_t *array, struct strings *words)
 			strings_add(words, word);
 	}
 }
+
+char *json_text_at(const json_t *object, const char *key)
+{
+	return json_to_bytes(json_object_get(object, key)) ?: xstrdup("");
+}

@@ -59,8 +59,9 @@ int modules_automatic(const struct modules *modules, struct statements *list, st
 			if (!holds(modules->policy, subject, row[1], strsep(&next, " ")))
 				continue;
 
-			AUTO_FREE char *name = xasprintf("module %s", row[0]);
-			struct reader reader = { .name = name, .origin = ORIGIN_SHIPPED_MODULE };
+			struct reader reader = { .kind = SOURCE_MODULE,
+						 .name = row[0],
+						 .origin = ORIGIN_SHIPPED_MODULE };
 
 			chosen = row[0];
 			r = statements_add(list, &reader, 0, D_USE, chosen, chosen, err);

@@ -3,7 +3,6 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/language/parse.h"
-#include "policy/net_rule.h"
 #include "policy/shipped.h"
 
 void layers_clear(struct layers *layers)
@@ -43,15 +42,16 @@ static int check_settings(const struct statements *list, struct error *err)
 	if (rule && seen[D_NETWORK] && seen[D_NETWORK]->value == NETWORK_ON)
 		r = fail(err, EINVAL,
 			 "%s: '%s' has no effect beside 'network on' (%s); use 'network filter'",
-			 rule->source, directives[rule->id].name, seen[D_NETWORK]->source);
+			 rule->source.text, directives[rule->id].name,
+			 seen[D_NETWORK]->source.text);
 	return r;
 }
 
 static int add_profile(struct statements *list, const struct statement *profile, struct error *err)
 {
-	AUTO_FREE char *name = xasprintf("profile %s", profile->operand);
 	struct reader reader = {
-		.name = name,
+		.kind = SOURCE_PROFILE,
+		.name = profile->operand,
 		.home = "/",
 		.origin = ORIGIN_DEFAULT,
 		.strength = profile->strength == STRENGTH_BUNDLE ? STRENGTH_BUNDLE_PROFILE
@@ -106,6 +106,7 @@ int layers_add_file(struct layers *layers, struct policy *policy, struct reader 
 
 	if (r < 0)
 		return r;
+	reader.kind = SOURCE_FILE;
 	reader.name = name;
 	strings_add(&policy->files, path);
 	if (text_ends_with(path, ".sb"))

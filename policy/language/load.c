@@ -31,7 +31,7 @@ static void loader_clear(struct loader *loader)
 static struct reader reader_for(const struct loader *loader, enum origin origin)
 {
 	return (struct reader){
-		.name = "command line",
+		.kind = SOURCE_COMMAND_LINE,
 		.home = loader->policy->home,
 		.base = origin == ORIGIN_COMMAND_LINE ? loader->policy->cwd
 						      : loader->policy->project,
@@ -230,14 +230,14 @@ static int add_defaults(struct loader *loader)
 {
 	const struct statement *profile = layers_last(&loader->layers, D_PROFILE);
 	const struct statement *host = layers_last(&loader->layers, D_HOST);
-	AUTO_FREE char *name = xasprintf("profile %s", profile ? profile->operand : "external");
 	AUTO_FREE char *keys = dirs_path(DIR_DATA, loader->policy->home, "ssh");
 	AUTO_FREE char *written = path_abbreviate(keys, loader->policy->home);
 	AUTO(layers_clear) struct layers defaults = { 0 };
 	struct reader reader = reader_for(loader, ORIGIN_DEFAULT);
 	struct statements list = { 0 };
 
-	reader.name = name;
+	reader.kind = SOURCE_PROFILE;
+	reader.name = profile ? profile->operand : "external";
 
 	int r = layers_read_shipped(&list, &reader, "", "defaults", loader->err)
 			?: statements_add(&list, &reader, 0, D_SSH_DIR, keys, written, loader->err);

@@ -71,12 +71,12 @@ static int reject_unknown(const struct modules *modules, const struct statement 
 		suggestion_offer(&nearest, *name);
 	if (nearest.word)
 		return fail(err, EINVAL, "%s: unknown module '%s'; did you mean '%s'?",
-			    statement->source, nearest.typo, nearest.word);
+			    statement->source.text, nearest.typo, nearest.word);
 
 	AUTO_FREE char *path = user_module_path(modules, nearest.typo);
 
 	return fail(err, EINVAL, "%s: unknown module '%s'; you can write it as %s",
-		    statement->source, nearest.typo, path);
+		    statement->source.text, nearest.typo, path);
 }
 
 /* The user's module of a name replaces the shipped one. */
@@ -84,9 +84,9 @@ static int read_module(struct modules *modules, const struct statement *use, str
 		       struct error *err)
 {
 	AUTO_FREE char *path = user_module_path(modules, use->operand);
-	AUTO_FREE char *name = xasprintf("module %s", use->operand);
 	struct reader reader = {
-		.name = name,
+		.kind = SOURCE_MODULE,
+		.name = use->operand,
 		.home = modules->policy->home,
 		.base = modules->policy->project,
 		.origin = ORIGIN_USER_MODULE,
@@ -127,11 +127,11 @@ static int use_module(struct modules *modules, const struct statement *use,
 			return fail(err, ELOOP,
 				    "%s: module '%s' uses '%s', which leads back to it; "
 				    "remove one 'use' of the cycle",
-				    use->source, chain->name, use->operand);
+				    use->source.text, chain->name, use->operand);
 	if (is_settled(modules, use->operand))
 		return 0;
 	if (modules->settled.count >= MODULE_LIMIT)
-		return fail(err, E2BIG, "%s: more than %d modules", use->source, MODULE_LIMIT);
+		return fail(err, E2BIG, "%s: more than %d modules", use->source.text, MODULE_LIMIT);
 	strings_add(&modules->settled, use->operand);
 	strings_add(&modules->policy->modules, use->operand);
 

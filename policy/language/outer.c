@@ -1,36 +1,14 @@
 #include "policy/language/outer.h"
 
 #include "policy/base/path.h"
-#include "policy/net_rule.h"
 
 /* before is what decides the same setting so far, or NULL for the default. */
 static bool is_limit(const struct statement *statement, const struct statement *before,
 		     const char *folder)
 {
-	switch (statement->id) {
-	case D_HIDE:
-	case D_ENV_DROP:
-	case D_NET_DENY:
-	case D_NET: /* It stands for a filter too. Like any grant, it needs approval. */
-		return true;
-	case D_RO:
-		return (path_below(statement->operand, folder) ?: "")[0];
-	case D_CWD:
-	case D_HOME:
-	case D_HOST:
-	case D_ENV_ALL:
-	case D_GIT_CONFIG:
-		return statement->value > (before ? before->value : 0);
-	case D_NETWORK:
-		return statement->value != NETWORK_ON && (!before || before->value != NETWORK_OFF);
-	case D_TIMEOUT:
-		return !before || statement->value < before->value;
-	case D_SSH_DIR:
-	case D_AGENT:
-		return statement_is_none(statement);
-	default:
-		return false;
-	}
+	/* `net` stands for a filter too. Like any grant, it needs approval. */
+	return statement->id == D_NET || statement_is_stricter(statement, before) ||
+	       (statement->id == D_RO && (path_below(statement->operand, folder) ?: "")[0]);
 }
 
 static int add_limits(struct layers *layers, struct policy *policy, const char *folder,

@@ -115,17 +115,16 @@ static int parse_line(const struct reader *reader, unsigned number, const char *
 	size_t length = strcspn(line, " \t=");
 	AUTO_FREE char *name = xstrndup(line, length);
 	AUTO_FREE char *source = reader_source(reader, number);
-	const struct directive *directive = directive_find(name);
+	enum directive_id id = directive_find(name);
 	const char *rest = line + length + strspn(line + length, " \t");
 
-	if (!directive)
+	if (id == D_NONE)
 		return reject_directive(source, name, err);
 	if (*rest == '=')
 		rest += 1 + strspn(rest + 1, " \t");
 	if (*rest == '#' && rest[-1] != '=')
 		rest = "";
 
-	enum directive_id id = (enum directive_id)(directive - directives);
 	AUTO_FREE char *operand = NULL;
 	struct error cause;
 

@@ -4,15 +4,15 @@ static void statement_clear(struct statement *statement)
 {
 	free(statement->operand);
 	free(statement->written);
-	free(statement->source);
+	source_clear(&statement->source);
 	strings_clear(&statement->words);
 }
 
 char *reader_source(const struct reader *reader, unsigned line)
 {
-	bool numbered = reader->origin == ORIGIN_FILE || reader->origin == ORIGIN_USER_MODULE;
+	AUTO(source_clear) struct source source = source_make(reader->kind, reader->name, line);
 
-	return numbered && line ? xasprintf("%s:%u", reader->name, line) : xstrdup(reader->name);
+	return TAKE(source.text);
 }
 
 int statements_add(struct statements *list, const struct reader *reader, unsigned line,
@@ -24,7 +24,7 @@ int statements_add(struct statements *list, const struct reader *reader, unsigne
 		.id = id,
 		.operand = xstrdup(operand),
 		.written = xstrdup(written),
-		.source = reader_source(reader, line),
+		.source = source_make(reader->kind, reader->name, line),
 		.origin = reader->origin,
 		.strength = reader->strength,
 		.untrusted = reader->untrusted,
@@ -43,7 +43,7 @@ int statements_add(struct statements *list, const struct reader *reader, unsigne
 		r = directive->parse(reader, &statement, &cause);
 
 	if (r < 0) {
-		error_add(err, 0, "%s: %s", statement.source, cause.text);
+		error_add(err, 0, "%s: %s", statement.source.text, cause.text);
 		statement_clear(&statement);
 		return r;
 	}
@@ -77,13 +77,31 @@ char *statement_text(const struct statement *statement)
 	return xasprintf("%s %s", directives[statement->id].name, statement->written);
 }
 
+bool statement_is_stricter(const struct statement *statement, const struct statement *before)
+{
+	switch (directives[statement->id].strictness) {
+	case ALWAYS_NARROWS:
+		return true;
+	case LOOSEST_FIRST:
+		return statement->value > (before ? before->value : 0);
+	case LESS_IS_STRICTER:
+		return !before || statement->value < before->value;
+	case NONE_IS_STRICTEST:
+		return statement_is_none(statement);
+	case BY_NETWORK_MODE:
+		return statement->value != NETWORK_ON && (!before || before->value != NETWORK_OFF);
+	default:
+		return false;
+	}
+}
+
 int statement_conflict(const struct statement *a, const struct statement *b, struct error *err)
 {
 	AUTO_FREE char *first = statement_text(a);
 	AUTO_FREE char *second = statement_text(b);
 
-	return fail(err, EINVAL, "%s: '%s' contradicts '%s' (%s); keep one of them", b->source,
-		    second, first, a->source);
+	return fail(err, EINVAL, "%s: '%s' contradicts '%s' (%s); keep one of them", b->source.text,
+		    second, first, a->source.text);
 }
 
 const char *statement_path_advice(const struct statement *statement)

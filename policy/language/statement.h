@@ -7,6 +7,7 @@
 #include "policy/base/alloc.h"
 #include "policy/base/error.h"
 #include "policy/language/directive.h"
+#include "policy/language/source.h"
 
 enum {
 	POLICY_FILE_LIMIT = 1 << 20,
@@ -44,7 +45,7 @@ struct statement {
 	int64_t value;	      /* a choice, port, duration, time or number */
 	struct strings words; /* of `command` */
 	char *written;	      /* the operand before expansion */
-	char *source;
+	struct source source;
 	enum origin origin;
 	enum strength strength;
 	enum manner manner;
@@ -60,7 +61,8 @@ struct statements {
 
 /* What the statements of one source have in common. Borrows its strings. */
 struct reader {
-	const char *name; /* of the file, or the whole source if that has no line numbers */
+	enum source_kind kind;
+	const char *name;
 	const char *home;
 	const char *base; /* where relative paths start */
 	enum origin origin;
@@ -96,6 +98,9 @@ static inline bool statement_in_module(const struct statement *statement)
 	return statement->origin == ORIGIN_SHIPPED_MODULE ||
 	       statement->origin == ORIGIN_USER_MODULE;
 }
+
+/* Whether it only takes away. before is what decides the same setting so far, if anything does. */
+bool statement_is_stricter(const struct statement *statement, const struct statement *before);
 
 /* Reports that two statements of one layer contradict each other. */
 int statement_conflict(const struct statement *a, const struct statement *b, struct error *err);

@@ -102,17 +102,30 @@ unsigned compiler_rule_of(const struct compiler *compiler, const struct statemen
 	return (unsigned)(statement - compiler->policy->statements.items);
 }
 
-unsigned compiler_add_rule(struct compiler *compiler, const char *words, const char *path)
+static unsigned add_rule(struct plan *plan, struct rule rule, const struct source *source)
 {
-	struct plan *plan = compiler->plan;
-	AUTO_FREE char *shown = path ? path_abbreviate(path, plan->home) : NULL;
-	struct rule rule = {
-		.text = path ? xasprintf("%s %s", words, shown) : xstrdup(words),
-		.source = xasprintf("profile %s", plan_setting(plan, D_PROFILE)),
-	};
-
+	rule.source = source ? source_copy(source)
+			     : source_make(SOURCE_PROFILE, plan_setting(plan, D_PROFILE), 0);
 	VEC_PUSH(&plan->rules, rule);
 	return (unsigned)plan->rules.count - 1;
+}
+
+unsigned compiler_add_rule(struct compiler *compiler, enum directive_id id, const char *operand,
+			   const struct source *source)
+{
+	AUTO_FREE char *shown = path_abbreviate(operand, compiler->plan->home);
+	struct rule rule = { .directive = id,
+			     .operand = xstrdup(operand),
+			     .text = xasprintf("%s %s", directives[id].name, shown) };
+
+	return add_rule(compiler->plan, rule, source);
+}
+
+unsigned compiler_add_frame_rule(struct compiler *compiler, const char *text)
+{
+	struct rule rule = { .directive = D_NONE, .operand = xstrdup(""), .text = xstrdup(text) };
+
+	return add_rule(compiler->plan, rule, NULL);
 }
 
 void compiler_warn(struct compiler *compiler, unsigned rule, const char *format, ...)
@@ -125,7 +138,7 @@ void compiler_warn(struct compiler *compiler, unsigned rule, const char *format,
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
 
-	AUTO_FREE char *line = xasprintf("%s: '%s' %s", about->source, about->text, message);
+	AUTO_FREE char *line = xasprintf("%s: '%s' %s", about->source.text, about->text, message);
 	AUTO_FREE char *safe = text_escape(line);
 
 	strings_add(&compiler->plan->warnings, safe);

@@ -44,6 +44,7 @@ struct compiler {
 	const struct policy *policy;
 	struct plan *plan;
 	struct error *err;
+	int result; /* -errno once a pass has failed */
 	VEC(struct claim *) claims;
 	struct node *tree;     /* the winning claims */
 	struct node *folders;  /* known to exist, with no link in their paths */
@@ -56,27 +57,14 @@ struct compiler {
 	char *git_settings;			 /* the sandbox's ~/.gitconfig, or NULL */
 };
 
-/* The steps, in order. */
-MUST_CHECK int claims_gather(struct compiler *compiler);
-void claims_gather_hides(struct compiler *compiler);
-MUST_CHECK int claims_rank(struct compiler *compiler);
-void claims_add_repository(struct compiler *compiler);
-void claims_add_git_settings(struct compiler *compiler);
-void claims_add_command(struct compiler *compiler);
-void claims_add_ssh_includes(struct compiler *compiler);
-void claims_add_system(struct compiler *compiler);
-void claims_add_identity(struct compiler *compiler);
-void claims_fit(struct compiler *compiler);
-void claims_add_guards(struct compiler *compiler);
-void claims_protect_repository(struct compiler *compiler);
-void claims_settle_suspects(struct compiler *compiler);
-void claims_check_hides(struct compiler *compiler);
-void executed_find_other_names(struct compiler *compiler);
-MUST_CHECK int regions_build(struct compiler *compiler);
-void mounts_build(struct compiler *compiler);
-MUST_CHECK int environment_build(struct compiler *compiler);
-void mounts_furnish(struct compiler *compiler);
-void requests_build(struct compiler *compiler);
+/* The passes. plan_compile() has their order. */
+typedef void compiler_pass(struct compiler *compiler);
+compiler_pass statements_to_rules, statements_to_network, claims_gather, claims_gather_hides,
+	claims_rank, claims_add_system, claims_add_identity, claims_add_repository,
+	claims_add_git_settings, claims_add_command, claims_add_ssh_includes, claims_fit,
+	claims_add_guards, claims_protect_repository, claims_settle_suspects, claims_check_hides,
+	executed_find_other_names, regions_build, mounts_build, environment_build,
+	mounts_add_generated, project_alias_add, search_path_warn, requests_build;
 
 /* Takes over *target. The claim is not in the tree yet. statement may be NULL. */
 struct claim *claim_new(struct compiler *compiler, const struct statement *statement,
@@ -87,9 +75,9 @@ void claim_free(struct claim *claim);
 void claim_place(struct compiler *compiler, struct claim *claim);
 
 /* Grants a path that limen found by itself, unless a rule says otherwise or a sandbox could have
- * redirected it. source names who asks, or is NULL for the profile. */
+ * redirected it. module names who asks, or is NULL for the profile. */
 void claims_reveal(struct compiler *compiler, const char *path, enum right right,
-		   const char *source);
+		   const char *module);
 
 /* False for the home, for what holds it, and for the sandbox's fresh folders. */
 bool compiler_may_reveal(const struct compiler *compiler, const char *path);
@@ -120,8 +108,11 @@ bool compiler_will_create(const struct compiler *compiler, const char *path);
 
 unsigned compiler_rule_of(const struct compiler *compiler, const struct statement *statement);
 
-/* Adds one of limen's own rules, whose text is the words and the path. path may be NULL. */
-unsigned compiler_add_rule(struct compiler *compiler, const char *words, const char *path);
+/* Each adds a rule of limen's own, and returns its index. The first takes a copy of source, or
+ * names the profile if that is NULL. The second is for what no directive can say. */
+unsigned compiler_add_rule(struct compiler *compiler, enum directive_id id, const char *operand,
+			   const struct source *source);
+unsigned compiler_add_frame_rule(struct compiler *compiler, const char *text);
 
 /* Warns about a rule, as "SOURCE: 'TEXT' MESSAGE". */
 PRINTF(3, 4) void compiler_warn(struct compiler *compiler, unsigned rule, const char *format, ...);

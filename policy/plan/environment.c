@@ -113,7 +113,7 @@ static int set_from_file(struct compiler *compiler, struct environment *environm
 		return fail(compiler->err, EINVAL,
 			    "%s: %s is a link that a sandbox could have made; if you mean %s, "
 			    "name that",
-			    statement->source, link->path, target.path);
+			    statement->source.text, link->path, target.path);
 
 	int r = parse_read_file(statement->untrusted ? target.path : statement->operand,
 				statement->operand, statement->untrusted, &text, compiler->err);
@@ -122,7 +122,7 @@ static int set_from_file(struct compiler *compiler, struct environment *environm
 		return 0;
 	if (r == -ENOENT)
 		return fail(compiler->err, ENOENT, "%s: the env-file %s does not exist",
-			    statement->source, statement->operand);
+			    statement->source.text, statement->operand);
 	r = r ?: parse_env_file(statement->operand, text, &assignments, compiler->err);
 	compiler->targets[compiler_rule_of(compiler, statement)] = xstrdup(target.path);
 	VEC_EACH(assignment, &assignments)
@@ -205,7 +205,7 @@ static void redirect_secrets(const struct plan *plan, struct environment *enviro
 	}
 }
 
-int environment_build(struct compiler *compiler)
+void environment_build(struct compiler *compiler)
 {
 	AUTO(environment_clear) struct environment environment = { 0 };
 	struct plan *plan = compiler->plan;
@@ -214,11 +214,7 @@ int environment_build(struct compiler *compiler)
 		pass(&environment, "*", true);
 	set_own(&environment, "HOME", plan->hermetic ? INSIDE_HOME : plan->home);
 	redirect_secrets(plan, &environment);
-
-	int r = apply_layers(compiler, &environment);
-
-	if (r < 0)
-		return r;
+	compiler->result = apply_layers(compiler, &environment);
 	drop(&environment, "LIMEN_RUN");
 	drop(&environment, "LIMEN_HINTS");
 	drop(&environment, "OLDPWD");
@@ -234,5 +230,4 @@ int environment_build(struct compiler *compiler)
 		if (variable->value && variable->private && strcmp(variable->name, "_") != 0)
 			strings_add(&plan->passed, variable->value);
 	}
-	return 0;
 }

@@ -82,7 +82,7 @@ static void add_state_link(const struct compiler *compiler)
 		add(plan, MOUNT_DIR, NULL, INSIDE_STATE);
 }
 
-void mounts_furnish(struct compiler *compiler)
+void mounts_add_generated(struct compiler *compiler)
 {
 	AUTO_FREE char *profile = login_profile(compiler);
 

@@ -13,12 +13,12 @@ static struct claim *claim_path(struct compiler *compiler, const struct statemen
 	return claim_new(compiler, statement, right, &target);
 }
 
-static struct claim *claim_own(struct compiler *compiler, enum right right, const char *words,
-			       const char *path)
+static struct claim *claim_fresh(struct compiler *compiler, enum right right, const char *path)
 {
 	struct claim *claim = claim_path(compiler, NULL, right, path);
+	AUTO_FREE char *text = xasprintf("fresh %s", path);
 
-	claim->rule = compiler_add_rule(compiler, words, path);
+	claim->rule = compiler_add_frame_rule(compiler, text);
 	return claim;
 }
 
@@ -64,7 +64,7 @@ static void gather_account_home(struct compiler *compiler)
 		if (path_within(home, *folder) || path_within(*folder, home))
 			return;
 	claim_path(compiler, NULL, RIGHT_ABSENT, home)->rule =
-		compiler_add_rule(compiler, "the account's own home is hidden", NULL);
+		compiler_add_frame_rule(compiler, "the account's own home is hidden");
 }
 
 static void gather_frame(struct compiler *compiler)
@@ -74,14 +74,14 @@ static void gather_frame(struct compiler *compiler)
 	const char *home = compiler->policy->home, *named = getenv("HOME");
 
 	gather_area(compiler, D_HOST, "/", RIGHT_ABSENT);
-	claim_own(compiler, RIGHT_KERNEL, "fresh", "/proc");
+	claim_fresh(compiler, RIGHT_KERNEL, "/proc");
 	ARRAY_EACH(path, scratch)
-		claim_own(compiler, RIGHT_SCRATCH, "fresh", *path)->elsewhere = true;
+		claim_fresh(compiler, RIGHT_SCRATCH, *path)->elsewhere = true;
 	ARRAY_EACH(path, homes) {
 		/* Where the mode keeps this user out, a mount would only cost time. */
 		if (access(*path, X_OK) == 0)
 			claim_path(compiler, NULL, RIGHT_ABSENT, *path)->rule =
-				compiler_add_rule(compiler, "other users' homes are hidden", NULL);
+				compiler_add_frame_rule(compiler, "other users' homes are hidden");
 	}
 	gather_account_home(compiler);
 	/* By way of $HOME, so that a link such as /home -> /var/home comes along. */
@@ -170,11 +170,11 @@ static int gather_kept(struct compiler *compiler, const struct statement *statem
 			      link->path);
 	else if (keep && target.error && target.error != ENOENT)
 		return fail_errno(compiler->err, target.error, "%s: cannot use %s",
-				  statement->source, source);
+				  statement->source.text, source);
 	else if (keep && !target.error && !S_ISDIR(target.status.st_mode) &&
 		 statement->id != D_PERSIST)
-		return fail(compiler->err, ENOTDIR, "%s: %s is not a folder", statement->source,
-			    source);
+		return fail(compiler->err, ENOTDIR, "%s: %s is not a folder",
+			    statement->source.text, source);
 	if (!keep && !inside)
 		return 0;
 	if (keep && target.error)
@@ -206,8 +206,9 @@ static int gather_limen_folders(struct compiler *compiler, const char *state)
 	int r = 0;
 
 	if (!policy->hermetic && access(tools, F_OK) == 0) {
-		struct claim *claim = claim_own(compiler, RIGHT_READ, "ro", tools);
+		struct claim *claim = claim_path(compiler, NULL, RIGHT_READ, tools);
 
+		claim->rule = compiler_add_rule(compiler, D_RO, tools, NULL);
 		claim->grant = true;
 		claim->suspect = compiler_suspect_link(compiler, &claim->target);
 	}
@@ -276,7 +277,7 @@ static int gather_grant(struct compiler *compiler, const struct statement *state
 
 	if (problem && !suspect)
 		return fail(compiler->err, EINVAL, "%s: '%s' cannot take %s, which %s",
-			    statement->source, directives[statement->id].name, target.path,
+			    statement->source.text, directives[statement->id].name, target.path,
 			    problem);
 
 	struct claim *claim = claim_new(compiler, statement, right, &target);
@@ -309,7 +310,7 @@ static int gather_statement(struct compiler *compiler, const struct statement *s
 	}
 }
 
-int claims_gather(struct compiler *compiler)
+void claims_gather(struct compiler *compiler)
 {
 	const struct policy *policy = compiler->policy;
 	const struct statement *agent = policy_setting(policy, D_AGENT);
@@ -324,5 +325,5 @@ int claims_gather(struct compiler *compiler)
 
 	VEC_EACH(statement, &policy->statements)
 		r = gather_statement(compiler, statement, state) ?: r;
-	return r;
+	compiler->result = r;
 }

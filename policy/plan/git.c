@@ -9,7 +9,7 @@
 #include "policy/plan/compiler.h"
 #include "policy/plan/marks.h"
 
-#define SOURCE "module git-repository"
+#define MODULE "git-repository"
 
 enum {
 	/* Each costs three mounts. In the others, a change is an alert instead of an error. */
@@ -25,7 +25,7 @@ void claims_add_repository(struct compiler *compiler)
 		right_is_visible(project) ? &policy->repository : &none;
 
 	compiler->repository = repository;
-	if (!repository->folder || !policy_uses(policy, "git-repository"))
+	if (!repository->folder || !policy_uses(policy, MODULE))
 		return;
 	if (!repository->trusted) {
 		if (!compiler_shows(compiler, repository->folder))
@@ -38,11 +38,11 @@ void claims_add_repository(struct compiler *compiler)
 	/* `git worktree prune`, which `git gc` runs, would delete those that it cannot see. */
 	VEC_EACH(checkout, &policy->checkouts)
 		if (!policy->hermetic || strcmp(*checkout, repository->top) == 0)
-			claims_reveal(compiler, *checkout, RIGHT_READ, SOURCE);
+			claims_reveal(compiler, *checkout, RIGHT_READ, MODULE);
 	if (path_within(repository->common, policy->project))
 		return;
 	claims_reveal(compiler, repository->common,
-		      project == RIGHT_WRITE ? RIGHT_WRITE : RIGHT_READ, SOURCE);
+		      project == RIGHT_WRITE ? RIGHT_WRITE : RIGHT_READ, MODULE);
 	tree_insert(&compiler->writable, repository->common)->value = compiler;
 }
 
@@ -53,8 +53,9 @@ static void protect(struct compiler *compiler, const char *folder, const char *n
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 	const struct claim *now = claim_at(compiler, target.path);
 
-	if (compiler->plan->git_config_write || now->right != RIGHT_WRITE ||
-	    claim_substitute(now) || strcmp(now->path, target.path) == 0)
+	if (plan_value(compiler->plan, D_GIT_CONFIG) == GIT_CONFIG_WRITE ||
+	    now->right != RIGHT_WRITE || claim_substitute(now) ||
+	    strcmp(now->path, target.path) == 0)
 		return;
 	if (target.error || target.links.count)
 		marks_add(&compiler->plan->executed, path, "", "a file that steers the host's git");

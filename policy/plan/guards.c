@@ -32,7 +32,8 @@ static struct claim *guard(struct compiler *compiler, struct resolution *target,
 
 	struct claim *claim = claim_new(compiler, NULL, right, target);
 
-	claim->rule = compiler_add_rule(compiler, right == RIGHT_READ ? "ro" : "hide", claim->path);
+	claim->rule =
+		compiler_add_rule(compiler, right == RIGHT_READ ? D_RO : D_HIDE, claim->path, NULL);
 	claim->layer = GUARD_LAYER;
 	claim_place(compiler, claim);
 	return claim;
@@ -250,7 +251,7 @@ void claims_add_guards(struct compiler *compiler)
 	AUTO(strings_clear) struct strings secrets = { 0 };
 	AUTO_FREE char *local = path_join(policy->project, PROJECT_FOLDER);
 	AUTO_FREE char *data = dirs_path(DIR_DATA, policy->home, "");
-	unsigned rule = compiler_add_rule(compiler, SECRETS_RULE, NULL);
+	unsigned rule = compiler_add_frame_rule(compiler, SECRETS_RULE);
 
 	catalogue_load(compiler->plan, rule, &secrets);
 	VEC_EACH(path, &secrets) {

@@ -9,7 +9,7 @@
 /* Rules are given in place, not by index: those of masks would leave gaps. */
 static void append_entry(json_t *list, const struct plan *plan, json_t *entry, unsigned rule)
 {
-	json_object_set_new(entry, "rule", plan_rule_to_json(&plan->rules.items[rule]));
+	json_object_set_new(entry, "rule", rule_to_json(&plan->rules.items[rule]));
 	json_array_append_new(list, entry);
 }
 
@@ -19,7 +19,7 @@ bool plan_betrays_file(const struct plan *plan, const struct region *region)
 	size_t length;
 	const struct mark *secret = marks_find(plan->secrets, region->path, &length);
 
-	if (rule->operand)
+	if (rule->stated)
 		return rule->directive == D_HIDE && !path_within(plan->home, region->path);
 	return region->right == RIGHT_MASKED && secret && secret->catalogued &&
 	       !region->path[length];
@@ -40,20 +40,10 @@ static json_t *network_rules_to_json(const struct plan *plan)
 {
 	json_t *list = json_array();
 
-	VEC_EACH(rule, &plan->net.rules) {
-		const struct rule *stated = &plan->rules.items[rule->rule];
-
-		append_entry(list, plan,
-			     json_pack("{s:s, s:s}", "name",
-				       directives[stated->operand ? stated->directive : D_NET].name,
-				       "operand", stated->operand ?: "*:*"),
-			     rule->rule);
-	}
+	VEC_EACH(rule, &plan->net.rules)
+		append_entry(list, plan, json_object(), rule->rule);
 	VEC_EACH(port, &plan->net.host_ports)
-		append_entry(list, plan,
-			     json_pack("{s:s, s:s}", "name", "host-port", "operand",
-				       plan->rules.items[port->rule].operand),
-			     port->rule);
+		append_entry(list, plan, json_object(), port->rule);
 	return list;
 }
 
@@ -66,8 +56,7 @@ json_t *plan_to_inside_json(const struct plan *plan)
 	json_object_set_new(json, "project", json_from_bytes(plan->project));
 	json_object_set_new(json, "profile", json_string(plan_setting(plan, D_PROFILE)));
 	json_object_set_new(json, "network", json_string(network_mode_name(plan->net.mode)));
-	json_object_set_new(json, "rule",
-			    plan_rule_to_json(&plan->rules.items[plan->net.mode_rule]));
+	json_object_set_new(json, "rule", rule_to_json(&plan->rules.items[plan->net.mode_rule]));
 	json_object_set_new(json, "network_rules", network_rules_to_json(plan));
 	VEC_EACH(region, &plan->regions)
 		if (!plan_betrays_file(plan, region))
@@ -82,17 +71,9 @@ json_t *plan_to_inside_json(const struct plan *plan)
 	return json;
 }
 
-static char *text_at(const json_t *object, const char *key)
-{
-	return json_to_bytes(json_object_get(object, key)) ?: xstrdup("");
-}
-
 static unsigned read_rule(struct plan *plan, const json_t *entry)
 {
-	const json_t *rule = json_object_get(entry, "rule");
-
-	VEC_PUSH(&plan->rules,
-		 { .text = text_at(rule, "text"), .source = text_at(rule, "source") });
+	VEC_PUSH(&plan->rules, rule_from_json(json_object_get(entry, "rule")));
 	return (unsigned)plan->rules.count - 1;
 }
 
@@ -105,7 +86,7 @@ static void read_regions(struct plan *plan, const json_t *list)
 		int right = name_index(right_names, RIGHT_COUNT,
 				       json_string_value(json_object_get(entry, "right")));
 
-		VEC_PUSH(&plan->regions, { .path = text_at(entry, "path"),
+		VEC_PUSH(&plan->regions, { .path = json_text_at(entry, "path"),
 					   .host = json_to_bytes(json_object_get(entry, "host")),
 					   .right = right < 0 ? RIGHT_MASKED : (enum right)right,
 					   .rule = read_rule(plan, entry) });
@@ -122,7 +103,7 @@ static void read_hides(struct plan *plan, const json_t *list)
 
 	json_array_foreach(list, i, entry) {
 		AUTO(strings_clear) struct strings parts = { 0 };
-		AUTO_FREE char *base = text_at(entry, "path");
+		AUTO_FREE char *base = json_text_at(entry, "path");
 		AUTO_FREE char *pattern = xstrdup("");
 
 		json_to_words(json_object_get(entry, "glob"), &parts);
@@ -147,7 +128,7 @@ static void read_links(struct plan *plan, const json_t *list)
 
 static void read_network(struct plan *plan, const json_t *json)
 {
-	AUTO_FREE char *mode = text_at(json, "network");
+	AUTO_FREE char *mode = json_text_at(json, "network");
 	const json_t *entry;
 	size_t i;
 
@@ -155,26 +136,20 @@ static void read_network(struct plan *plan, const json_t *json)
 		if (strcmp(mode, network_mode_name(known)) == 0)
 			plan->net.mode = known;
 	plan->net.mode_rule = read_rule(plan, json);
-	json_array_foreach(json_object_get(json, "network_rules"), i, entry) {
-		AUTO_FREE char *name = text_at(entry, "name");
-		AUTO_FREE char *operand = text_at(entry, "operand");
-		const struct directive *directive = directive_find(name);
-
-		if (directive)
-			plan_add_network_rule(plan, (enum directive_id)(directive - directives),
-					      operand, read_rule(plan, entry));
-	}
+	json_array_foreach(json_object_get(json, "network_rules"), i, entry)
+		plan_add_network_rule(plan, read_rule(plan, entry));
 }
 
-int plan_from_inside_json(const json_t *json, struct plan **ret, struct error *err)
+int plan_from_inside_json(const json_t *json, const struct plan **ret, struct error *err)
 {
-	AUTO(plan_free_slot) struct plan *plan = xcalloc(1, sizeof(*plan));
-	AUTO_FREE char *profile = text_at(json, "profile");
+	struct plan *plan = xcalloc(1, sizeof(*plan));
+	AUTO(plan_free_slot) const struct plan *owner = plan;
+	AUTO_FREE char *profile = json_text_at(json, "profile");
 
 	ARRAY_EACH(setting, plan->settings)
 		*setting = -1;
-	plan->home = text_at(json, "home");
-	plan->project = text_at(json, "project");
+	plan->home = json_text_at(json, "home");
+	plan->project = json_text_at(json, "project");
 	read_regions(plan, json_object_get(json, "regions"));
 	read_hides(plan, json_object_get(json, "hides"));
 	read_links(plan, json_object_get(json, "links"));
@@ -183,9 +158,11 @@ int plan_from_inside_json(const json_t *json, struct plan **ret, struct error *e
 	    !plan_region(plan, "/"))
 		return fail(err, EINVAL, INSIDE_PLAN " is not a plan that this limen can read");
 
-	VEC_PUSH(&plan->rules,
-		 { .text = xstrdup(SECRETS_RULE), .source = xasprintf("profile %s", profile) });
+	VEC_PUSH(&plan->rules, { .directive = D_NONE,
+				 .operand = xstrdup(""),
+				 .text = xstrdup(SECRETS_RULE),
+				 .source = source_make(SOURCE_PROFILE, profile, 0) });
 	catalogue_load(plan, (unsigned)plan->rules.count - 1, NULL);
-	*ret = TAKE(plan);
+	*ret = TAKE(owner);
 	return 0;
 }

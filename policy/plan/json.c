@@ -8,12 +8,6 @@ static json_t *text_or_null(const char *text)
 	return text ? json_from_bytes(text) : json_null();
 }
 
-json_t *plan_rule_to_json(const struct rule *rule)
-{
-	return must_alloc(json_pack("{s:o, s:o}", "text", json_from_bytes(rule->text), "source",
-				    json_from_bytes(rule->source)));
-}
-
 static json_t *settings_to_json(const struct plan *plan)
 {
 	json_t *settings = json_object();
@@ -24,32 +18,6 @@ static json_t *settings_to_json(const struct plan *plan)
 					    json_from_bytes(plan_setting(plan, id)));
 	json_object_set_new(settings, "network", json_string(network_mode_name(plan->net.mode)));
 	return settings;
-}
-
-static json_t *rules_to_json(const struct plan *plan)
-{
-	json_t *rules = json_array();
-
-	VEC_EACH(rule, &plan->rules)
-		json_array_append_new(rules, plan_rule_to_json(rule));
-	return rules;
-}
-
-static json_t *directives_to_json(const struct plan *plan)
-{
-	static const char *const manners[] = { NULL, "allow", "allow-literal", "deny" };
-	json_t *list = json_array();
-
-	VEC_EACH(rule, &plan->rules)
-		if (rule->operand)
-			json_array_append_new(list,
-					      json_pack("{s:s, s:o, s:i, s:i, s:s*, s:i}", "name",
-							directives[rule->directive].name, "operand",
-							json_from_bytes(rule->operand), "layer",
-							rule->layer, "strength", rule->strength,
-							"sandbox_exec", manners[rule->manner],
-							"rule", (int)(rule - plan->rules.items)));
-	return list;
 }
 
 json_t *plan_region_to_json(const struct region *region)
@@ -141,14 +109,12 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "agent", json_from_bytes(plan->agent) },
 		{ "hermetic", json_boolean(plan->hermetic) },
 		{ "settings", settings_to_json(plan) },
-		{ "rules", rules_to_json(plan) },
-		{ "directives", directives_to_json(plan) },
 		{ "regions", regions_to_json(plan) },
 		{ "mounts", mounts_to_json(plan) },
 		{ "network", network_to_json(plan) },
 		{ "variables", json_from_words(variables.items) },
 		{ "requests", requests_to_json(plan) },
-		{ "approved", json_boolean(!plan->unapproved) },
+		{ "approved", json_true() },
 		{ "exposed", json_from_words(exposed.items) },
 		{ "warnings", json_from_words(plan->warnings.items) },
 	};
@@ -156,5 +122,6 @@ json_t *plan_to_json(const struct plan *plan)
 
 	ARRAY_EACH(field, fields)
 		json_object_set_new(json, field->key, field->value);
+	rules_to_json(&plan->rules, json);
 	return json;
 }

@@ -3,5 +3,4 @@
 
 #include "policy/plan.h"
 
-NEVER_NULL json_t *plan_rule_to_json(const struct rule *rule);
 NEVER_NULL json_t *plan_region_to_json(const struct region *region);

@@ -143,17 +143,16 @@ static bool is_same(const struct claim *claim, const struct claim *by)
 	return claim == by;
 }
 
-int claims_rank(struct compiler *compiler)
+void claims_rank(struct compiler *compiler)
 {
 	const struct statement *cwd = policy_setting(compiler->policy, D_CWD);
-	int r = 0;
 
 	qsort(compiler->claims.items, compiler->claims.count, sizeof(struct claim *), by_rank);
 	VEC_EACH(claim, &compiler->claims)
 		if (!(*claim)->suspect)
-			r = enter(compiler, *claim) ?: r;
-	if (r < 0)
-		return r;
+			compiler->result = enter(compiler, *claim) ?: compiler->result;
+	if (compiler->result < 0)
+		return;
 
 	if (cwd->value >= CWD_READ &&
 	    !path_within(compiler->policy->home, compiler->policy->project))
@@ -165,7 +164,6 @@ int claims_rank(struct compiler *compiler)
 		(*claim)->removed = (*claim)->covered = true;
 		remove_at(tree_insert(&compiler->tree, (*claim)->path), is_same, *claim);
 	}
-	return 0;
 }
 
 /* Such a grant may take write access away. Anything more must be there already. */

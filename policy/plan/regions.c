@@ -107,7 +107,7 @@ static const char *choose_start(const struct compiler *compiler)
 	return policy->home;
 }
 
-int regions_build(struct compiler *compiler)
+void regions_build(struct compiler *compiler)
 {
 	struct plan *plan = compiler->plan;
 
@@ -118,10 +118,10 @@ int regions_build(struct compiler *compiler)
 	const struct region *own = plan_region(plan, INSIDE_DIR);
 
 	if (own->right != RIGHT_SCRATCH || tree_find(plan->index, INSIDE_DIR))
-		return fail(compiler->err, EINVAL,
-			    "%s: limen needs a fresh /run for " INSIDE_DIR
-			    "; name the files in it that you need",
-			    plan->rules.items[own->rule].source);
+		compiler->result = fail(compiler->err, EINVAL,
+					"%s: limen needs a fresh /run for " INSIDE_DIR
+					"; name the files in it that you need",
+					plan->rules.items[own->rule].source.text);
 
 	mark_hides(compiler);
 	mark_search_path(plan);
@@ -129,5 +129,4 @@ int regions_build(struct compiler *compiler)
 		if (statement->id == D_ROUTINE)
 			mark_routine(compiler, statement);
 	plan->cwd = xstrdup(choose_start(compiler));
-	return 0;
 }

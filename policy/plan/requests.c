@@ -46,30 +46,20 @@ static const char *reach_of_path(const struct compiler *compiler, const struct s
 static const char *reach_of(const struct compiler *compiler, const struct statement *statement,
 			    const char *target)
 {
-	switch (statement->id) {
-	case D_HOME:
-		return "your whole home";
-	case D_SOCKET:
-		return "a socket of the host";
-	case D_DEVICE:
-		return "a device";
-	case D_ENV:
-		return strcmp(statement->operand, "*") == 0 ? "your whole environment" : NULL;
-	case D_ENV_ALL:
-		return "your whole environment";
-	case D_GIT_CONFIG:
-		return "git's config and hooks, which the host runs";
-	case D_TRACE:
-		return statement->value == SENSOR_OFF ? "no audit" : NULL;
-	default:
-		return target ? reach_of_path(compiler, statement, target) : NULL;
-	}
+	if (statement->id == D_ENV && strcmp(statement->operand, "*") == 0)
+		return directives[D_ENV_ALL].far_reaching;
+	if (statement->id == D_TRACE && statement->value == SENSOR_OFF)
+		return "no audit";
+	return directives[statement->id].far_reaching
+		       ?: target ? reach_of_path(compiler, statement, target)
+				 : NULL;
 }
 
-static bool takes_path(enum directive_id id)
+static bool grants_path(enum directive_id id)
 {
-	return id == D_RO || id == D_RW || id == D_OVERLAY || id == D_SOCKET || id == D_DEVICE ||
-	       id == D_SSH_DIR || id == D_ENV_FILE;
+	return directives[id].strictness != ALWAYS_NARROWS &&
+	       (directives[id].parse == operand_path ||
+		directives[id].parse == operand_path_or_none);
 }
 
 /* Rules can be read inside and in warnings, so `hide /$TOKEN` would hand a variable over. */
@@ -118,7 +108,7 @@ void requests_build(struct compiler *compiler)
 		bool overridden = directives[statement->id].setting && statement->id != D_NETWORK &&
 				  compiler->plan->settings[statement->id] != (int)rule;
 		/* A grant that was skipped gives nothing. It is asked about once it does. */
-		bool skipped = takes_path(statement->id) && !compiler->targets[rule];
+		bool skipped = grants_path(statement->id) && !compiler->targets[rule];
 
 		if (!overridden && !skipped && policy_widens(policy, statement))
 			add_request(compiler, statement);

@@ -29,7 +29,7 @@ bool compiler_may_reveal(const struct compiler *compiler, const char *path)
 }
 
 void claims_reveal(struct compiler *compiler, const char *path, enum right right,
-		   const char *source)
+		   const char *module)
 {
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 	const struct claim *now = claim_at(compiler, target.path);
@@ -42,12 +42,10 @@ void claims_reveal(struct compiler *compiler, const char *path, enum right right
 
 	/* A claim that is not placed still brings the links on its way. */
 	struct claim *claim = claim_new(compiler, NULL, right, &target);
+	AUTO(source_clear) struct source source = source_make(SOURCE_MODULE, module, 0);
 
-	claim->rule = compiler_add_rule(compiler, right == RIGHT_READ ? "ro" : "rw", path);
-	if (source) {
-		free(compiler->plan->rules.items[claim->rule].source);
-		compiler->plan->rules.items[claim->rule].source = xstrdup(source);
-	}
+	claim->rule = compiler_add_rule(compiler, right == RIGHT_READ ? D_RO : D_RW, path,
+					module ? &source : NULL);
 	if (!granted)
 		claim_place(compiler, claim);
 }

@@ -133,6 +133,7 @@ static void warn_of_folder(struct compiler *compiler, const struct strings *fold
 	}
 }
 
+/* Warns of hidden folders on PATH whose programs others would silently stand in for. */
 void search_path_warn(struct compiler *compiler)
 {
 	AUTO(strings_clear) struct strings folders = search_path_split(compiler->search_path);

@@ -11,6 +11,3 @@ NEVER_NULL char *search_path_choose(const struct compiler *compiler);
 
 /* The executable file of the host that a shell in cwd would run for name, or NULL. */
 char *search_program(const char *search_path, const char *name, const char *cwd);
-
-/* Warns of hidden folders on PATH whose programs others would silently stand in for. */
-void search_path_warn(struct compiler *compiler);

@@ -34,7 +34,7 @@ static void follow_into_run(struct compiler *compiler, const char *path)
 	/* If the target is elsewhere, the claim is not placed and brings only its links. */
 	struct claim *claim = claim_new(compiler, NULL, RIGHT_READ, &target);
 
-	claim->rule = compiler_add_rule(compiler, "ro", path);
+	claim->rule = compiler_add_rule(compiler, D_RO, path, NULL);
 	if (path_within(claim->path, "/run") &&
 	    strcmp(claim_at(compiler, claim->path)->path, "/run") == 0)
 		claim_place(compiler, claim);

@@ -65,7 +65,7 @@ static void propose(struct proposals *all, const struct pending *pending)
 	const struct refusal refusal = {
 		.op = use->op,
 		.target = use->target,
-		.rule = pending->former->rules.items[use->rule].text,
+		.rule = pending->former->rules.items[use->rule].recorded,
 		.home = draft->home,
 		.project = draft->project,
 		.missing = use->created,
@@ -74,10 +74,7 @@ static void propose(struct proposals *all, const struct pending *pending)
 	};
 	struct remedy remedy = remedy_for(&refusal);
 	AUTO_FREE char *operand = remedy.operand;
-	enum directive_id id =
-		remedy.directive
-			? (enum directive_id)(directive_find(remedy.directive) - directives)
-			: OWN_RULE;
+	enum directive_id id = remedy.directive;
 	const char *why = doubt(all, pending, id, operand);
 
 	if (why)

@@ -6,13 +6,6 @@
 #include "policy/base/text.h"
 #include "policy/language/statement.h"
 
-static char *text_of(const json_t *object, const char *key)
-{
-	char *text = json_to_bytes(json_object_get(object, key));
-
-	return text ? text : xstrdup("");
-}
-
 static char *relocate(const struct former *former, const char *path)
 {
 	const char *rest = path[0] == '/' ? path_below(path, former->old_project) : NULL;
@@ -44,37 +37,14 @@ char *former_move(const struct former *former, const char *path)
 
 static void read_rules(struct former *former)
 {
-	static const char module[] = "module ";
-	size_t i;
-	const json_t *item;
-
-	json_array_foreach(json_object_get(former->plan, "rules"), i, item) {
-		struct former_rule rule = { .id = OWN_RULE,
-					    .text = text_of(item, "text"),
-					    .source = text_of(item, "source") };
-
-		if (text_starts_with(rule.source, module))
-			rule.module = rule.source + strlen(module);
-		VEC_PUSH(&former->rules, rule);
-	}
-	json_array_foreach(json_object_get(former->plan, "directives"), i, item) {
-		size_t index = json_integer_value(json_object_get(item, "rule"));
-		AUTO_FREE char *name = text_of(item, "name");
-		AUTO_FREE char *operand = text_of(item, "operand");
-		const struct directive *directive = directive_find(name);
-
-		if (!directive || index >= former->rules.count ||
-		    former->rules.items[index].operand)
-			continue;
-
-		struct former_rule *rule = &former->rules.items[index];
-
-		rule->id = (enum directive_id)(directive - directives);
-		rule->operand = relocate(former, operand);
-		rule->chosen =
-			!rule->module && !text_starts_with(rule->source, "profile ") &&
-			json_integer_value(json_object_get(item, "strength")) >= STRENGTH_EXPLICIT;
-	}
+	rules_from_json(former->plan, &former->recorded);
+	VEC_EACH(rule, &former->recorded)
+		VEC_PUSH(&former->rules,
+			 { .id = rule->stated ? rule->directive : OWN_RULE,
+			   .recorded = rule,
+			   .operand = relocate(former, rule->operand),
+			   .module = rule->source.kind == SOURCE_MODULE ? rule->source.name : NULL,
+			   .chosen = rule_was_chosen(rule) });
 }
 
 static int compare_regions(const void *a, const void *b)
@@ -88,7 +58,7 @@ static bool read_regions(struct former *former)
 	const json_t *item;
 
 	json_array_foreach(json_object_get(former->plan, "regions"), i, item) {
-		AUTO_FREE char *path = text_of(item, "path");
+		AUTO_FREE char *path = json_text_at(item, "path");
 		size_t rule = json_integer_value(json_object_get(item, "rule"));
 		int right = name_index(right_names, RIGHT_COUNT,
 				       json_string_value(json_object_get(item, "right")));
@@ -112,8 +82,8 @@ struct former *former_read(const json_t *plan, const char *home, const char *pro
 	struct former *former = xcalloc(1, sizeof(*former));
 
 	*former = (struct former){ .plan = plan,
-				   .old_home = text_of(plan, "home"),
-				   .old_project = text_of(plan, "project"),
+				   .old_home = json_text_at(plan, "home"),
+				   .old_project = json_text_at(plan, "project"),
 				   .home = home,
 				   .project = project };
 	read_rules(former);
@@ -126,11 +96,9 @@ struct former *former_read(const json_t *plan, const char *home, const char *pro
 
 void former_free(struct former *former)
 {
-	VEC_EACH(rule, &former->rules) {
+	VEC_EACH(rule, &former->rules)
 		free(rule->operand);
-		free(rule->text);
-		free(rule->source);
-	}
+	rules_clear(&former->recorded);
 	VEC_EACH(region, &former->regions) {
 		free(region->path);
 		free(region->host);
@@ -168,7 +136,7 @@ const struct former_rule *former_setting(const struct former *former, enum direc
 
 enum network_mode former_network(const struct former *former)
 {
-	AUTO_FREE char *mode = text_of(json_object_get(former->plan, "network"), "mode");
+	AUTO_FREE char *mode = json_text_at(json_object_get(former->plan, "network"), "mode");
 
 	return strcmp(mode, "off") == 0	     ? NETWORK_OFF
 	       : strcmp(mode, "filter") == 0 ? NETWORK_FILTER

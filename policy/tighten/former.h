@@ -9,7 +9,8 @@
 
 struct former_rule {
 	enum directive_id id;
-	char *operand, *text, *source;
+	const struct rule *recorded;
+	char *operand;	    /* moved, as by former_move() */
 	const char *module; /* the shipped module that it is part of, or NULL */
 	bool chosen;	    /* somebody wrote it: no default, bundle or shipped module did */
 	bool used;	    /* it allowed something */
@@ -19,6 +20,7 @@ struct former {
 	const json_t *plan;
 	char *old_home, *old_project;
 	const char *home, *project;
+	struct rules recorded;
 	VEC(struct former_rule) rules; /* in rising order of precedence */
 	VEC(struct region) regions;
 };

@@ -15,9 +15,7 @@ static char *find_assignment(const struct draft *draft, const struct former_rule
 			     const char *name)
 {
 	AUTO(statements_clear) struct statements list = { 0 };
-	AUTO_FREE char *place =
-		xstrndup(rule->source, (size_t)(strrchr(rule->source, ':') - rule->source));
-	AUTO_FREE char *expanded = words_expand_home(place, draft->home);
+	AUTO_FREE char *expanded = words_expand_home(rule->recorded->source.name, draft->home);
 	AUTO_FREE char *path = path_join(draft->project, expanded);
 	AUTO_FREE char *private = dirs_path(DIR_CONFIG, draft->home, "");
 	AUTO_FREE char *prefix = xasprintf("%s=", name);
@@ -52,7 +50,7 @@ static void keep_variable(struct draft *draft, const struct former *former,
 			  const struct former_rule *rule, struct strings *valueless)
 {
 	AUTO_FREE char *name = xstrndup(rule->operand, strcspn(rule->operand, "="));
-	bool has_value = strchr(rule->text, '=');
+	bool has_value = strchr(rule->operand, '=');
 
 	if (is_overridden(former, rule, name))
 		return;
@@ -61,8 +59,9 @@ static void keep_variable(struct draft *draft, const struct former *former,
 		return;
 	}
 
-	AUTO_FREE char *line =
-		has_value && strchr(rule->source, ':') ? find_assignment(draft, rule, name) : NULL;
+	AUTO_FREE char *line = has_value && rule->recorded->source.line
+				       ? find_assignment(draft, rule, name)
+				       : NULL;
 
 	if (line && !draft_has(draft, line))
 		strings_add(&draft->lines[SECTION_KEPT], line);
@@ -75,28 +74,15 @@ static void keep_variable(struct draft *draft, const struct former *former,
 static void keep_rule(struct draft *draft, const struct former *former,
 		      const struct former_rule *rule, struct strings *valueless)
 {
-	switch (rule->id) {
-	case D_ENV:
-	case D_ENV_DROP:
+	const struct directive *directive = &directives[rule->id];
+	bool used = rule->used ||
+		    (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand));
+
+	if (rule->id == D_ENV || rule->id == D_ENV_DROP)
 		keep_variable(draft, former, rule, valueless);
-		break;
-	case D_ENV_FILE:
-	case D_ROUTINE:
+	else if (!directive->setting &&
+		 (directive->tighten == KEPT || (directive->tighten == KEPT_IF_USED && used)))
 		draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
-		break;
-	case D_OVERLAY:
-	case D_PERSIST:
-	case D_SOCKET:
-	case D_DEVICE:
-	case D_HOST_PORT:
-	case D_PUBLISH:
-		if (rule->used ||
-		    (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand)))
-			draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
-		break;
-	default:
-		break;
-	}
 }
 
 /* Where runs differ, the last one that chose a value decides. */
@@ -113,19 +99,18 @@ static const struct former_rule *chosen_setting(const struct draft *draft, enum 
 
 static void keep_settings(struct draft *draft)
 {
-	static const enum directive_id plain[] = { D_AGENT,   D_ENV_ALL, D_HINTS,
-						   D_TIMEOUT, D_CLOCK,	 D_SEED };
 	const struct former_rule *rule;
 
-	ARRAY_EACH(id, plain)
-		if ((rule = chosen_setting(draft, *id)))
-			draft_add(draft, SECTION_KEPT, *id, rule->operand);
+	for (enum directive_id id = 0; id < DIRECTIVE_COUNT; id++)
+		if (directives[id].setting && directives[id].tighten == KEPT &&
+		    (rule = chosen_setting(draft, id)))
+			draft_add(draft, SECTION_KEPT, id, rule->operand);
 	if ((rule = chosen_setting(draft, D_GIT_CONFIG)) && draft->wrote_git_config)
 		draft_add(draft, SECTION_KEPT, D_GIT_CONFIG, rule->operand);
-	if ((rule = chosen_setting(draft, D_COMMAND)) && text_starts_with(rule->text, "command ")) {
-		AUTO_FREE char *line = text_escape(rule->text);
+	if ((rule = chosen_setting(draft, D_COMMAND))) {
+		AUTO_FREE char *words = text_escape(rule->recorded->operand);
 
-		strings_add(&draft->lines[SECTION_KEPT], line);
+		strings_addf(&draft->lines[SECTION_KEPT], "command %s", words);
 	}
 }
 
@@ -147,15 +132,15 @@ void draft_keys(struct draft *draft)
 
 static void note_global_grants(struct draft *draft)
 {
-	AUTO_FREE char *config = dirs_path(DIR_CONFIG, draft->home, "config:");
+	AUTO_FREE char *config = dirs_path(DIR_CONFIG, draft->home, "config");
 	AUTO_FREE char *brief = path_abbreviate(config, draft->home);
 	AUTO(strings_clear) struct strings paths = { 0 };
 
 	VEC_EACH(former, &draft->formers)
 		VEC_EACH(rule, &(*former)->rules)
 			if ((rule->id == D_RO || rule->id == D_RW) &&
-			    (text_starts_with(rule->source, config) ||
-			     text_starts_with(rule->source, brief)))
+			    (strcmp(rule->recorded->source.name, config) == 0 ||
+			     strcmp(rule->recorded->source.name, brief) == 0))
 				strings_add(&paths, rule->operand);
 	draft_note_list(draft, "Unless you pass --config none, your own config still grants",
 			&paths);

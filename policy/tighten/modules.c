@@ -62,8 +62,8 @@ static void keep_variables(struct draft *draft, const char *module)
 {
 	VEC_EACH(former, &draft->formers)
 		VEC_EACH(rule, &(*former)->rules)
-			if (is_in(rule, module) && rule->id == D_ENV && !strchr(rule->text, '=') &&
-			    was_passed(*former, rule->operand))
+			if (is_in(rule, module) && rule->id == D_ENV &&
+			    !strchr(rule->operand, '=') && was_passed(*former, rule->operand))
 				draft_add(draft, SECTION_KEPT, D_ENV, rule->operand);
 }
 

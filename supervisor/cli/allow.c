@@ -31,9 +31,9 @@ static void review_clear(struct review *review)
 	strings_clear(&review->lines);
 }
 
-static int review_plan(struct review *review, const struct options *options, struct error *err)
+static int review_plan(struct review *review, struct options *options, struct error *err)
 {
-	AUTO(plan_free_slot) struct plan *plan = NULL;
+	AUTO(plan_free_slot) const struct plan *plan = NULL;
 	int r = options_preview(options, &plan, err);
 
 	if (r < 0)

@@ -7,19 +7,19 @@ char *consent_describe(const struct plan *plan, const struct plan_request *reque
 	int length = (int)(strlen(request->text) - (request->detail ? strlen("***") : 0));
 	AUTO_FREE char *line =
 		xasprintf("%.*s%s  [%s]%s%s", length, request->text, request->detail ?: "",
-			  plan->rules.items[request->rule].source,
+			  plan->rules.items[request->rule].source.text,
 			  request->why ? "  far-reaching: " : "", request->why ?: "");
 
 	return text_escape(line);
 }
 
-int consent_check(struct plan *plan, struct error *err)
+int consent_check(const struct plan *plan, bool *unapproved, struct error *err)
 {
 	AUTO(approval_clear) struct approval approval = { 0 };
 	int r = plan->requests.count ? approval_load(plan->home, plan->project, &approval, err) : 0;
 
 	VEC_EACH(request, &plan->requests)
-		plan->unapproved |= r == 0 && !approval_covers(&approval, request);
+		*unapproved |= r == 0 && !approval_covers(&approval, request);
 	return r;
 }
 

@@ -4,8 +4,8 @@
 #include "policy/approval.h"
 #include "policy/policy.h"
 
-/* Sets plan->unapproved if any request lacks an approval. */
-MUST_CHECK int consent_check(struct plan *plan, struct error *err);
+/* Sets *unapproved if any request lacks an approval. */
+MUST_CHECK int consent_check(const struct plan *plan, bool *unapproved, struct error *err);
 
 /* Asks at the terminal about what is not approved yet, and stores a yes. Fails without one.
  * request is only used to spell out the `limen allow` that would help. */

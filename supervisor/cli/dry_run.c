@@ -44,14 +44,18 @@ static void setting(struct page *page, const char *label, enum directive_id id, 
 	if (rule_at(page, (unsigned)rule)->layer == 0)
 		line(page, "%s: %s", label, value);
 	else
-		line(page, "%s: %s  [%s]", label, value, rule_at(page, (unsigned)rule)->source);
+		line(page, "%s: %s  [%s]", label, value,
+		     rule_at(page, (unsigned)rule)->source.text);
 }
 
 static void print_settings(struct page *page, const char *sensor)
 {
 	static const char *const networks[] = { "enabled", "disabled", "filtered" };
-	static const enum directive_id others[] = { D_GIT_CONFIG, D_HINTS, D_TIMEOUT, D_CLOCK,
-						    D_SEED };
+	static const bool shown_apart[DIRECTIVE_COUNT] = {
+		[D_PROFILE] = true, [D_AGENT] = true,	[D_NETWORK] = true, [D_HOST] = true,
+		[D_CWD] = true,	    [D_HOME] = true,	[D_TRACE] = true,   [D_SSH_DIR] = true,
+		[D_ENV_ALL] = true, [D_COMMAND] = true,
+	};
 	const struct plan *plan = page->plan;
 	AUTO_FREE char *hidden = xasprintf("hidden behind tmpfs at %s", plan->home);
 	bool veiled = plan_region(plan, plan->home)->right == RIGHT_VEILED;
@@ -68,8 +72,9 @@ static void print_settings(struct page *page, const char *sensor)
 	setting(page, "home", D_HOME,
 		veiled ? hidden : right_names[plan_region(plan, plan->home)->right]);
 	setting(page, "sensor", D_TRACE, sensor);
-	ARRAY_EACH(id, others)
-		setting(page, directives[*id].name, *id, NULL);
+	for (enum directive_id id = 0; id < DIRECTIVE_COUNT; id++)
+		if (!shown_apart[id])
+			setting(page, directives[id].name, id, NULL);
 	if (plan->hermetic)
 		line(page, "hermetic: yes");
 }
@@ -116,7 +121,7 @@ static void print_hidden(struct page *page)
 
 static void print_rule(struct page *page, unsigned index)
 {
-	line(page, "%s  [%s]", rule_at(page, index)->text, rule_at(page, index)->source);
+	line(page, "%s  [%s]", rule_at(page, index)->text, rule_at(page, index)->source.text);
 }
 
 static void print_network(struct page *page)
@@ -179,8 +184,8 @@ static void print_mounts(struct page *page)
 		AUTO_FREE char *remark = remark_on(plan, mount, covered[i]);
 
 		line(page, "%zu. %s", i + 1, what);
-		line(page, "%*s[%s: %s%s]", snprintf(NULL, 0, "%zu. ", i + 1), "", rule->source,
-		     rule->text, remark);
+		line(page, "%*s[%s: %s%s]", snprintf(NULL, 0, "%zu. ", i + 1), "",
+		     rule->source.text, rule->text, remark);
 	}
 }
 
@@ -191,16 +196,16 @@ static void print_lines(struct page *page, const char *heading, const struct str
 		line(page, "%s", *text);
 }
 
-static void print_requests(struct page *page)
+static void print_requests(struct page *page, bool approved)
 {
-	page->heading = page->plan->unapproved ? "Project grants (a run needs approval first)"
-					       : "Project grants (approved)";
+	page->heading = approved ? "Project grants (approved)"
+				 : "Project grants (a run needs approval first)";
 	VEC_EACH(request, &page->plan->requests)
-		line(page, "%s  [%s]%s%s", request->text, rule_at(page, request->rule)->source,
+		line(page, "%s  [%s]%s%s", request->text, rule_at(page, request->rule)->source.text,
 		     request->why ? "  far-reaching: " : "", request->why ?: "");
 }
 
-static void print_text(const struct plan *plan, const char *sensor, FILE *out)
+static void print_text(const struct plan *plan, const char *sensor, bool approved, FILE *out)
 {
 	struct page page = { plan, out, "Command" };
 	AUTO(strings_clear) struct strings words = plan_public_command(plan);
@@ -226,20 +231,21 @@ static void print_text(const struct plan *plan, const char *sensor, FILE *out)
 	print_mounts(&page);
 	print_lines(&page, "Folders that a run creates", &plan->directories);
 	print_lines(&page, "What stays exposed", &exposed);
-	print_requests(&page);
+	print_requests(&page, approved);
 }
 
-int dry_run_print(const struct plan *plan, const char *format, const char *sensor, FILE *out,
-		  struct error *err)
+int dry_run_print(const struct plan *plan, const char *format, const char *sensor, bool approved,
+		  FILE *out, struct error *err)
 {
 	if (format && strcmp(format, "json") == 0) {
 		AUTO_JSON json_t *json = plan_to_json(plan);
 
 		json_object_set_new(json, "sensor", json_string(sensor));
+		json_object_set_new(json, "approved", json_boolean(approved));
 		json_dumpf(json, out, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 		fputc('\n', out);
 	} else {
-		print_text(plan, sensor, out);
+		print_text(plan, sensor, approved, out);
 	}
 	if (fflush(out) != 0 || ferror(out))
 		return fail_errno(err, errno, "cannot print the plan");

@@ -5,4 +5,4 @@
 
 /* format is NULL, "text" or "json". sensor names the one that a run would use. */
 MUST_CHECK int dry_run_print(const struct plan *plan, const char *format, const char *sensor,
-			     FILE *out, struct error *err);
+			     bool approved, FILE *out, struct error *err);

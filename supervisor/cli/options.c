@@ -82,14 +82,16 @@ static bool identify(const char *word, struct option *option, const char **attac
 	bool is_long = word[1] == '-';
 	size_t length = is_long ? strcspn(word + 2, "=") : 0;
 	AUTO_FREE char *name = xstrndup(word + 2, length);
-	const struct directive *directive = directive_find(name);
+	enum directive_id id = directive_find(name);
 
 	*attached = word[2 + length] ? word + 2 + length + (word[2 + length] == '=') : NULL;
-	if (directive) {
+	if (id != D_NONE) {
+		const struct directive *directive = &directives[id];
+
 		*option = (struct option){ { directive->name, 0, directive->operand,
 					     directive->help },
 					   ADD_DIRECTIVE,
-					   (size_t)(directive - directives),
+					   id,
 					   NULL };
 		return true;
 	}
@@ -264,29 +266,29 @@ static int check_mount_count(const struct plan *plan, struct error *err)
 		    plan->mounts.count, MOST_MOUNTS);
 }
 
-static int make_plan(const struct options *options, bool preview, struct plan **ret,
+static int make_plan(struct options *options, bool preview, const struct plan **ret,
 		     struct error *err)
 {
 	AUTO(policy_free_slot) struct policy *policy = NULL;
-	AUTO(plan_free_slot) struct plan *plan = NULL;
+	AUTO(plan_free_slot) const struct plan *plan = NULL;
 	int r = policy_load(&options->request, &policy, err) ?: plan_compile(policy, &plan, err);
 
 	if (r == 0 && !preview)
 		r = check_mount_count(plan, err);
 	if (r == 0 && !options->allow)
-		r = preview ? consent_check(plan, err)
+		r = preview ? consent_check(plan, &options->unapproved, err)
 			    : consent_obtain(plan, &options->request, err);
 	if (r == 0)
 		*ret = TAKE(plan);
 	return r;
 }
 
-int options_plan(const struct options *options, struct plan **ret, struct error *err)
+int options_plan(struct options *options, const struct plan **ret, struct error *err)
 {
 	return make_plan(options, options->dry_run, ret, err);
 }
 
-int options_preview(const struct options *options, struct plan **ret, struct error *err)
+int options_preview(struct options *options, const struct plan **ret, struct error *err)
 {
 	return make_plan(options, true, ret, err);
 }

@@ -10,6 +10,7 @@ struct options {
 	char **command;					  /* the rest of argv; may be empty */
 	bool allow; /* approve the project's files for this run */
 	struct policy_request request;
+	bool unapproved; /* a preview found requests that a run would have to ask about */
 };
 
 /* An option that is not a directive. --help and completion list these, then the directives. */
@@ -33,7 +34,7 @@ void options_free(struct options *options);
 DEFINE_SLOT(struct options *, options_free)
 
 /* Loads the policy, gets approval unless this is a dry run, and compiles the plan. */
-MUST_CHECK int options_plan(const struct options *options, struct plan **ret, struct error *err);
+MUST_CHECK int options_plan(struct options *options, const struct plan **ret, struct error *err);
 
 /* The same without asking: what is not approved is planned anyway, and plan->unapproved is set. */
-MUST_CHECK int options_preview(const struct options *options, struct plan **ret, struct error *err);
+MUST_CHECK int options_preview(struct options *options, const struct plan **ret, struct error *err);

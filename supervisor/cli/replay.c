@@ -18,7 +18,7 @@ struct replay {
 	struct selection selection;
 	struct record *before, *after;
 	bool trusted; /* the record is one of the store's */
-	struct plan *plan;
+	const struct plan *plan;
 };
 
 static void replay_clear(struct replay *replay)
@@ -96,8 +96,7 @@ static bool command_brings_grants(const struct plan *plan)
 	const char *program = plan->command.items[0];
 
 	VEC_EACH(rule, &plan->rules)
-		if (rule->operand && rule->directive == D_AGENT &&
-		    text_starts_with(rule->source, "module "))
+		if (rule->directive == D_AGENT && rule->source.kind == SOURCE_MODULE)
 			return true;
 	return program[0] == '/' || strstr(program, "..");
 }

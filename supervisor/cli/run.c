@@ -49,7 +49,8 @@ static int show_plan(const struct options *options, const struct plan *plan, str
 
 	return sensor_choose(plan, tracer, &choice, err)
 		       ?: dry_run_print(plan, options->format, sensor_names[choice.sensor],
-					options->dry_run ? stdout : stderr, err);
+					!options->unapproved, options->dry_run ? stdout : stderr,
+					err);
 }
 
 static int run_and_close(const struct options *options, const struct plan *plan, struct error *err)
@@ -77,7 +78,7 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 int command_run(int argc, char **argv, struct error *err)
 {
 	AUTO(options_free_slot) struct options *options = NULL;
-	AUTO(plan_free_slot) struct plan *plan = NULL;
+	AUTO(plan_free_slot) const struct plan *plan = NULL;
 	int r = options_parse(argc, argv, &options, err);
 
 	if (r < 0)

@@ -83,7 +83,7 @@ static void add_remedies(struct answer *answer, const struct plan *plan,
 	struct refusal refusal = {
 		.op = OP_READ,
 		.target = found->path,
-		.rule = plan->rules.items[found->rule].text,
+		.rule = &plan->rules.items[found->rule],
 		.home = plan->home,
 		.project = plan->project,
 		.missing = found->missing,
@@ -142,7 +142,7 @@ static int answer_host(const struct plan *plan, const char *target, struct answe
 	bool denied = judgement.verdict == VERDICT_DENIED;
 	struct refusal refusal = { .op = OP_CONNECT,
 				   .target = target,
-				   .rule = plan->rules.items[judgement.rule].text,
+				   .rule = &plan->rules.items[judgement.rule],
 				   .home = plan->home,
 				   .project = plan->project };
 
@@ -198,7 +198,7 @@ static void print_answer(const struct plan *plan, const struct answer *answer, b
 	const struct rule *rule = &plan->rules.items[answer->rule];
 	AUTO_FREE char *name = path_abbreviate(answer->target, plan->home);
 	AUTO_FREE char *safe = text_escape(name);
-	AUTO_FREE char *cited = xasprintf("%s  [%s]", rule->text, rule->source);
+	AUTO_FREE char *cited = xasprintf("%s  [%s]", rule->text, rule->source.text);
 
 	printf("%s: %s\n", safe, answer->meaning);
 	print_field("rule:", cited);
@@ -223,7 +223,7 @@ static void print_answer_as_json(const struct plan *plan, const struct answer *a
 		"{s:i, s:o, s:s, s:b, s:{s:o, s:o}, s:o, s:{s:o*, s:o*, s:o*}}", "format", 1,
 		"target", json_from_bytes(answer->target), "access", answer->access, "denied",
 		answer->denied, "rule", "text", json_from_bytes(rule->text), "source",
-		json_from_bytes(rule->source), "notes", json_from_words(answer->notes.items),
+		json_from_bytes(rule->source.text), "notes", json_from_words(answer->notes.items),
 		"options", "read", text_or_nothing(answer->to_read), "write",
 		text_or_nothing(answer->to_write), "connect", text_or_nothing(answer->to_connect));
 
@@ -231,7 +231,7 @@ static void print_answer_as_json(const struct plan *plan, const struct answer *a
 	putchar('\n');
 }
 
-static int load_inside(const struct options *options, struct plan **plan, struct error *err)
+static int load_inside(const struct options *options, const struct plan **plan, struct error *err)
 {
 	const struct policy_request *request = &options->request;
 	AUTO_JSON json_t *json = json_load_file(INSIDE_PLAN, 0, NULL);
@@ -244,7 +244,7 @@ static int load_inside(const struct options *options, struct plan **plan, struct
 	return plan_from_inside_json(json, plan, err);
 }
 
-static int load_outside(const struct options *options, struct plan **plan, struct error *err)
+static int load_outside(struct options *options, const struct plan **plan, struct error *err)
 {
 	int r = options_preview(options, plan, err);
 
@@ -252,7 +252,7 @@ static int load_outside(const struct options *options, struct plan **plan, struc
 		return r;
 	VEC_EACH(warning, &(*plan)->warnings)
 		fprintf(stderr, "limen: %s\n", *warning);
-	if ((*plan)->unapproved)
+	if (options->unapproved)
 		fputs("limen: this counts project grants that are not approved yet; see 'limen "
 		      "allow'\n",
 		      stderr);
@@ -296,7 +296,7 @@ int command_why(int argc, char **argv, struct error *err)
 {
 	AUTO(strings_clear) struct strings rest = { 0 }, targets = { 0 };
 	AUTO(options_free_slot) struct options *options = NULL;
-	AUTO(plan_free_slot) struct plan *plan = NULL;
+	AUTO(plan_free_slot) const struct plan *plan = NULL;
 	bool inside = access(INSIDE_PLAN, F_OK) == 0;
 
 	part_targets(argc, argv, &rest, &targets);

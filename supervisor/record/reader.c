@@ -8,13 +8,6 @@
 
 #define BLIND_SPOT_KINDS 64
 
-static char *text_field(const json_t *object, const char *key)
-{
-	char *text = json_to_bytes(json_object_get(object, key));
-
-	return text ? text : xstrdup("");
-}
-
 static uint64_t number_field(const json_t *object, const char *key)
 {
 	json_int_t number = json_integer_value(json_object_get(object, key));
@@ -41,7 +34,7 @@ static bool take_program(struct record *record, json_t *line)
 	if (program.parent >= program.id ||
 	    (count && program.id <= record->programs.items[count - 1].id))
 		return false;
-	program.exe = text_field(line, "exe");
+	program.exe = json_text_at(line, "exe");
 	json_to_words(json_object_get(line, "argv"), &program.argv);
 	VEC_PUSH(&record->programs, program);
 	return true;
@@ -101,8 +94,8 @@ static bool take_count(struct record *record, json_t *line)
 static bool take_traffic(struct record *record, json_t *line)
 {
 	VEC_PUSH(&record->traffic, {
-					   .target = text_field(line, "target"),
-					   .address = text_field(line, "address"),
+					   .target = json_text_at(line, "target"),
+					   .address = json_text_at(line, "address"),
 					   .ms = number_field(line, "ms"),
 					   .sent = number_field(line, "sent"),
 					   .received = number_field(line, "received"),
@@ -113,7 +106,7 @@ static bool take_traffic(struct record *record, json_t *line)
 
 static bool take_blind_spot(struct record *record, json_t *line)
 {
-	AUTO_FREE char *what = text_field(line, "what");
+	AUTO_FREE char *what = json_text_at(line, "what");
 
 	VEC_EACH(spot, &record->blind_spots) {
 		if (strcmp(spot->what, what) == 0) {
@@ -269,26 +262,19 @@ static int64_t parse_time(const char *text)
 static void take_header(struct record *record)
 {
 	const json_t *header = record->header;
-	const json_t *rules = json_object_get(json_object_get(header, "policy"), "rules");
-
 	record->format = number_field(header, "format");
 	record->id = json_to_bytes(json_object_get(header, "id"));
 	if (!record->id)
 		record->id = xstrdup(path_name(record->path));
-	record->started = text_field(header, "started");
+	record->started = json_text_at(header, "started");
 	record->started_ms = parse_time(record->started);
-	record->cwd = text_field(header, "cwd");
-	record->project = text_field(header, "project");
-	record->home = text_field(header, "home");
-	record->agent = text_field(header, "agent");
-	record->sensor = text_field(header, "sensor");
+	record->cwd = json_text_at(header, "cwd");
+	record->project = json_text_at(header, "project");
+	record->home = json_text_at(header, "home");
+	record->agent = json_text_at(header, "agent");
+	record->sensor = json_text_at(header, "sensor");
 	json_to_words(json_object_get(header, "command"), &record->command);
-	for (size_t i = 0; i < json_array_size(rules); i++) {
-		const json_t *rule = json_array_get(rules, i);
-
-		VEC_PUSH(&record->rules, { .text = text_field(rule, "text"),
-					   .source = text_field(rule, "source") });
-	}
+	record->damaged_rule = rules_from_json(json_object_get(header, "policy"), &record->rules);
 }
 
 static int read_header(struct record *record, struct error *err)

@@ -13,10 +13,7 @@ void record_free(struct record *record)
 
 	ARRAY_EACH(text, texts)
 		free(*text);
-	VEC_EACH(rule, &record->rules) {
-		free(rule->text);
-		free(rule->source);
-	}
+	rules_clear(&record->rules);
 	VEC_EACH(program, &record->programs) {
 		free(program->exe);
 		strings_clear(&program->argv);
@@ -31,7 +28,6 @@ void record_free(struct record *record)
 	}
 	VEC_EACH(spot, &record->blind_spots)
 		free(spot->what);
-	free(record->rules.items);
 	free(record->programs.items);
 	free(record->accesses.items);
 	free(record->traffic.items);
@@ -78,7 +74,10 @@ const struct record_program *record_program(const struct record *record, uint32_
 const struct rule *record_rule(const struct record *record, uint32_t index)
 {
 	static const struct rule unknown = { .text = (char *)"unknown",
-					     .source = (char *)"not in the record" };
+					     .directive = D_NONE,
+					     .operand = (char *)"",
+					     .source = { SOURCE_PROFILE, (char *)"", 0,
+							 (char *)"not in the record" } };
 
 	return index < record->rules.count ? &record->rules.items[index] : &unknown;
 }

@@ -52,7 +52,8 @@ struct record {
 	int64_t started_ms; /* since the epoch; 0 if unknown */
 	struct strings command;
 	json_t *header; /* the whole first line */
-	VEC(struct rule) rules;
+	struct rules rules;
+	int damaged_rule; /* see rules_from_json() */
 
 	VEC(struct record_program) programs;
 	VEC(struct record_access) accesses;

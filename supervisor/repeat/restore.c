@@ -9,15 +9,15 @@
 #include "policy/base/path.h"
 #include "policy/base/text.h"
 #include "policy/compile.h"
-#include "supervisor/repeat/alias.h"
-#include "supervisor/repeat/recorded.h"
 
 #define BLANK "=" BLANK_MARK
 
 struct restorer {
 	const struct restore_request *request;
-	struct recorded_policy recorded;
-	unsigned first_layer; /* ours that stands for the record's layer 0 */
+	const struct rules *recorded;
+	bool hermetic, minimal_host;
+	unsigned bundle_layer; /* the record's that named --hermetic */
+	unsigned first_layer;  /* ours that stands for the record's layer 0 */
 	struct policy *policy;
 	struct policy *current; /* what the checkout's own files say now; NULL if unreadable */
 	struct error *err;
@@ -25,7 +25,6 @@ struct restorer {
 
 static void restorer_clear(struct restorer *restorer)
 {
-	recorded_clear(&restorer->recorded);
 	policy_free(restorer->policy);
 	policy_free(restorer->current);
 }
@@ -38,7 +37,7 @@ static struct policy_request request_for(const struct restorer *restorer, enum c
 		.workdir = wanted->project,
 		.record = wanted->new_record,
 		.config = scope,
-		.hermetic = restorer->recorded.hermetic,
+		.hermetic = restorer->hermetic,
 		.command = wanted->record->command.items,
 	};
 }
@@ -46,8 +45,8 @@ static struct policy_request request_for(const struct restorer *restorer, enum c
 static void add_recorded(const struct restorer *restorer, enum directive_id id,
 			 struct policy_request *request)
 {
-	VEC_EACH(recorded, &restorer->recorded.directives)
-		if (recorded->id == id)
+	VEC_EACH(recorded, restorer->recorded)
+		if (recorded->stated && recorded->directive == id)
 			VEC_PUSH(&request->arguments, { id, recorded->operand });
 }
 
@@ -61,7 +60,7 @@ static int load_base(struct restorer *restorer)
 		strings_add(&request.files, restorer->request->policy);
 	} else {
 		add_recorded(restorer, D_DROP, &request);
-		if (!request.hermetic && restorer->recorded.minimal_host)
+		if (!request.hermetic && restorer->minimal_host)
 			VEC_PUSH(&request.arguments, { D_HOST, minimal });
 	}
 
@@ -99,10 +98,8 @@ static int keep_restrictions(const struct restorer *restorer, struct statements 
 	if (r < 0)
 		return r;
 	VEC_EACH(statement, &own->statements) {
-		enum directive_id id = statement->id;
-
 		if (statement->origin < ORIGIN_USER_MODULE ||
-		    (id != D_HIDE && id != D_NET_DENY && id != D_ENV_DROP))
+		    directives[statement->id].strictness != ALWAYS_NARROWS)
 			continue;
 		VEC_PUSH(list, *statement)->layer = restorer->first_layer;
 		*statement = (struct statement){ 0 };
@@ -124,22 +121,22 @@ static char *relocate(const struct restorer *restorer, const char *path)
 }
 
 /* Records hold no values, but the file or module that set a variable may still have it. */
-static const struct statement *find_value(struct restorer *restorer,
-					  const struct recorded *recorded)
+static const struct statement *find_value(struct restorer *restorer, const struct rule *recorded)
 {
-	size_t name = strcspn(recorded->operand, "="), file = strcspn(recorded->source, ":");
+	size_t name = strcspn(recorded->operand, "=");
 	const struct statement *found = NULL;
 
 	if (restorer->current || load_current(restorer))
 		VEC_EACH(statement, &restorer->current->statements)
-			if (statement->id == D_ENV && strcspn(statement->source, ":") == file &&
-			    strncmp(statement->source, recorded->source, file) == 0 &&
+			if (statement->id == D_ENV &&
+			    statement->source.kind == recorded->source.kind &&
+			    strcmp(statement->source.name, recorded->source.name) == 0 &&
 			    strncmp(statement->operand, recorded->operand, name + 1) == 0)
 				found = statement;
 	return found;
 }
 
-static int restate_variable(struct restorer *restorer, const struct recorded *recorded,
+static int restate_variable(struct restorer *restorer, const struct rule *recorded,
 			    struct reader reader, struct statements *list)
 {
 	const struct statement *found = find_value(restorer, recorded);
@@ -148,25 +145,21 @@ static int restate_variable(struct restorer *restorer, const struct recorded *re
 	if (found) {
 		/* The project's file may have come to take it from one of the caller's. */
 		reader.untrusted |= found->untrusted && strchr(found->written, '$');
-		return statements_add(list, &reader, 0, D_ENV, found->operand, found->written,
-				      restorer->err);
+		return statements_add(list, &reader, recorded->source.line, D_ENV, found->operand,
+				      found->written, restorer->err);
 	}
 	if (!getenv(name))
 		return fail(restorer->err, ENODATA,
 			    "the run set %s (%s), and records hold no values; supply it: %s=VALUE "
 			    "limen replay",
-			    name, recorded->source, name);
-	return statements_add(list, &reader, 0, D_ENV, name, name, restorer->err);
+			    name, recorded->source.text, name);
+	return statements_add(list, &reader, recorded->source.line, D_ENV, name, name,
+			      restorer->err);
 }
 
-static bool is_harmless(enum directive_id id)
+static bool is_of_module(const struct rule *recorded)
 {
-	return id == D_CLOCK || id == D_SEED || id == D_TIMEOUT;
-}
-
-static bool is_of_module(const struct recorded *recorded)
-{
-	return text_starts_with(recorded->source, "module ");
+	return recorded->source.kind == SOURCE_MODULE;
 }
 
 static bool is_of_bundle(enum strength strength)
@@ -174,56 +167,56 @@ static bool is_of_bundle(enum strength strength)
 	return strength == STRENGTH_BUNDLE || strength == STRENGTH_BUNDLE_PROFILE;
 }
 
-static bool is_wanted(const struct restorer *restorer, const struct recorded *recorded)
+static bool is_wanted(const struct restorer *restorer, const struct rule *recorded)
 {
 	if (restorer->request->policy)
-		return is_harmless(recorded->id) && !policy_setting(restorer->policy, recorded->id);
-	if (recorded->id == D_DROP) /* it has had its effect, but may need approval */
+		return directives[recorded->directive].replayed_unasked &&
+		       !policy_setting(restorer->policy, recorded->directive);
+	if (recorded->directive == D_DROP) /* it has had its effect, but may need approval */
 		return !restorer->request->trusted;
-	if (recorded->layer == 0 || recorded->id == D_COMMAND || recorded->id == D_USE ||
-	    is_of_bundle(recorded->strength))
+	if (recorded->layer == 0 || recorded->directive == D_COMMAND ||
+	    recorded->directive == D_USE || is_of_bundle(recorded->strength))
 		return false;
-	return !is_of_module(recorded) ||
-	       !policy_uses(restorer->policy, recorded->source + strlen("module "));
+	return !is_of_module(recorded) || !policy_uses(restorer->policy, recorded->source.name);
 }
 
 /* A request is judged against earlier layers. So the layer that named --hermetic becomes one for
  * each strength, and what loosens the bundle is asked about even where it is the default. */
 static unsigned layer_for(const struct restorer *restorer, unsigned layer, enum strength strength)
 {
-	unsigned bundle = restorer->recorded.bundle_layer, shift = 0;
+	unsigned bundle = restorer->bundle_layer, shift = 0;
 
 	if (layer >= bundle)
 		shift = layer > bundle ? STRENGTH_EXPLICIT : MIN(strength, STRENGTH_EXPLICIT);
 	return restorer->first_layer + layer + shift;
 }
 
-static int restate(struct restorer *restorer, const struct recorded *recorded,
-		   struct statements *list)
+static int restate(struct restorer *restorer, const struct rule *recorded, struct statements *list)
 {
 	AUTO_FREE char *operand = relocate(restorer, recorded->operand);
 	bool trusted = restorer->request->trusted;
 	struct reader reader = {
-		.name = recorded->source,
+		.kind = recorded->source.kind,
+		.name = recorded->source.name,
 		.home = restorer->policy->home,
 		.base = restorer->policy->project,
 		.origin = !is_of_module(recorded) ? ORIGIN_FILE
 			  : trusted		  ? ORIGIN_SHIPPED_MODULE
 						  : ORIGIN_USER_MODULE,
 		.strength = recorded->strength,
-		.untrusted = !trusted && !is_harmless(recorded->id),
+		.untrusted = !trusted && !directives[recorded->directive].replayed_unasked,
 	};
 
-	if (recorded->id != D_ENV && is_blanked(operand))
+	if (recorded->directive != D_ENV && is_blanked(operand))
 		return fail(restorer->err, ENODATA,
 			    "the rule '%s %s' held a variable's value, which records leave out; "
 			    "give the whole policy with --policy",
-			    directives[recorded->id].name, operand);
+			    directives[recorded->directive].name, operand);
 
-	int r = recorded->id == D_ENV && text_ends_with(operand, BLANK)
+	int r = recorded->directive == D_ENV && text_ends_with(operand, BLANK)
 			? restate_variable(restorer, recorded, reader, list)
-			: statements_add(list, &reader, 0, recorded->id, operand, operand,
-					 restorer->err);
+			: statements_add(list, &reader, recorded->source.line, recorded->directive,
+					 operand, operand, restorer->err);
 
 	if (r == 0) {
 		struct statement *added = &list->items[list->count - 1];
@@ -261,13 +254,13 @@ static int restate_all(struct restorer *restorer)
 	restorer->first_layer = all->items[all->count - 1].layer + 1;
 	if (!restorer->request->trusted && !restorer->request->policy)
 		r = keep_restrictions(restorer, &list);
-	VEC_EACH(recorded, &restorer->recorded.directives)
-		if (r != -E2BIG && is_wanted(restorer, recorded))
+	VEC_EACH(recorded, restorer->recorded)
+		if (r != -E2BIG && recorded->stated && is_wanted(restorer, recorded))
 			r = restate(restorer, recorded, &list) ?: r;
 	VEC_EACH(statement, all)
 		if (is_of_bundle(statement->strength))
-			statement->layer = layer_for(restorer, restorer->recorded.bundle_layer,
-						     statement->strength);
+			statement->layer =
+				layer_for(restorer, restorer->bundle_layer, statement->strength);
 	statements_take(all, &list);
 	sort_statements(all);
 	return r;
@@ -295,16 +288,41 @@ static int restore_directory(struct restorer *restorer)
 	return 0;
 }
 
-int restore_plan(const struct restore_request *request, struct plan **ret, struct error *err)
+static int read_recorded(struct restorer *restorer)
+{
+	const struct record *record = restorer->request->record;
+	const json_t *policy = json_object_get(record->header, "policy");
+	const json_t *stated = json_object_get(policy, "directives");
+	AUTO_FREE char *damaged =
+		json_text_at(json_array_get(stated, record->damaged_rule), "name");
+
+	if (!json_array_size(stated) || !record->command.count)
+		return fail(restorer->err, EBADMSG, "the record %s holds no policy or no command",
+			    record->path);
+	if (record->damaged_rule >= 0)
+		return fail(restorer->err, EBADMSG,
+			    "the record's policy is damaged or from a newer limen, at '%s'",
+			    damaged);
+	restorer->recorded = &record->rules;
+	restorer->hermetic = json_is_true(json_object_get(policy, "hermetic"));
+	VEC_EACH(rule, &record->rules) {
+		if (rule->stated && rule->strength == STRENGTH_BUNDLE)
+			restorer->bundle_layer = rule->layer;
+		if (rule->stated && rule->directive == D_HOST)
+			restorer->minimal_host = rule_is(rule, D_HOST, "minimal");
+	}
+	return 0;
+}
+
+int restore_plan(const struct restore_request *request, const struct plan **ret, struct error *err)
 {
 	AUTO(restorer_clear) struct restorer restorer = { .request = request, .err = err };
-	int r = recorded_read(request->record, &restorer.recorded, err);
+	int r = read_recorded(&restorer);
 
 	r = r ?: load_base(&restorer);
 	r = r ?: restate_all(&restorer);
 	r = r ?: restore_directory(&restorer);
-	r = r ?: plan_compile(restorer.policy, ret, err);
-	if (r == 0 && (*ret)->hermetic)
-		alias_project(*ret, request->record->project);
-	return r;
+	if (r == 0 && restorer.hermetic)
+		restorer.policy->project_alias = xstrdup(request->record->project);
+	return r ?: plan_compile(restorer.policy, ret, err);
 }

@@ -11,5 +11,5 @@ struct restore_request {
 	bool trusted;		     /* if not, its grants become the plan's requests */
 };
 
-MUST_CHECK int restore_plan(const struct restore_request *request, struct plan **ret,
+MUST_CHECK int restore_plan(const struct restore_request *request, const struct plan **ret,
 			    struct error *err);

@@ -61,7 +61,7 @@ static json_t *run_json(const struct record *record)
 	VEC_EACH(rule, &record->rules)
 		json_array_append_new(rules, json_pack("{so so}",
 			"text", visible(rule->text),
-			"source", own(words_target(record, rule->source))));
+			"source", own(words_target(record, rule->source.text))));
 	VEC_EACH(flow, &record->traffic)
 		json_array_append_new(traffic, json_pack("{so so sI sI}",
 			"target", visible(flow->target),

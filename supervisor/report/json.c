@@ -86,7 +86,7 @@ static json_t *row_json(const struct report *report, const struct row *row)
 		"runs", run_ids(row),
 		"rule",
 			"text", json_from_bytes(row_rule(row)->text),
-			"source", json_from_bytes(row_rule(row)->source),
+			"source", json_from_bytes(row_rule(row)->source.text),
 		"reason", access->reason ? json_from_bytes(access->reason) : NULL,
 		"permit", remedy(row),
 		"new", report->baseline ? json_boolean(!row->known) : NULL);

@@ -131,7 +131,7 @@ bool sighting_is_temporary(const struct sighting *sighting)
 	static const char *const folders[] = { "/tmp", "/var/tmp", "/dev/shm", INSIDE_DIR };
 	const struct record *record = sighting->record;
 	const char *target = sighting->access->target;
-	const char *rule = record_rule(record, sighting->access->rule)->text;
+	enum directive_id rule = record_rule(record, sighting->access->rule)->directive;
 	bool inside = false;
 
 	ARRAY_EACH(folder, folders)
@@ -140,15 +140,13 @@ bool sighting_is_temporary(const struct sighting *sighting)
 	/* The home, the project and granted folders are the host's, wherever they lie. */
 	return inside && sighting->access->level == LEVEL_NONE &&
 	       !path_within(target, record->home) && !path_within(target, record->project) &&
-	       !text_starts_with(rule, "ro ") && !text_starts_with(rule, "rw ") &&
-	       !text_starts_with(rule, "socket ");
+	       rule != D_RO && rule != D_RW && rule != D_SOCKET;
 }
 
 bool sighting_is_change(const struct sighting *sighting)
 {
 	const struct record_access *access = sighting->access;
-	bool thrown_away =
-		strcmp(record_rule(sighting->record, access->rule)->text, "home hidden") == 0;
+	bool thrown_away = rule_is(record_rule(sighting->record, access->rule), D_HOME, "hidden");
 
 	return access->verdict == VERDICT_ALLOWED && !thrown_away &&
 	       (access->op == OP_WRITE || access->op == OP_DELETE) &&
@@ -169,7 +167,7 @@ struct refusal sighting_refusal(const struct sighting *sighting)
 	return (struct refusal){
 		.op = access->op,
 		.target = access->target,
-		.rule = record_rule(sighting->record, access->rule)->text,
+		.rule = record_rule(sighting->record, access->rule),
 		.home = sighting->record->home,
 		.project = sighting->record->project,
 		.missing = access->created,

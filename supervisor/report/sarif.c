@@ -99,18 +99,16 @@ static json_t *location(const struct row *row)
 	const struct record *record = row_record(row);
 	const char *target = row_access(row)->target;
 	const char *file = target[0] == '/' ? path_below(target, record->project) : NULL;
-	AUTO_FREE char *source = xstrdup(row_rule(row)->source);
-	char *colon = strrchr(source, ':');
+	const struct source *source = &row_rule(row)->source;
 	long line = 1;
 
-	if ((!file || !file[0]) && colon) {
+	if ((!file || !file[0]) && source->line) {
 		AUTO_FREE char *project = path_abbreviate(record->project, record->home);
 
-		*colon = '\0';
-		file = source[0] == '/'	  ? path_below(source, record->project)
-		       : source[0] == '~' ? path_below(source, project)
-					  : source;
-		line = file ? strtol(colon + 1, NULL, 10) : 1;
+		file = source->name[0] == '/'	? path_below(source->name, record->project)
+		       : source->name[0] == '~' ? path_below(source->name, project)
+						: source->name;
+		line = file ? source->line : 1;
 	}
 	/* clang-format off */
 	return json_pack("{s{s{so ss} s{sI}} s[{so ss}]}",
@@ -118,7 +116,7 @@ static json_t *location(const struct row *row)
 			"artifactLocation",
 				"uri", uri(file && file[0] ? file : ".limen/config"),
 				"uriBaseId", "%SRCROOT%",
-			"region", "startLine", (json_int_t)(line > 0 ? line : 1),
+			"region", "startLine", (json_int_t)line,
 		"logicalLocations", "fullyQualifiedName", json_from_bytes(target), "kind", "resource");
 	/* clang-format on */
 }

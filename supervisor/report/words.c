@@ -41,7 +41,7 @@ char *words_program(const struct record_program *program)
 char *words_rule(const struct record *record, const struct rule *rule)
 {
 	AUTO_FREE char *text = text_escape(rule->text);
-	AUTO_FREE char *source = words_target(record, rule->source);
+	AUTO_FREE char *source = words_target(record, rule->source.text);
 
 	return xasprintf("%s (%s)", text, source);
 }

@@ -221,7 +221,7 @@ static void list_variables(const struct run *run, struct strings *variables)
 		else if (!text_starts_with(*variable, "LIMEN_RUN="))
 			strings_add(variables, *variable);
 	}
-	if (run->plan->hints)
+	if (plan_value(run->plan, D_HINTS) == SWITCH_ON)
 		strings_add(variables, HINTS_VARIABLE "=on");
 	strings_addf(variables, "LIMEN_RUN=%s", run->plan->hermetic ? "hermetic" : run->record->id);
 	strings_addf(variables, "%s%s%s%s", preload, preloaded, *preloaded ? ":" : "", INSIDE_SHIM);
@@ -230,7 +230,8 @@ static void list_variables(const struct run *run, struct strings *variables)
 static int put_hints(const struct run *run, struct error *err)
 {
 	size_t size;
-	AUTO_FREE char *table = run->plan->hints ? hints_build(run->plan, &size) : NULL;
+	AUTO_FREE char *table =
+		plan_value(run->plan, D_HINTS) == SWITCH_ON ? hints_build(run->plan, &size) : NULL;
 
 	return table ? sandbox_put_file(run->sandbox, HINTS_FILE, table, size, err) : 0;
 }

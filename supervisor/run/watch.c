@@ -155,7 +155,7 @@ static struct event *when_readable(struct watch *watch, int fd, event_callback_f
 struct watch_end watch_command(const struct watch_setup *setup, struct error *err)
 {
 	struct watch watch = { .setup = *setup, .err = err, .end.status = EXIT_REFUSED };
-	uint64_t timeout_ms = setup->plan->timeout_ms;
+	int64_t timeout_ms = plan_value(setup->plan, D_TIMEOUT);
 	sigset_t set = relayed_set();
 	AUTO_CLOSE int signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 
@@ -168,7 +168,7 @@ struct watch_end watch_command(const struct watch_setup *setup, struct error *er
 	struct event *messages = when_readable(&watch, setup->sandbox->control, on_message);
 
 	watch.deadline = must_alloc(evtimer_new(setup->base, on_deadline, &watch));
-	if (timeout_ms)
+	if (timeout_ms > 0)
 		evtimer_add(watch.deadline,
 			    (&(struct timeval){ (time_t)(timeout_ms / 1000),
 						(suseconds_t)(timeout_ms % 1000 * 1000) }));

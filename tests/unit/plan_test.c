@@ -72,7 +72,7 @@ static void make_plan(const char *config, const char *arguments)
 	json_decref(plan_to_json(plan));
 
 	AUTO_JSON json_t *json = plan_to_inside_json(plan);
-	AUTO(plan_free_slot) struct plan *inside = NULL;
+	AUTO(plan_free_slot) const struct plan *inside = NULL;
 
 	assert_int_equal(plan_from_inside_json(json, &inside, &err), 0);
 }

@@ -1,12 +1,24 @@
 #include "policy/remedy.h"
 #include "tests/unit/unit.h"
 
-#define REFUSAL(what, where, ...)                                                                  \
+/* "home hidden" as a rule. It lasts until the next call. */
+static const struct rule *rule_of(const char *text)
+{
+	static struct rule rule;
+	AUTO_FREE char *name = xstrndup(text, strcspn(text, " "));
+
+	rule = (struct rule){ directive_find(name), (char *)text + strlen(name) + 1,
+			      .stated = true };
+	return &rule;
+}
+
+#define REFUSAL(what, where, why, ...)                                                             \
 	(&(struct refusal){ .home = "/home/u",                                                     \
 			    .project = "/home/u/p",                                                \
 			    .op = (what),                                                          \
 			    .target = (where),                                                     \
-			    .rule = __VA_ARGS__ })
+			    .rule = rule_of(why),                                                  \
+			    __VA_ARGS__ })
 
 static void check(const struct refusal *refusal, const char *option, const char *line)
 {

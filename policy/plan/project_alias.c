@@ -1,11 +1,11 @@
-/* The path comes from a record, which may come from anywhere. */
-#include "supervisor/repeat/alias.h"
-
+/* A replay finds its project under the recorded path too, so that output that holds the path stays
+ * the same. The path comes from a record, which may come from anywhere. */
 #include <limits.h>
 #include <string.h>
 
 #include "policy/base/path.h"
 #include "policy/base/text.h"
+#include "policy/plan/compiler.h"
 
 static bool is_clean(const char *path)
 {
@@ -33,11 +33,13 @@ static bool is_free(const struct plan *plan, const char *path)
 	return true;
 }
 
-void alias_project(struct plan *plan, const char *path)
+void project_alias_add(struct compiler *compiler)
 {
+	struct plan *plan = compiler->plan;
+	const char *path = compiler->policy->project_alias;
 	const char *below = path_below(plan->cwd, plan->project);
 
-	if (!below || !is_clean(path) || !is_free(plan, path))
+	if (!path || !below || !is_clean(path) || !is_free(plan, path))
 		return;
 
 	struct mount link = { .kind = MOUNT_SYMLINK,
