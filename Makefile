@@ -18,7 +18,7 @@ LIBRARIES := -lseccomp -ljansson -levent_core -levent_extra -lnettle -lcap -lres
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 
-POLICY := $(call sources,policy)
+POLICY := $(call sources,common policy)
 SUPERVISOR := $(filter-out supervisor/cli/main.c,$(call sources,supervisor))
 
 .PHONY: all clean

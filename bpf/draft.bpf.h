@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bpf/kernel.h"
-#include "bpf/message.h"
 #include "bpf/state.h"
+#include "common/protocol/tracer.h"
 
 /* The verifier checks a global function once, where it would follow a static one down every path of
  * every caller. That keeps loading quick. It also assumes that any pointer argument may be NULL,

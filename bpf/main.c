@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
-#include "bpf/message.h"
 #include "bpf/relay.h"
+#include "common/protocol/tracer.h"
 
 #define SUPERVISOR STDIN_FILENO
 

@@ -7,7 +7,7 @@
 
 #include "bpf/rows.h"
 #include "bpf/types.h"
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 extern const char program_object[], program_object_end[];
 

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 /* Only as much is resident as the backlog has needed since the queue was last empty. */
 #define QUEUE_SIZE ((size_t)256 << 20)

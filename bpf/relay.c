@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "bpf/message.h"
+#include "common/protocol/tracer.h"
 
 /* While events keep coming, they are collected this often rather than each waking us. */
 #define BATCH_MS 1

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 #define RING_SIZE (16 << 20)
 

@@ -4,8 +4,8 @@
 #include <seccomp.h>
 #include <string.h>
 
-#include "bpf/calls.h"
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
+#include "common/protocol/calls.h"
 
 #ifdef __x86_64__
 #define ARCH_32BIT SCMP_ARCH_X86

@@ -2,5 +2,5 @@
 
 #include "bpf/state.h"
 
-/* Files each row of bpf/calls.h under its system call numbers. */
+/* Files each row of common/protocol/calls.h under its system call numbers. */
 void rows_fill(struct state *state);

@@ -19,7 +19,7 @@ enum row_use {
 	ROW_SOCKETCALL,
 };
 
-/* A row of bpf/calls.h. */
+/* A row of common/protocol/calls.h. */
 struct row {
 	__u8 use, kind;
 	__s8 dir, path, flags, dir2, path2;

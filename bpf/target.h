@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 /* Inode numbers. They stay taken for as long as the PID namespace's descriptor is open. */
 struct target {

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#include "policy/base/alloc.h"
-#include "policy/base/file.h"
+#include "common/base/alloc.h"
+#include "common/base/file.h"
 
 DEFINE_SLOT(struct btf *, btf__free)
 

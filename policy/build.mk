@@ -1,6 +1,6 @@
 # Profiles, modules and the catalogue are data files, compiled in as { name, text } rows.
 
-POLICY_DATA := $(sort $(shell find policy/data -type f))
+POLICY_DATA := $(sort $(shell find policy/data -type f ! -name 'shipped.*'))
 
 # So are the parts of the HTML report.
 POLICY_DATA += $(wildcard $(addprefix supervisor/report/page/*.,html css js))
@@ -13,4 +13,4 @@ $(B)/policy_data.inc: $(POLICY_DATA) $(sort $(dir $(POLICY_DATA)))
 		echo "},"; \
 	done >$@
 
-$(B)/obj/policy/shipped.o $(B)/obj/sanitized/policy/shipped.o: $(B)/policy_data.inc
+$(B)/obj/policy/data/shipped.o $(B)/obj/sanitized/policy/data/shipped.o: $(B)/policy_data.inc

@@ -1,10 +1,8 @@
 # What runs inside the sandbox.
 
-SUPERVISOR += shim/control.c
-
 all: $(B)/limen-init $(B)/limen-shim.so $(B)/limen-repeat.so
 
-$(B)/limen-init: $(call objects,$(call sources,shim/init) shim/control.c)
+$(B)/limen-init: $(call objects,$(call sources,shim/init) common/protocol/control.c)
 	$(LINK) -static -o $@ $^
 
 # With no libc named, its few symbols bind to whichever one the program has, musl included. Every

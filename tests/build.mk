@@ -39,7 +39,7 @@ $(B)/probes/%-static: $(B)/obj/tests/probes/%.o
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 probes: $(B)/probes/calls-32 $(B)/probes/surface-32 $(B)/probes/gates-32
 
-$(B)/probes/%-32: tests/probes/%.c bpf/calls.h
+$(B)/probes/%-32: tests/probes/%.c common/protocol/calls.h
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CFLAGS) -m32 -idirafter /usr/include/$(shell $(CC) -dumpmachine) -o $@ $<
 endif

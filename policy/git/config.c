@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
 #include "policy/git/pointer.h"
-#include "policy/shipped.h"
 
 #define BLANKS " \t\r"
 

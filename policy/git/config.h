@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 enum {
 	GIT_CONFIG_LIMIT = 1 << 20,

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
 
 #define CHECKOUT_PREFIX "gitdir: "
 

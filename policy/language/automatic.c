@@ -1,10 +1,10 @@
 /* Which modules load unasked. Only the table is read here; a module is parsed when it loads. */
 #include <limits.h>
 
+#include "policy/data/shipped.h"
 #include "policy/language/module.h"
 #include "policy/language/runner.h"
 #include "policy/language/words.h"
-#include "policy/shipped.h"
 
 static bool exists(const char *operand, const char *home)
 {

@@ -1,7 +1,7 @@
 /* Files of NAME=VALUE lines, as dotenv libraries and shells read them. Nothing is expanded. */
 #include <ctype.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "policy/language/operand.h"
 #include "policy/language/parse.h"
 

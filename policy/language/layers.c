@@ -1,9 +1,9 @@
 #include "policy/language/layers.h"
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
 #include "policy/language/parse.h"
-#include "policy/shipped.h"
 
 void layers_clear(struct layers *layers)
 {

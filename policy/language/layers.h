@@ -1,7 +1,7 @@
 /* Layers while they are being gathered: each file, preset or module is one. */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/language/policy.h"
 
 struct layers {
 	struct statements *items;

@@ -2,14 +2,14 @@
  * reports every mistake. */
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
-#include "policy/dirs.h"
+#include "common/base/path.h"
+#include "policy/host/dirs.h"
 #include "policy/language/module.h"
 #include "policy/language/operand.h"
 #include "policy/language/outer.h"
 #include "policy/language/parse.h"
+#include "policy/language/project.h"
 #include "policy/language/words.h"
-#include "policy/project.h"
 
 struct loader {
 	const struct policy_request *request;

@@ -2,10 +2,10 @@
 
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
-#include "policy/dirs.h"
+#include "common/base/path.h"
+#include "policy/data/shipped.h"
+#include "policy/host/dirs.h"
 #include "policy/language/operand.h"
-#include "policy/shipped.h"
 
 enum {
 	MODULE_LIMIT = 500,

@@ -4,11 +4,11 @@
 #include <limits.h>
 #include <time.h>
 
-#include "policy/base/duration.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/duration.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/judge/network.h"
 #include "policy/language/words.h"
-#include "policy/net_rule.h"
 
 #define UNUSED __attribute__((unused))
 #define DIGITS "0123456789"

@@ -1,6 +1,6 @@
 #include "policy/language/outer.h"
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 /* before is what decides the same setting so far, or NULL for the default. */
 static bool is_limit(const struct statement *statement, const struct statement *before,

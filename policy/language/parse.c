@@ -4,9 +4,9 @@
 #include <limits.h>
 #include <sys/stat.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/language/words.h"
 
 #define BOM "\xef\xbb\xbf"

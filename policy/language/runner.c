@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 static const char *const runners[][3] = {
 	{ "npx" },  { "npm", "exec" }, { "pnpx" }, { "pnpm", "dlx" },	    { "yarn", "dlx" },

@@ -1,7 +1,7 @@
 /* Seeing through package runners such as npx. Pure. */
 #pragma once
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 /* What a command line runs: the package or program that it asks a runner for, without a version;
  * otherwise the command's file name. words is NULL-terminated and not empty. The caller frees. */

@@ -2,8 +2,8 @@
  * leaves the sandbox tighter (an allow), and refused if it would leave it looser (a deny). */
 #include <ctype.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/language/parse.h"
 
 enum token {

@@ -1,7 +1,7 @@
 /* Where a rule was written. */
 #pragma once
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 enum source_kind {
 	SOURCE_FILE,

@@ -4,8 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "policy/base/alloc.h"
-#include "policy/base/error.h"
+#include "common/base/alloc.h"
+#include "common/base/error.h"
 #include "policy/language/directive.h"
 #include "policy/language/source.h"
 

@@ -1,8 +1,8 @@
 /* Quotes, escapes, ~ and $NAME. Nothing is executed. An unset variable gives -ENOENT. */
 #pragma once
 
-#include "policy/base/alloc.h"
-#include "policy/base/error.h"
+#include "common/base/alloc.h"
+#include "common/base/error.h"
 
 /* Reads the rest of a line as one operand, which the caller frees. *length, if asked for, is how
  * much of text comes before the comment and trailing blanks. */

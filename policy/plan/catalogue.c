@@ -1,11 +1,11 @@
 #include "policy/plan/catalogue.h"
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
+#include "policy/host/resolve.h"
 #include "policy/language/words.h"
 #include "policy/plan/marks.h"
-#include "policy/plan/resolve.h"
-#include "policy/shipped.h"
 
 #define LOGIN "an agent's login"
 

@@ -1,7 +1,7 @@
 /* What limen knows about files by their names: policy/data/catalogue, placed on this machine. */
 #pragma once
 
-#include "policy/plan.h"
+#include "policy/plan/plan.h"
 
 /* Adds the plan's marks for secrets, for files that are run, and for routine denials. Secrets get
  * this rule. On the host their paths are appended to the list; in a sandbox there is none. */

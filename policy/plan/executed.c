@@ -1,9 +1,9 @@
 #include "policy/plan/executed.h"
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/program.h"
-#include "policy/plan/compiler.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/program.h"
+#include "policy/compile/compiler.h"
 
 #define OWN_PROGRAM "a program that limen runs outside the sandbox"
 
@@ -18,7 +18,8 @@ static const struct mark *by_name(const struct plan *plan, const char *path, boo
 {
 	const struct mark *mark = marks_find(plan->executed, path, NULL);
 
-	/* Whole git folders are moved in the ordinary course of things, and judged by their files. */
+	/* Whole git folders are moved in the ordinary course of things, and judged by their files.
+	 */
 	if (!mark && as_folder && strcmp(path_name(path), ".git") != 0)
 		mark = marks_find_beneath(plan->executed, path);
 	return mark && mark->note ? mark : NULL;

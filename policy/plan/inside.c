@@ -1,10 +1,10 @@
 /* The plan as the sandbox gets to see it. Masks tell which hidden files exist, so they are left
  * out, and the rules behind them are given instead. */
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/plan/catalogue.h"
 #include "policy/plan/json.h"
 #include "policy/plan/marks.h"
-#include "policy/plan/review.h"
+#include "policy/plan/summary.h"
 
 /* Rules are given in place, not by index: those of masks would leave gaps. */
 static void append_entry(json_t *list, const struct plan *plan, json_t *entry, unsigned rule)

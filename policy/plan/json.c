@@ -1,7 +1,7 @@
 /* The plan as records and `--dry-run --format json` show it. */
 #include "policy/plan/json.h"
 
-#include "policy/plan/review.h"
+#include "policy/plan/summary.h"
 
 static json_t *text_or_null(const char *text)
 {

@@ -2,10 +2,10 @@
  * run by the host, routine. Each kind has a tree, where a mark hangs at its last literal folder. */
 #pragma once
 
-#include "policy/access.h"
-#include "policy/plan.h"
-#include "policy/plan/glob.h"
-#include "policy/plan/tree.h"
+#include "common/base/tree.h"
+#include "policy/host/glob.h"
+#include "policy/plan/access.h"
+#include "policy/plan/plan.h"
 
 #define SECRETS_RULE "known secrets are hidden"
 

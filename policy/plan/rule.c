@@ -1,7 +1,7 @@
 #include "policy/plan/rule.h"
 
-#include "policy/access.h"
-#include "policy/base/text.h"
+#include "common/base/text.h"
+#include "policy/plan/access.h"
 
 #define MOST_LAYERS 100000
 

@@ -2,7 +2,7 @@
  * goes by its directive, operand and source. The text is only for showing. */
 #pragma once
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 #include "policy/language/statement.h"
 
 struct rule {

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/plan/resolve.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/resolve.h"
 #include "policy/tighten/draft.h"
 
 #define NAMES_SHOWN 8

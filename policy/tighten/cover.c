@@ -8,8 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "policy/access.h"
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "policy/plan/access.h"
 #include "policy/tighten/path_set.h"
 
 #define PRICE_OF_FILE ((uint64_t)1 << 16)

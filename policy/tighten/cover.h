@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 /* What one rule of the old policy gave access to. No new grant reaches beyond root. */
 struct area {

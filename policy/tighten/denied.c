@@ -2,9 +2,9 @@
  * for, so whatever could do harm is listed for the user instead. */
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/plan/resolve.h"
-#include "policy/remedy.h"
+#include "common/base/path.h"
+#include "policy/advice/permit.h"
+#include "policy/host/resolve.h"
 #include "policy/tighten/draft.h"
 
 struct proposals {

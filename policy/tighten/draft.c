@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/remedy.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/advice/permit.h"
 
 #define TARGETS_IN_A_NOTE 6
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "policy/tighten/cover.h"
-#include "policy/tighten/former.h"
+#include "policy/tighten/past_run.h"
 #include "policy/tighten/path_set.h"
 #include "policy/tighten/tighten.h"
 

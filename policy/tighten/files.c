@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 #include "policy/tighten/draft.h"
 
 /* With the frame and the headings, these keep a policy within 40 lines where that can be done. */

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
-#include "policy/plan/resolve.h"
+#include "common/base/path.h"
+#include "policy/host/resolve.h"
 #include "policy/tighten/draft.h"
 
 struct naming {

@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/shipped.h"
+#include "common/base/path.h"
+#include "policy/data/shipped.h"
 #include "policy/tighten/draft.h"
 
 struct survey {

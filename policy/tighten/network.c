@@ -1,7 +1,7 @@
 /* Names that were reached become `net` lines. */
 #include <string.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "policy/tighten/draft.h"
 
 /* A name that was only looked up needs a line too, or the lookup would fail. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 static int rank(char byte)
 {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 /* Sorts, and drops repeats. The other functions need this done. */
 void path_set_sort(struct strings *set);

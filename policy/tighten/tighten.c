@@ -1,9 +1,9 @@
 /* Sorts the runs' accesses by what they will need, runs the steps and prints the policy. */
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
+#include "policy/host/resolve.h"
 #include "policy/language/parse.h"
-#include "policy/plan/resolve.h"
-#include "policy/shipped.h"
 #include "policy/tighten/draft.h"
 
 static void find_minimal(struct draft *draft)

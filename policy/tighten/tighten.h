@@ -4,9 +4,9 @@
 
 #include <stdbool.h>
 
-#include "policy/access.h"
-#include "policy/base/error.h"
-#include "policy/base/json.h"
+#include "common/base/error.h"
+#include "common/base/json.h"
+#include "policy/plan/access.h"
 
 /* An access as a record has it. */
 struct use {

@@ -62,7 +62,7 @@ bench_work() {
 	make_package
 	printf 'all: %s\n%%.step:\n\t@cat /etc/passwd\n' "$(echo {1..400}.step)" >short.mk
 
-	race_job "C build" 9 "rm -rf build; make -s -j2 CFLAGS=-O2 $(echo build/obj/policy/base/{alloc,error,file,json,path,text}.o)"
+	race_job "C build" 9 "rm -rf build; make -s -j2 CFLAGS=-O2 $(echo build/obj/common/base/{alloc,error,file,json,path,text}.o)"
 	race_job "Python imports" 21 "python3 -c 'import asyncio, unittest, email.mime.text, http.server, xml.dom.minidom, sqlite3, decimal, argparse'"
 	race_job "npm test" 11 "npm --prefix package --no-update-notifier test"
 	race_job "git status, 50,000 files" 21 "git -C repository status"

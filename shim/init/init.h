@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "shim/control.h"
+#include "common/protocol/control.h"
 
 struct job {
 	struct job_header header;

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "shim/climb.h"
+#include "common/protocol/climb.h"
 #include "shim/preload/shim.h"
 
 /* Joining costs about as much as this many trapped calls, which is all that many programs make. */

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "shim/hints.h"
+#include "common/protocol/hints.h"
 #include "shim/preload/shim.h"
 
 extern char **environ;

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "shim/hints.h"
+#include "common/protocol/hints.h"
 
 /* Zero it to start. */
 struct rule_row {

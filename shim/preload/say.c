@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "shim/hints.h"
+#include "common/protocol/hints.h"
 #include "shim/preload/shim.h"
 
 #define STDERR 2

@@ -12,8 +12,8 @@
 #include <sys/syscall.h>
 #include <sys/types.h>
 
-#include "bpf/calls.h"
-#include "shim/lane.h"
+#include "common/protocol/calls.h"
+#include "common/protocol/lane.h"
 
 /* Defines what replaces libc's function `name`. Our own name for it keeps the definition clear of
  * the attributes and inline versions in libc's headers. These are the only exports. */

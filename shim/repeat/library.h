@@ -3,8 +3,8 @@
 
 #include <time.h>
 
+#include "common/protocol/repeat.h"
 #include "shim/preload/shim.h"
-#include "shim/repeat/repeat.h"
 
 #define SECOND 1000000000L
 

@@ -1,8 +1,8 @@
 /* limen allow: shows what a project's policy files ask for, and approves it. */
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/language/module.h"
-#include "policy/project.h"
+#include "policy/language/project.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/consent.h"
 #include "supervisor/cli/help.h"

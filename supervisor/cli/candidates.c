@@ -2,12 +2,12 @@
 
 #include <ctype.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/dirs.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/dirs.h"
 #include "policy/language/module.h"
 #include "policy/language/operand.h"
-#include "policy/project.h"
+#include "policy/language/project.h"
 #include "supervisor/record/store.h"
 
 void candidates_offer(const char *partial, const char *word, const char *description)

@@ -1,18 +1,18 @@
 /* limen changes, apply and discard */
-#include "supervisor/overlay/changes.h"
+#include "supervisor/changes/changes.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "supervisor/changes/draft.h"
+#include "supervisor/changes/land.h"
+#include "supervisor/changes/show.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
-#include "supervisor/overlay/draft.h"
-#include "supervisor/overlay/land.h"
-#include "supervisor/overlay/show.h"
 
 #define WHICH_RUN                                                                                  \
 	"Without RUN, the newest run of this project that has changes waiting. Write a PATH "      \

@@ -2,7 +2,7 @@
  * or -errno with a message for main() to print. */
 #pragma once
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 enum exit_status {
 	EXIT_FINDING = 1, /* of a subcommand */

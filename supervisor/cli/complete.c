@@ -4,7 +4,7 @@
 
 #include <ctype.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "supervisor/cli/candidates.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/doctor/capture.h"

@@ -6,7 +6,7 @@
  * the program, so this is no stable interface. */
 #pragma once
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 /* argv[0] is not a word. */
 void complete_print(int argc, char **argv, const struct strings *subcommands);

@@ -1,6 +1,6 @@
 #include "supervisor/cli/consent.h"
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 
 char *consent_describe(const struct plan *plan, const struct plan_request *request)
 {

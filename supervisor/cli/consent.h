@@ -1,8 +1,8 @@
 /* Getting the user's yes for what a plan's untrusted rules request. */
 #pragma once
 
-#include "policy/approval.h"
-#include "policy/policy.h"
+#include "policy/language/policy.h"
+#include "policy/plan/approval.h"
 
 /* Sets *unapproved if any request lacks an approval. */
 MUST_CHECK int consent_check(const struct plan *plan, bool *unapproved, struct error *err);

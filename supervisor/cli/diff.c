@@ -1,5 +1,5 @@
 /* limen diff */
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"

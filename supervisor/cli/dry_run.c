@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "policy/base/text.h"
-#include "policy/plan/review.h"
+#include "common/base/text.h"
+#include "policy/plan/summary.h"
 
 struct page {
 	const struct plan *plan;

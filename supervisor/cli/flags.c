@@ -3,7 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
-#include "policy/project.h"
+#include "policy/language/project.h"
 #include "supervisor/cli/output.h"
 
 #define MAX_FLAGS 16

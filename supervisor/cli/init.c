@@ -2,11 +2,11 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/project.h"
-#include "policy/shipped.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
+#include "policy/language/project.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "policy/base/alloc.h"
-#include "policy/dirs.h"
+#include "common/base/alloc.h"
+#include "policy/host/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/complete.h"
 #include "supervisor/cli/options.h"

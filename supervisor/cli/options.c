@@ -2,8 +2,8 @@
 
 #include <stddef.h>
 
-#include "policy/base/text.h"
-#include "policy/compile.h"
+#include "common/base/text.h"
+#include "policy/compile/compile.h"
 #include "supervisor/cli/consent.h"
 
 enum action {

@@ -1,8 +1,8 @@
 /* The options that describe a run. `why`, `allow` and `replay` take them too. */
 #pragma once
 
-#include "policy/plan.h"
-#include "policy/policy.h"
+#include "policy/language/policy.h"
+#include "policy/plan/plan.h"
 
 struct options {
 	bool help, version, dry_run, explain, quiet;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 static bool is_among(const struct stat *file, const struct strings *paths)
 {

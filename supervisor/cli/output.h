@@ -1,8 +1,8 @@
 /* Where a subcommand's result goes: standard output, or the file of -o. */
 #pragma once
 
-#include "policy/base/alloc.h"
-#include "policy/base/error.h"
+#include "common/base/alloc.h"
+#include "common/base/error.h"
 #include "supervisor/record/destination.h"
 
 struct output {

@@ -1,9 +1,9 @@
 /* limen replay */
 #include <sys/mman.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/dirs.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/consent.h"
 #include "supervisor/cli/flags.h"

@@ -2,7 +2,7 @@
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
-#include "supervisor/report/gate.h"
+#include "supervisor/report/fail_on.h"
 #include "supervisor/report/words.h"
 
 enum format {

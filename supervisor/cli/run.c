@@ -1,15 +1,15 @@
 /* limen [OPTION...] [--] [COMMAND [ARG...]] */
 #include "supervisor/run/run.h"
 
-#include "policy/base/path.h"
-#include "policy/dirs.h"
+#include "common/base/path.h"
+#include "policy/host/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/dry_run.h"
 #include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
-#include "supervisor/launch/helpers.h"
 #include "supervisor/report/closing.h"
 #include "supervisor/run/sensor.h"
+#include "supervisor/sandbox/helpers.h"
 
 /* Fits 80 columns and 24 lines, so it names only the options that most people need. */
 static const char usage[] =

@@ -3,11 +3,11 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "policy/base/clock.h"
-#include "policy/base/duration.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/dirs.h"
+#include "common/base/clock.h"
+#include "common/base/duration.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/blank.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/dirs.h"
+#include "common/base/blank.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"

@@ -1,7 +1,7 @@
 /* limen verify */
 #include <sys/stat.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"

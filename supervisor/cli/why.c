@@ -1,11 +1,11 @@
 /* limen why: the access that a path or host gets, the rule behind it, and how to change it. */
 #include <limits.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/explain.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/advice/permit.h"
+#include "policy/advice/why.h"
 #include "policy/language/words.h"
-#include "policy/remedy.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-#include "policy/base/program.h"
-#include "policy/base/text.h"
+#include "common/base/program.h"
+#include "common/base/text.h"
 
 int capture_run(const char *const *argv, char *const *variables, struct capture *ret)
 {

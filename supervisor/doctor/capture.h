@@ -1,7 +1,7 @@
 /* Runs a program to its end, and keeps what it printed. */
 #pragma once
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 struct capture {
 	int status; /* as a shell would give it */

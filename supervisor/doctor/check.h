@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 struct check {
 	const char *name;

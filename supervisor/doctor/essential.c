@@ -1,12 +1,12 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 #include "supervisor/doctor/capture.h"
 #include "supervisor/doctor/check.h"
 #include "supervisor/doctor/userns.h"
-#include "supervisor/launch/bwrap.h"
-#include "supervisor/launch/helpers.h"
+#include "supervisor/sandbox/bwrap.h"
+#include "supervisor/sandbox/helpers.h"
 
 #define OLDEST_BWRAP "0.6.1"
 

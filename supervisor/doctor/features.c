@@ -2,11 +2,11 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "shim/landlock.h"
+#include "common/protocol/landlock.h"
+#include "supervisor/changes/overlay.h"
 #include "supervisor/doctor/check.h"
 #include "supervisor/doctor/trial.h"
-#include "supervisor/launch/filter.h"
-#include "supervisor/overlay/overlay.h"
+#include "supervisor/sandbox/filter.h"
 
 static int check_sandbox(struct error *err)
 {

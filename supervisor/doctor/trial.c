@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 #include "supervisor/doctor/capture.h"
 #include "supervisor/record/reader.h"
 

@@ -1,7 +1,7 @@
 /* A real run of limen in a throwaway home, which leaves nothing behind. */
 #pragma once
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 /* Runs a shell script under one more option. Succeeds if the script does, and cannot read a key in
  * that home. */

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 #define PROFILE "/etc/apparmor.d/limen"
 

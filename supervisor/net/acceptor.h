@@ -3,7 +3,7 @@
 
 #include <event2/event.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 #include "supervisor/net/endpoint.h"
 
 struct acceptor;

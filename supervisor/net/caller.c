@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/file.h"
+#include "common/base/file.h"
 
 struct caller caller_hold(const struct net_call *call, int fd)
 {

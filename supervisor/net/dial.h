@@ -4,7 +4,7 @@
 
 #include <event2/event.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 #include "supervisor/net/inside.h"
 
 struct dial;

@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 #include <utlist.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "supervisor/net/datagram.h"
 #include "supervisor/net/dns_message.h"
 #include "supervisor/net/proxy.h"

@@ -3,7 +3,7 @@
 #include <resolv.h>
 #include <string.h>
 
-#include "policy/net_address.h"
+#include "policy/language/net_address.h"
 
 /* A stand-in never changes its meaning; this only keeps lookups showing up in the log. */
 enum {

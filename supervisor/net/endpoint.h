@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "policy/net_address.h"
+#include "policy/language/net_address.h"
 
 struct endpoint {
 	struct in6_addr address;

@@ -13,7 +13,7 @@
 #include <linux/netlink.h>
 #include <linux/nsfs.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 enum {
 	VISITOR_STACK_SIZE = 64 * 1024

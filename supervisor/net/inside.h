@@ -1,7 +1,7 @@
 /* The sandbox's network namespace: its addresses, and the sockets that limen owns in it. */
 #pragma once
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 #include "supervisor/net/endpoint.h"
 
 /* Nothing inside may bind a port below 1024, so these are never in a server's way. */

@@ -8,8 +8,8 @@
 #include <signal.h>
 #include <utlist.h>
 
-#include "policy/base/alloc.h"
-#include "policy/base/clock.h"
+#include "common/base/alloc.h"
+#include "common/base/clock.h"
 #include "supervisor/net/inside.h"
 
 #define FIRST_STAND_IN (INSIDE_IPV4 + 1)

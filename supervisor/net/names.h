@@ -5,8 +5,8 @@
 #include <event2/event.h>
 #include <time.h>
 
-#include "policy/base/error.h"
-#include "policy/base/table.h"
+#include "common/base/error.h"
+#include "common/base/table.h"
 #include "supervisor/net/endpoint.h"
 
 enum {

@@ -12,10 +12,10 @@
 
 #include "supervisor/net/datagram.h"
 #include "supervisor/net/dns.h"
-#include "supervisor/net/gate.h"
 #include "supervisor/net/proxy.h"
 #include "supervisor/net/publish.h"
 #include "supervisor/net/relay.h"
+#include "supervisor/net/tcp.h"
 
 enum {
 	CONNECTION_LIMIT = 16384,

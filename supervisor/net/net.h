@@ -3,8 +3,8 @@
 
 #include <sys/socket.h>
 
+#include "supervisor/call/trap.h"
 #include "supervisor/record/audit.h"
-#include "supervisor/sense/trap.h"
 
 struct net;
 

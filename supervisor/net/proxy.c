@@ -4,7 +4,7 @@
 #include <resolv.h>
 #include <string.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 
 static void uri_free(struct evhttp_uri *uri)
 {

@@ -1,7 +1,7 @@
 /* The HTTP proxy that the host itself has to use, as HTTPS_PROXY and NO_PROXY describe it. */
 #pragma once
 
-#include "policy/net_rule.h"
+#include "policy/judge/network.h"
 
 struct proxy {
 	char *host;

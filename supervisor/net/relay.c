@@ -8,7 +8,7 @@
 #include <poll.h>
 #include <utlist.h>
 
-#include "policy/base/clock.h"
+#include "common/base/clock.h"
 #include "supervisor/net/endpoint.h"
 
 enum {

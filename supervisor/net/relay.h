@@ -1,7 +1,7 @@
 /* Carries bytes between pairs of connected sockets, one end inside and one outside. */
 #pragma once
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 #include "supervisor/record/audit.h"
 
 struct relays;

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "policy/base/clock.h"
-#include "policy/base/table.h"
+#include "common/base/clock.h"
+#include "common/base/table.h"
 #include "supervisor/record/redact.h"
 #include "supervisor/record/tallies.h"
 #include "supervisor/record/writer.h"

@@ -5,8 +5,8 @@
 
 #include <event2/event.h>
 
-#include "policy/access.h"
-#include "policy/plan.h"
+#include "policy/plan/access.h"
+#include "policy/plan/plan.h"
 #include "supervisor/record/create.h"
 
 struct audit;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 /* No later seal covers the last one, so it has to be exactly what limen writes. */
 static void check_seal(struct chain *chain, const struct line *line)

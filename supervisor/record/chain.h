@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/sha256.h"
+#include "common/base/sha256.h"
 #include "supervisor/record/lines.h"
 
 /* Zeroed, it has seen nothing. */

@@ -7,8 +7,8 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include "policy/base/file.h"
-#include "policy/dirs.h"
+#include "common/base/file.h"
+#include "policy/host/dirs.h"
 #include "supervisor/record/destination.h"
 
 #define RECORD_FLAGS (O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)

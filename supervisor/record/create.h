@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <time.h>
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 struct new_record {
 	int fd; /* locked, and readable too */

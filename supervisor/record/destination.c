@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/dirs.h"
-#include "policy/plan/resolve.h"
-#include "supervisor/overlay/folder.h"
+#include "common/base/folder.h"
+#include "common/base/path.h"
+#include "policy/host/dirs.h"
+#include "policy/host/resolve.h"
 
 /* The system's and the home's own links, those that the user has come through, and other owners'.
  */

@@ -2,7 +2,7 @@
  * to it, so only those that no run is expected to write are followed. */
 #pragma once
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 struct destination {
 	int folder;

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/alloc.h"
-#include "policy/base/text.h"
+#include "common/base/alloc.h"
+#include "common/base/text.h"
 
 /* A pipe or a terminal under any other name may have been planted, to keep us waiting. */
 static bool names_a_descriptor(const char *path)

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/error.h"
+#include "common/base/error.h"
 
 #define LINE_LIMIT_MIB 64
 

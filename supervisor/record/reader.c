@@ -4,7 +4,7 @@
 #include <sys/file.h>
 #include <time.h>
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 #define BLIND_SPOT_KINDS 64
 

@@ -2,7 +2,7 @@
  * on output. They are never NULL unless a comment says so. */
 #pragma once
 
-#include "policy/plan.h"
+#include "policy/plan/plan.h"
 #include "supervisor/record/chain.h"
 
 #define RECORD_NEWEST_FORMAT 1

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "policy/base/blank.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/blank.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 /* Modes, versions and architectures are shorter than this, and generated tokens are longer. */
 #define SHORTEST_UNNAMED_SECRET 12

@@ -1,8 +1,8 @@
 /* Keeps the values of passed variables out of a record. See docs/record-format.md. */
 #pragma once
 
-#include "policy/base/json.h"
-#include "policy/plan.h"
+#include "common/base/json.h"
+#include "policy/plan/plan.h"
 
 /* A new JSON array of size bytes of NUL-terminated words, with each of values blanked out. */
 NEVER_NULL json_t *redact_words(const char *words, size_t size, const struct strings *values);

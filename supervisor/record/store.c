@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "policy/base/clock.h"
-#include "policy/base/duration.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/dirs.h"
+#include "common/base/clock.h"
+#include "common/base/duration.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/dirs.h"
 
 #define SUFFIX ".jsonl"
 

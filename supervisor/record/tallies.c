@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 /* Short runs stay in the small table. The large one gets huge pages, which spare us a page fault
  * and a TLB miss for nearly every entry. */

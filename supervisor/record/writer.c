@@ -2,8 +2,8 @@
 
 #include <stdbool.h>
 
-#include "policy/base/file.h"
-#include "policy/base/sha256.h"
+#include "common/base/file.h"
+#include "common/base/sha256.h"
 
 struct writer {
 	int fd, error;

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "policy/base/json.h"
+#include "common/base/json.h"
 
 struct writer;
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "policy/base/clock.h"
-#include "policy/base/text.h"
-#include "shim/repeat/repeat.h"
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/protocol/repeat.h"
 #include "supervisor/repeat/elf.h"
 
 #define MOST_NAMES 40

@@ -1,8 +1,8 @@
 /* The supervisor's side of `clock`. The faking itself is in shim/repeat. */
 #pragma once
 
-#include "supervisor/launch/sandbox.h"
 #include "supervisor/record/audit.h"
+#include "supervisor/sandbox/sandbox.h"
 
 struct fake_clock;
 

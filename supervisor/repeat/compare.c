@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 /* A name that holds in another checkout and another home. The caller frees it. */
 static char *portable_name(const struct record *record, const char *path)

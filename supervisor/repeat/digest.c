@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/table.h"
-#include "policy/dirs.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/table.h"
+#include "policy/host/dirs.h"
 
 #define CACHE_NAME "hashes-1"
 #define SLOTS 131072

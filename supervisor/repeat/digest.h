@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/sha256.h"
+#include "common/base/sha256.h"
 
 typedef char digest_text[SHA256_HEX_SIZE];
 

@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <string.h>
 
-#include "supervisor/overlay/folder.h"
+#include "common/base/folder.h"
 
 #define MOST_SEGMENTS 64
 

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/table.h"
-#include "supervisor/overlay/folder.h"
+#include "common/base/folder.h"
+#include "common/base/path.h"
+#include "common/base/table.h"
 #include "supervisor/repeat/digest.h"
 #include "supervisor/repeat/elf.h"
 

@@ -4,11 +4,11 @@
 
 #include <sys/param.h>
 
-#include "policy/access.h"
-#include "policy/base/blank.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/compile.h"
+#include "common/base/blank.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/compile/compile.h"
+#include "policy/plan/access.h"
 
 #define BLANK "=" BLANK_MARK
 

@@ -7,11 +7,11 @@
 #include <sys/ioctl.h>
 #include <sys/uio.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "shim/repeat/repeat.h"
-#include "supervisor/repeat/lineage.h"
-#include "supervisor/sense/proc.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "common/protocol/repeat.h"
+#include "supervisor/call/proc.h"
+#include "supervisor/repeat/process_streams.h"
 
 #define NODE_SCRIPT INSIDE_DIR "/seed.cjs"
 

@@ -1,9 +1,9 @@
 /* `seed`: answers the calls through which the kernel hands out randomness. */
 #pragma once
 
-#include "supervisor/launch/sandbox.h"
+#include "supervisor/call/decode.h"
 #include "supervisor/record/audit.h"
-#include "supervisor/sense/decode.h"
+#include "supervisor/sandbox/sandbox.h"
 
 struct seed;
 

@@ -5,8 +5,8 @@
 #include <sys/socket.h>
 #include <utlist.h>
 
-#include "policy/base/alloc.h"
-#include "policy/base/sha256.h"
+#include "common/base/alloc.h"
+#include "common/base/sha256.h"
 
 /* Most readers want a few bytes, so a feed starts with little room, and gains it as it is used. */
 #define FIRST_ROOM 4096

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/clock.h"
+#include "common/base/clock.h"
 #include "supervisor/repeat/digest.h"
 
 struct tap {

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "supervisor/cli/commands.h"
-#include "supervisor/report/gate.h"
+#include "supervisor/report/fail_on.h"
 #include "supervisor/report/group.h"
 #include "supervisor/report/words.h"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "policy/base/blank.h"
-#include "policy/base/path.h"
+#include "common/base/blank.h"
+#include "common/base/path.h"
 
 #define CROWD 4
 #define MOST_OPTIONS 3

@@ -2,8 +2,8 @@
  * script puts that on screen as text only. page/data.js describes its layout. */
 #include <string.h>
 
-#include "policy/base/text.h"
-#include "policy/shipped.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
 #include "supervisor/report/words.h"
 
 #define PAGE_FOLDER "supervisor/report/page"

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "policy/base/blank.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/blank.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,7 +1,7 @@
 /* A report's contents, whatever its format: the accesses of some runs, merged and ranked. */
 #pragma once
 
-#include "policy/remedy.h"
+#include "policy/advice/permit.h"
 #include "supervisor/record/store.h"
 
 /* One access line of one record. */
@@ -62,7 +62,7 @@ bool sighting_is_change(const struct sighting *sighting);
 /* Whether it was refused, under a name that the record holds whole. */
 bool sighting_has_remedy(const struct sighting *sighting);
 
-/* The question to put to policy/remedy.h. Borrows from the record. */
+/* The question to put to policy/advice/permit.h. Borrows from the record. */
 struct refusal sighting_refusal(const struct sighting *sighting);
 
 /* The formats. */

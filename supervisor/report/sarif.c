@@ -2,9 +2,9 @@
 #include <event2/http.h>
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/sha256.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/sha256.h"
+#include "common/base/text.h"
 #include "supervisor/report/shape.h"
 #include "supervisor/report/words.h"
 

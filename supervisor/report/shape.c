@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 #define DIGITS "0123456789"
 #define RANDOM_LENGTH 6 /* the XXXXXX of mkstemp */

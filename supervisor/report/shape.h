@@ -2,7 +2,7 @@
  * out process ids, temporary names, and where the project and the home are. */
 #pragma once
 
-#include "policy/base/table.h"
+#include "common/base/table.h"
 #include "supervisor/report/report.h"
 
 struct shape {

@@ -1,8 +1,8 @@
 /* The report for a terminal: worst first, and short unless --all is given. */
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 #include "supervisor/report/group.h"
 #include "supervisor/report/words.h"
 

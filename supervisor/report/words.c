@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 const struct palette *palette_for(FILE *out)
 {

@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-#include "policy/base/clock.h"
-#include "policy/base/path.h"
-#include "policy/base/table.h"
+#include "common/base/clock.h"
+#include "common/base/path.h"
+#include "common/base/table.h"
 
 #define MOST_FILES 50000
 #define LIFETIME_NS NS_PER_SECOND

@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 struct file {
 	mode_t mode; /* 0 if there is none */

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 /* Checking which mounts cover which is quadratic. */
 #define MOST_MOUNTS 2048

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 
 struct mount_entry {
 	int id, parent;

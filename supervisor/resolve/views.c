@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "policy/base/file.h"
-#include "supervisor/sense/proc.h"
+#include "common/base/file.h"
+#include "supervisor/call/proc.h"
 
 #define MOST_VIEWS 64
 #define MOST_MOUNTINFO_BYTES (4 << 20)

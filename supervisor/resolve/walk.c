@@ -6,10 +6,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "shim/climb.h"
-#include "supervisor/sense/proc.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "common/protocol/climb.h"
+#include "supervisor/call/proc.h"
 
 #define MOST_LINKS 40
 

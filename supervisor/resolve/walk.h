@@ -3,10 +3,10 @@
 
 #include <limits.h>
 
-#include "policy/judge.h"
+#include "policy/judge/files.h"
+#include "supervisor/call/call.h"
 #include "supervisor/resolve/files.h"
 #include "supervisor/resolve/views.h"
-#include "supervisor/sense/call.h"
 
 enum walk_end {
 	WALK_FOLLOW,   /* a link at the end is followed */

@@ -3,10 +3,10 @@
 #include <seccomp.h>
 #include <string.h>
 
-#include "policy/base/text.h"
-#include "supervisor/launch/bwrap.h"
-#include "supervisor/launch/filter.h"
-#include "supervisor/overlay/rename.h"
+#include "common/base/text.h"
+#include "supervisor/changes/rename.h"
+#include "supervisor/sandbox/bwrap.h"
+#include "supervisor/sandbox/filter.h"
 
 int extras_prepare(struct extras *extras, const struct plan *plan, const char *id,
 		   const struct rehearsal *rehearsal, const struct sensor_choice *choice,

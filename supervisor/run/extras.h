@@ -2,7 +2,7 @@
  * does nothing for a part that the plan does not ask for. */
 #pragma once
 
-#include "supervisor/overlay/overlay.h"
+#include "supervisor/changes/overlay.h"
 #include "supervisor/repeat/clock.h"
 #include "supervisor/repeat/manifest.h"
 #include "supervisor/repeat/seed.h"

@@ -4,18 +4,18 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/hints.h"
-#include "shim/hints.h"
-#include "shim/landlock.h"
-#include "supervisor/launch/bwrap.h"
-#include "supervisor/launch/filter.h"
-#include "supervisor/launch/helpers.h"
-#include "supervisor/launch/mount_points.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "common/protocol/hints.h"
+#include "common/protocol/landlock.h"
+#include "policy/advice/hints.h"
 #include "supervisor/run/extras.h"
 #include "supervisor/run/watch.h"
+#include "supervisor/sandbox/bwrap.h"
+#include "supervisor/sandbox/filter.h"
+#include "supervisor/sandbox/helpers.h"
+#include "supervisor/sandbox/mount_points.h"
 #include "supervisor/sense/sense.h"
 
 struct run {

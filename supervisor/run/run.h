@@ -1,7 +1,7 @@
 /* One run: builds the sandbox, watches the command, and completes the record. */
 #pragma once
 
-#include "policy/plan.h"
+#include "policy/plan/plan.h"
 #include "supervisor/record/create.h"
 
 struct run_outcome {

@@ -1,6 +1,6 @@
 #include "supervisor/run/sensor.h"
 
-#include "supervisor/launch/filter.h"
+#include "supervisor/sandbox/filter.h"
 #include "supervisor/sense/tracer.h"
 
 #define NO_LISTENER                                                                                \

@@ -1,7 +1,7 @@
 /* Which sensor a run gets. */
 #pragma once
 
-#include "policy/plan.h"
+#include "policy/plan/plan.h"
 
 struct sensor_choice {
 	enum sensor sensor; /* never SENSOR_AUTO */

@@ -1,8 +1,8 @@
 /* The life of a started command: its signals, job control, time limit and end. */
 #pragma once
 
-#include "supervisor/launch/sandbox.h"
-#include "supervisor/launch/terminal.h"
+#include "supervisor/sandbox/sandbox.h"
+#include "supervisor/sandbox/terminal.h"
 
 /* Blocks the signals that we pass on, and stores the mask that the command should start with. */
 void watch_block_signals(sigset_t *original);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "policy/base/table.h"
-#include "shim/landlock.h"
+#include "common/base/table.h"
+#include "common/protocol/landlock.h"
 
 #define MOST_NAMES 10000
 #define TARGET_SIZE (sizeof(struct sockaddr_storage) + 2)

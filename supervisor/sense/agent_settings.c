@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
+#include "policy/data/shipped.h"
 #include "policy/git/pointer.h"
-#include "policy/shipped.h"
 
 #define ADDS "a hook or server, which this agent runs in every project"
 #define UNREADABLE "an agent's kept settings, which limen cannot check"

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "policy/plan/tree.h"
-#include "shim/hints.h"
+#include "common/base/tree.h"
+#include "common/protocol/hints.h"
 
 static bool exists(enum presence presence)
 {

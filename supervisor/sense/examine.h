@@ -1,11 +1,11 @@
 /* One path of one call: resolves it, gathers the facts, and asks the judge. */
 #pragma once
 
+#include "supervisor/call/trap.h"
 #include "supervisor/record/audit.h"
 #include "supervisor/resolve/walk.h"
 #include "supervisor/sense/agent_settings.h"
 #include "supervisor/sense/repositories.h"
-#include "supervisor/sense/trap.h"
 
 /* A call, who made it, and the means to look into it. */
 struct scene {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
+#include "common/base/path.h"
 
 static struct question ask(const struct call *call, enum op op, enum intent intent, bool follow)
 {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "shim/lane.h"
+#include "common/protocol/lane.h"
 
 /* At a million calls a second, the ring holds four times this. */
 static const struct timeval poll_interval = { .tv_usec = 2000 };

@@ -1,10 +1,10 @@
-/* The reading end of the lane. See shim/lane.h. */
+/* The reading end of the lane. See common/protocol/lane.h. */
 #pragma once
 
 #include <event2/event.h>
 
+#include "supervisor/call/call.h"
 #include "supervisor/record/audit.h"
-#include "supervisor/sense/call.h"
 
 struct lane;
 

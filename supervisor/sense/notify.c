@@ -5,9 +5,9 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "shim/lane.h"
+#include "common/protocol/lane.h"
+#include "supervisor/call/decode.h"
 #include "supervisor/net/families.h"
-#include "supervisor/sense/decode.h"
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
 

@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <string.h>
 
-#include "policy/base/clock.h"
-#include "policy/base/table.h"
-#include "policy/base/text.h"
-#include "supervisor/sense/proc.h"
+#include "common/base/clock.h"
+#include "common/base/table.h"
+#include "common/base/text.h"
+#include "supervisor/call/proc.h"
 
 #define MOST_ARGUMENT_BYTES 4096
 #define MOST_ANCESTORS 64

@@ -2,8 +2,8 @@
  * without it, we find out from /proc while a caller is stopped. */
 #pragma once
 
+#include "supervisor/call/trap.h"
 #include "supervisor/record/audit.h"
-#include "supervisor/sense/trap.h"
 
 struct programs;
 

@@ -2,9 +2,9 @@
 
 #include <sys/stat.h>
 
-#include "policy/base/path.h"
-#include "policy/base/table.h"
-#include "policy/base/text.h"
+#include "common/base/path.h"
+#include "common/base/table.h"
+#include "common/base/text.h"
 #include "policy/git/config.h"
 #include "policy/git/pointer.h"
 #include "policy/git/repository.h"

@@ -1,4 +1,4 @@
-#include "policy/plan/tree.h"
+#include "common/base/tree.h"
 #include "supervisor/sense/file_calls.h"
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"

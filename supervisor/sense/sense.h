@@ -1,9 +1,9 @@
 /* The sensors of one run, wired to its audit. */
 #pragma once
 
-#include "supervisor/launch/sandbox.h"
+#include "supervisor/call/decode.h"
 #include "supervisor/net/net.h"
-#include "supervisor/sense/decode.h"
+#include "supervisor/sandbox/sandbox.h"
 #include "supervisor/sense/tracer.h"
 
 struct sense;

@@ -1,6 +1,7 @@
 /* What sense.c and notify.c share. */
 #pragma once
 
+#include "supervisor/call/syscalls.h"
 #include "supervisor/sense/abstract.h"
 #include "supervisor/sense/agent_settings.h"
 #include "supervisor/sense/handoff.h"
@@ -8,7 +9,6 @@
 #include "supervisor/sense/programs.h"
 #include "supervisor/sense/repositories.h"
 #include "supervisor/sense/sense.h"
-#include "supervisor/sense/syscalls.h"
 
 #define KNOWN_NUMBERS 512
 #define KILLED_WHILE_REPORTING "calls whose process was killed as it reported them"

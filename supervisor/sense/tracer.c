@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 #include "supervisor/sense/tracer_decode.h"
 
 /* A helper that stays silent for this long while an answer is due is given up. */

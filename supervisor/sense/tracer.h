@@ -3,8 +3,8 @@
 
 #include <event2/event.h>
 
-#include "policy/base/error.h"
-#include "supervisor/sense/call.h"
+#include "common/base/error.h"
+#include "supervisor/call/call.h"
 
 struct tracer;
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 #include "supervisor/sense/tracer.h"
 
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFDU /* its inode number, fixed in the kernel */

@@ -1,7 +1,7 @@
 /* Turns limen-trace's bytes into calls. Pure: it touches nothing but its arguments. */
 #pragma once
 
-#include "bpf/message.h"
+#include "common/protocol/tracer.h"
 #include "supervisor/sense/tracer.h"
 
 struct tracer_event {

@@ -21,9 +21,9 @@ passes_tightened() {
 
 @test "part of limen's own build" {
 	need make cc
-	cp -r /srv/limen/{Makefile,bpf,policy,shim,supervisor,tests} .
-	passes_tightened make -s build/obj/policy/{access,remedy}.o
-	[[ -s build/obj/policy/remedy.o ]]
+	cp -r /srv/limen/{Makefile,bpf,common,policy,shim,supervisor,tests} .
+	passes_tightened make -s build/obj/policy/{plan/access,advice/permit}.o
+	[[ -s build/obj/policy/advice/permit.o ]]
 }
 
 @test "npm test, with a package from outside the project" {

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "policy/base/text.h"
+#include "common/base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

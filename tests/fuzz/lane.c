@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "shim/lane.h"
+#include "common/protocol/lane.h"
 #include "supervisor/resolve/walk.h"
 #include "supervisor/sense/lane.h"
 #include "tests/fuzz/fuzz.h"

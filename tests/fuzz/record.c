@@ -1,7 +1,7 @@
 /* A record from anywhere, through the reader, the chain check and every report. */
 #include <sys/mman.h>
 
-#include "policy/base/file.h"
+#include "common/base/file.h"
 #include "supervisor/record/chain.h"
 #include "supervisor/report/report.h"
 #include "tests/fuzz/fuzz.h"

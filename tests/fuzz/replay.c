@@ -1,7 +1,7 @@
 /* Runs a target on the named files without libFuzzer, so that past finds are ordinary tests. */
 #include <fcntl.h>
 
-#include "policy/base/file.h"
+#include "common/base/file.h"
 #include "tests/fuzz/fuzz.h"
 
 int main(int argc, char **argv)

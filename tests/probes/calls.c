@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bpf/calls.h"
+#include "common/protocol/calls.h"
 
 #undef __NR_fchmodat2
 #define __NR_fchmodat2 452

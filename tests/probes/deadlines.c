@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "policy/base/clock.h"
+#include "common/base/clock.h"
 
 static struct timespec soon(clockid_t clock)
 {

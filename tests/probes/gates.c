@@ -25,7 +25,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "shim/lane.h"
+#include "common/protocol/lane.h"
 
 #define PAGE 4096
 

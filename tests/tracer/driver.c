@@ -15,7 +15,7 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 #include "supervisor/sense/tracer.h"
 
 struct totals {

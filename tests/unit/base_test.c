@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "policy/base/duration.h"
-#include "policy/base/json.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
+#include "common/base/duration.h"
+#include "common/base/json.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
 
 TEST(terminal_text_holds_no_controls)
 {

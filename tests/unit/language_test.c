@@ -1,6 +1,6 @@
-#include "policy/base/text.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
 #include "policy/language/parse.h"
-#include "policy/shipped.h"
 #include "tests/unit/unit.h"
 
 static const struct reader file = {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/net_rule.h"
+#include "policy/judge/network.h"
 
 enum {
 	MODE_RULE = 99

@@ -4,7 +4,7 @@
 #include <resolv.h>
 #include <string.h>
 
-#include "policy/plan.h"
+#include "policy/plan/plan.h"
 #include "supervisor/net/dns_message.h"
 #include "supervisor/net/inside.h"
 #include "supervisor/net/names.h"

@@ -1,10 +1,10 @@
 /* Precedence and verdicts, on plans compiled against a throwaway home. */
 #include <ftw.h>
 
-#include "policy/base/file.h"
-#include "policy/base/path.h"
-#include "policy/base/text.h"
-#include "policy/judge.h"
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/judge/files.h"
 #include "supervisor/cli/options.h"
 #include "tests/unit/unit.h"
 

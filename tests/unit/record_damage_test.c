@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "policy/base/file.h"
+#include "common/base/file.h"
 #include "policy/tighten/tighten.h"
-#include "supervisor/report/gate.h"
+#include "supervisor/report/fail_on.h"
 #include "tests/unit/unit.h"
 
 #define FIXTURE "tests/fixtures/record-format-1.jsonl"

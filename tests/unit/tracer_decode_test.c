@@ -1,7 +1,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "policy/base/alloc.h"
+#include "common/base/alloc.h"
 #include "supervisor/sense/tracer_decode.h"
 #include "tests/unit/unit.h"
 

@@ -1,0 +1,42 @@
+#include "common/base/path.h"
+
+#include <string.h>
+
+const char *path_below(const char *path, const char *dir)
+{
+	size_t length = strcmp(dir, "/") == 0 ? 0 : strlen(dir);
+
+	if (strncmp(path, dir, length) != 0)
+		return NULL;
+	if (path[length] == '/')
+		return path + length + 1;
+	return path[length] == '\0' ? path + length : NULL;
+}
+
+char *path_join(const char *dir, const char *name)
+{
+	if (name[0] == '\0' || name[0] == '/')
+		return xstrdup(name[0] ? name : dir);
+	return xasprintf("%s/%s", strcmp(dir, "/") == 0 ? "" : dir, name);
+}
+
+char *path_parent(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash != path ? xstrndup(path, (size_t)(slash - path)) : xstrdup("/");
+}
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *path_abbreviate(const char *path, const char *home)
+{
+	const char *rest = home && home[0] && home[1] ? path_below(path, home) : NULL;
+
+	return rest ? path_join("~", rest) : xstrdup(path);
+}

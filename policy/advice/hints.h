@@ -1,0 +1,7 @@
+/* The shim's table of rules: see common/protocol/hints.h. Pure. */
+#pragma once
+
+#include "policy/plan/plan.h"
+
+/* The caller frees the result, which has *size bytes. */
+NEVER_NULL char *hints_build(const struct plan *plan, size_t *size);

@@ -1,0 +1,147 @@
+#include "policy/advice/permit.h"
+
+#include <string.h>
+
+#include "common/base/path.h"
+#include "common/base/text.h"
+
+static struct remedy grant_of(enum directive_id directive, const char *operand)
+{
+	return (struct remedy){ .directive = directive, .operand = xstrdup(operand) };
+}
+
+static bool is_loopback(const char *target)
+{
+	bool numeric = target[strspn(target, "0123456789.:")] == '\0';
+
+	return (numeric && text_starts_with(target, "127.")) ||
+	       text_starts_with(target, "[::1]:") || text_starts_with(target, "localhost:");
+}
+
+static struct remedy network_grant(const struct refusal *refusal)
+{
+	const char *port = strrchr(refusal->target, ':');
+
+	if (refusal->rule->directive == D_NET_DENY || refusal->target[0] == '@')
+		return (struct remedy){ .directive = D_NONE };
+	if (port && refusal->op == OP_LISTEN)
+		return grant_of(D_PUBLISH, port + 1);
+	if (port && is_loopback(refusal->target))
+		return grant_of(D_HOST_PORT, port + 1);
+
+	struct remedy grant = grant_of(D_NET, refusal->target);
+
+	grant.needs_filter = rule_is(refusal->rule, D_NETWORK, "off");
+	return grant;
+}
+
+/* The folder in which a tool keeps its state: ".tool" or ".cache/tool". NULL if there is none. */
+static char *state_folder(const struct refusal *refusal)
+{
+	static const char *const shared[] = { ".cache/", ".config/", ".local/share/",
+					      ".local/state/" };
+	const char *rest = path_below(refusal->target, refusal->home);
+	size_t start = 0;
+
+	if (!rest || rest[0] != '.')
+		return NULL;
+	ARRAY_EACH(prefix, shared)
+		if (text_starts_with(rest, *prefix))
+			start = strlen(*prefix);
+
+	size_t end = start + strcspn(rest + start, "/");
+
+	return rest[end] || refusal->directory ? xstrndup(rest, end) : NULL;
+}
+
+static struct remedy write_grant(const struct refusal *refusal)
+{
+	if (rule_is(refusal->rule, D_GIT_CONFIG, "read"))
+		return grant_of(D_GIT_CONFIG, "write");
+	if (rule_is(refusal->rule, D_CWD, "read"))
+		return grant_of(D_CWD, "write");
+
+	AUTO_FREE char *parent = path_parent(refusal->target);
+	bool new_in_home = refusal->missing && strcmp(parent, refusal->home) == 0;
+	AUTO_FREE char *state = refusal->diverted || new_in_home ? state_folder(refusal) : NULL;
+
+	if (state)
+		return grant_of(D_PERSIST, state);
+
+	/* Making or removing a name changes its folder, but the whole home is never the advice. */
+	bool changes_folder = refusal->missing || refusal->op != OP_WRITE;
+
+	if (changes_folder && !path_within(refusal->home, parent))
+		return grant_of(D_RW, parent);
+	return grant_of(D_RW, refusal->target);
+}
+
+struct remedy remedy_for(const struct refusal *refusal)
+{
+	if (refusal->target[0] != '/')
+		return network_grant(refusal);
+	if (refusal->op == OP_CONNECT)
+		return grant_of(D_SOCKET, refusal->target);
+	if (path_within(refusal->target, "/dev") && !path_within(refusal->target, "/dev/shm"))
+		return grant_of(D_DEVICE, refusal->target);
+	if (refusal->op == OP_WRITE || refusal->op == OP_DELETE || refusal->op == OP_LISTEN)
+		return write_grant(refusal);
+	if (strcmp(refusal->target, refusal->home) == 0)
+		return grant_of(D_HOME, "read");
+	return grant_of(D_RO, refusal->target);
+}
+
+static const char *below_home(const char *path, const char *home)
+{
+	return home[0] && home[1] ? path_below(path, home) : NULL;
+}
+
+char *remedy_option(const struct refusal *refusal)
+{
+	struct remedy grant = remedy_for(refusal);
+	AUTO_FREE char *operand = grant.operand;
+
+	if (grant.directive == D_NONE)
+		return NULL;
+
+	const char *rest = below_home(operand, refusal->home);
+	bool tilde = rest && rest[0];
+	AUTO_FREE char *word = text_shell_word(tilde ? rest : operand);
+
+	return xasprintf("%s--%s %s%s", grant.needs_filter ? "--network filter " : "",
+			 directives[grant.directive].name, tilde ? "~/" : "", word);
+}
+
+char *remedy_path_operand(const char *path, const char *home, const char *project)
+{
+	const char *rest =
+		path_within(home, project) || !project[0] ? NULL : path_below(path, project);
+
+	if (rest)
+		return text_policy_word(rest[0] ? rest : ".");
+	rest = below_home(path, home);
+	if (!rest)
+		return text_policy_word(path);
+	if (!rest[0])
+		return xstrdup("~");
+
+	AUTO_FREE char *word = text_policy_word(rest);
+
+	return word[0] == '"' ? xasprintf("\"~/%s", word + 1) : xasprintf("~/%s", word);
+}
+
+char *remedy_line(const struct refusal *refusal)
+{
+	struct remedy grant = remedy_for(refusal);
+	AUTO_FREE char *operand = grant.operand;
+
+	if (grant.directive == D_NONE)
+		return NULL;
+
+	AUTO_FREE char *word =
+		operand[0] == '/' ? remedy_path_operand(operand, refusal->home, refusal->project)
+				  : text_policy_word(operand);
+
+	return xasprintf("%s%s %s", grant.needs_filter ? "network filter\n" : "",
+			 directives[grant.directive].name, word);
+}

@@ -1,0 +1,38 @@
+/* What would permit an access that the policy stopped. Pure, so that `why`, hints and reports all
+ * give the same advice. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "policy/plan/access.h"
+#include "policy/plan/rule.h"
+
+struct refusal {
+	enum op op;
+	const char *target;	 /* a path, a name or HOST:PORT */
+	const struct rule *rule; /* the one that decided */
+	const char *home, *project;
+	bool missing;	/* the target has yet to be created, so it cannot be granted itself */
+	bool directory; /* the target is one */
+	bool diverted;	/* the write succeeded, in throwaway space */
+};
+
+struct remedy {
+	enum directive_id directive; /* D_NONE if nothing helps */
+	char *operand;		     /* the caller frees it; a path is absolute */
+	bool needs_filter;	     /* `net` does not turn `network off` into `filter` */
+};
+
+/* The narrowest grant that would do. */
+struct remedy remedy_for(const struct refusal *refusal);
+
+/* The option, ready for a shell: "--ro ~/'my docs'". NULL if no option can, as with `net-deny`,
+ * which has to be removed. Safe to print. The caller frees. */
+char *remedy_option(const struct refusal *refusal);
+
+/* The same for a policy file: `ro "~/my docs"`. Two directives are parted by a newline. */
+char *remedy_line(const struct refusal *refusal);
+
+/* A path as a policy file's operand: relative to the project or the home where it lies in one, and
+ * with nothing else expanded. The caller frees. */
+NEVER_NULL char *remedy_path_operand(const char *path, const char *home, const char *project);

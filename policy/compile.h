@@ -1,9 +1,0 @@
-/* From a policy to a plan. Compiling looks at the file system and never changes it. */
-#pragma once
-
-#include "policy/plan.h"
-#include "policy/policy.h"
-
-/* The plan borrows nothing from the policy. Rule N is the policy's statement N. */
-MUST_CHECK int plan_compile(const struct policy *policy, const struct plan **ret,
-			    struct error *err);

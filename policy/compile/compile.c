@@ -1,0 +1,79 @@
+#include "policy/compile/compile.h"
+
+#include "policy/compile/compiler.h"
+
+static void compiler_clear(struct compiler *compiler)
+{
+	VEC_EACH(claim, &compiler->claims)
+		claim_free(*claim);
+	free(compiler->claims.items);
+	tree_free(compiler->tree, NULL);
+	tree_free(compiler->folders, NULL);
+	tree_free(compiler->writable, NULL);
+	for (size_t i = 0; i < compiler->policy->statements.count; i++)
+		free(compiler->targets[i]);
+	free(compiler->targets);
+	free(compiler->passwd);
+	strings_clear(&compiler->texts);
+	free(compiler->search_path);
+	free(compiler->git_settings);
+	plan_free(compiler->plan);
+}
+
+/* Each pass needs what those above it give. One that fails sets compiler->result. */
+/* clang-format off */
+static compiler_pass *const passes[] = {
+	/* pass                        needs                       gives */
+	statements_to_rules,        /* the policy                  rules, settings, the command */
+	statements_to_network,      /* rules                       the network's mode and rules */
+
+	claims_gather,              /* rules                       claims for the frame and grants */
+	claims_gather_hides,        /* kept folders' two names     claims for what `hide` matches */
+	claims_rank,                /* every stated claim          the tree of winners */
+
+	/* These only add, and only where no stated rule says otherwise. */
+	claims_add_system,          /* the tree, network mode      resolv.conf; what links into /run */
+	claims_add_identity,        /* the tree                    an id and an account for root */
+	claims_add_repository,      /* the tree                    git's folder, other checkouts */
+	claims_add_git_settings,    /* the repository              a harmless ~/.gitconfig */
+	claims_add_command,         /* all that is shown so far    PATH; the command's own files */
+	claims_add_ssh_includes,    /* the tree                    copies that ssh accepts */
+	claims_fit,                 /* every grant                 only claims that can be mounted */
+
+	/* These only take away, so they come after all that gives. */
+	claims_add_guards,          /* every grant                 marks; secrets and policy guarded */
+	claims_protect_repository,  /* the repository, marks       read-only hooks and config */
+	claims_settle_suspects,     /* the final rights            grants through a run's links */
+	claims_check_hides,         /* the final tree              warnings of loose links */
+	executed_find_other_names,  /* marks, the final tree       other names of what the host runs */
+
+	regions_build,              /* the final tree              regions, the starting folder */
+	mounts_build,               /* regions                     mounts */
+	environment_build,          /* regions, PATH               variables */
+	mounts_add_generated,       /* mounts, variables           ~/.profile and its like */
+	project_alias_add,          /* mounts, variables           a replay's old project path */
+	search_path_warn,           /* PATH, marks                 warnings of hidden programs */
+	requests_build,             /* resolved grants, marks      what needs approval */
+};
+/* clang-format on */
+
+int plan_compile(const struct policy *policy, const struct plan **ret, struct error *err)
+{
+	AUTO(compiler_clear)
+	struct compiler compiler = {
+		.policy = policy,
+		.plan = xcalloc(1, sizeof(struct plan)),
+		.err = err,
+		.targets = xcalloc(policy->statements.count, sizeof(char *)),
+	};
+
+	tree_insert(&compiler.folders, policy->home);
+	tree_insert(&compiler.folders, policy->project);
+	ARRAY_EACH(pass, passes) {
+		(*pass)(&compiler);
+		if (compiler.result < 0)
+			return compiler.result;
+	}
+	*ret = TAKE(compiler.plan);
+	return 0;
+}

@@ -1,0 +1,160 @@
+#include "policy/compile/compiler.h"
+
+#include <stdarg.h>
+#include <sys/param.h>
+
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/glob.h"
+
+struct claim *claim_new(struct compiler *compiler, const struct statement *statement,
+			enum right right, struct resolution *target)
+{
+	struct claim *claim = xcalloc(1, sizeof(*claim));
+
+	*claim = (struct claim){
+		.path = xstrdup(target->path),
+		.right = right,
+		.statement = statement,
+		.target = *target,
+		.directory = target->error || S_ISDIR(target->status.st_mode),
+		.order = compiler->claims.count,
+	};
+	if (statement) {
+		claim->rule = compiler_rule_of(compiler, statement);
+		claim->layer = statement->layer;
+		claim->strength = statement->strength;
+	}
+	*target = (struct resolution){ 0 };
+	VEC_PUSH(&compiler->claims, claim);
+	return claim;
+}
+
+void claim_free(struct claim *claim)
+{
+	resolution_clear(&claim->target);
+	free(claim->path);
+	free(claim);
+}
+
+void claim_place(struct compiler *compiler, struct claim *claim)
+{
+	struct node *node = tree_insert(&compiler->tree, claim->path);
+
+	claim->beaten = node->value;
+	node->value = claim;
+}
+
+struct claim *claim_at(const struct compiler *compiler, const char *path)
+{
+	return tree_inherited(tree_descend(compiler->tree, path));
+}
+
+const char *claim_substitute(const struct claim *claim)
+{
+	return right_is_visible(claim->right) && strcmp(claim->path, claim->target.path) != 0
+		       ? claim->target.path
+		       : NULL;
+}
+
+char *claim_backing(const struct claim *claim, const char *path)
+{
+	return path_join(claim->target.path, path_below(path, claim->path));
+}
+
+/* Most paths share their folders, so each of those is looked at once. */
+struct resolution compiler_resolve(const struct compiler *compiler, const char *path)
+{
+	struct node *folders = compiler->folders;
+	const struct node *known = tree_descend(folders, path);
+	struct resolution found = resolve_path(path, known->path);
+	size_t length = !found.error		? (size_t)(strrchr(found.path, '/') - found.path)
+			: found.error == ENOENT ? found.reached
+						: 0;
+
+	if (length > known->length) {
+		AUTO_FREE char *folder = xstrndup(found.path, length);
+
+		tree_insert(&folders, folder);
+	}
+	return found;
+}
+
+const struct link *compiler_suspect_link(const struct compiler *compiler,
+					 const struct resolution *resolution)
+{
+	VEC_EACH(link, &resolution->links)
+		if (tree_inherited(tree_descend(compiler->writable, link->path)))
+			return link;
+	return NULL;
+}
+
+bool compiler_will_create(const struct compiler *compiler, const char *path)
+{
+	VEC_EACH(directory, &compiler->plan->directories)
+		if (path_within(*directory, path))
+			return true;
+	return false;
+}
+
+unsigned compiler_rule_of(const struct compiler *compiler, const struct statement *statement)
+{
+	return (unsigned)(statement - compiler->policy->statements.items);
+}
+
+static unsigned add_rule(struct plan *plan, struct rule rule, const struct source *source)
+{
+	rule.source = source ? source_copy(source)
+			     : source_make(SOURCE_PROFILE, plan_setting(plan, D_PROFILE), 0);
+	VEC_PUSH(&plan->rules, rule);
+	return (unsigned)plan->rules.count - 1;
+}
+
+unsigned compiler_add_rule(struct compiler *compiler, enum directive_id id, const char *operand,
+			   const struct source *source)
+{
+	AUTO_FREE char *shown = path_abbreviate(operand, compiler->plan->home);
+	struct rule rule = { .directive = id,
+			     .operand = xstrdup(operand),
+			     .text = xasprintf("%s %s", directives[id].name, shown) };
+
+	return add_rule(compiler->plan, rule, source);
+}
+
+unsigned compiler_add_frame_rule(struct compiler *compiler, const char *text)
+{
+	struct rule rule = { .directive = D_NONE, .operand = xstrdup(""), .text = xstrdup(text) };
+
+	return add_rule(compiler->plan, rule, NULL);
+}
+
+void compiler_warn(struct compiler *compiler, unsigned rule, const char *format, ...)
+{
+	const struct rule *about = &compiler->plan->rules.items[rule];
+	char message[2048];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+
+	AUTO_FREE char *line = xasprintf("%s: '%s' %s", about->source.text, about->text, message);
+	AUTO_FREE char *safe = text_escape(line);
+
+	strings_add(&compiler->plan->warnings, safe);
+}
+
+char *compiler_split_glob(const struct compiler *compiler, const char *path, const char **pattern)
+{
+	const struct policy *policy = compiler->policy;
+	const char *starts[] = { policy->home, policy->project, policy->cwd };
+	const char *rest = path;
+
+	/* Nobody typed these, so a bracket in them is only a bracket. */
+	ARRAY_EACH(start, starts)
+		rest = MAX(rest, path_below(path, *start) ?: path);
+	VEC_EACH(folder, &policy->outer_projects)
+		rest = MAX(rest, path_below(path, *folder) ?: path);
+	*pattern = glob_find_wildcard(rest) ?: strchr(path, '\0');
+	return xstrndup(path, (size_t)(*pattern - path));
+}

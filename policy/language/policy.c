@@ -1,0 +1,98 @@
+#include "policy/language/policy.h"
+
+void policy_free(struct policy *policy)
+{
+	if (!policy)
+		return;
+	free(policy->home);
+	free(policy->cwd);
+	free(policy->project);
+	git_repository_clear(&policy->repository);
+	strings_clear(&policy->checkouts);
+	strings_clear(&policy->outer_projects);
+	free(policy->project_alias);
+	free(policy->record);
+	statements_clear(&policy->statements);
+	strings_clear(&policy->command);
+	strings_clear(&policy->files);
+	strings_clear(&policy->modules);
+	strings_clear(&policy->key_folders);
+	strings_clear(&policy->warnings);
+	free(policy);
+}
+
+bool policy_uses(const struct policy *policy, const char *module)
+{
+	VEC_EACH(name, &policy->modules)
+		if (strcmp(*name, module) == 0)
+			return true;
+	return false;
+}
+
+const struct statement *policy_setting(const struct policy *policy, enum directive_id id)
+{
+	for (size_t i = policy->statements.count; i-- > 0;)
+		if (policy->statements.items[i].id == id)
+			return &policy->statements.items[i];
+	return NULL;
+}
+
+const struct statement *policy_baseline(const struct policy *policy,
+					const struct statement *statement)
+{
+	for (const struct statement *other = statement; other != policy->statements.items;) {
+		other--;
+		if (other->id == statement->id && other->layer < statement->layer &&
+		    (!other->untrusted || (other->outer && !policy_widens(policy, other))))
+			return other;
+	}
+	return NULL;
+}
+
+const struct statement *policy_implied_filter(const struct policy *policy,
+					      const struct statement *end)
+{
+	const struct statement *cause = NULL;
+	bool on = true;
+
+	for (const struct statement *at = policy->statements.items; at < end; at++) {
+		if (at->id == D_NETWORK) {
+			on = at->value == NETWORK_ON;
+			cause = NULL;
+		} else if (on && !cause && (at->id == D_NET || at->id == D_NET_DENY) &&
+			   !statement_in_module(at)) {
+			cause = at;
+		}
+	}
+	return cause;
+}
+
+static bool network_widens(const struct policy *policy, const struct statement *statement,
+			   const struct statement *before)
+{
+	if (statement->value == NETWORK_OFF)
+		return false;
+	if (statement->value == NETWORK_FILTER)
+		return before->value == NETWORK_OFF;
+	return before->value != NETWORK_ON || policy_implied_filter(policy, statement);
+}
+
+bool policy_widens(const struct policy *policy, const struct statement *statement)
+{
+	enum strictness strictness = directives[statement->id].strictness;
+
+	if (strictness == ALWAYS_NARROWS || strictness == ONLY_BRINGS_OTHERS)
+		return false;
+	if (strictness == ALWAYS_WIDENS)
+		return statement->manner != MANNER_DENY;
+
+	const struct statement *before = policy_baseline(policy, statement);
+
+	if (!before)
+		return strictness != LESS_IS_STRICTER;
+	if (strictness == BY_NETWORK_MODE)
+		return network_widens(policy, statement, before);
+	return !statement_is_stricter(statement, before) &&
+	       (strictness == LESS_IS_STRICTER ? statement->value != before->value
+					       : strcmp(statement->operand, before->operand) != 0);
+}

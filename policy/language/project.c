@@ -1,0 +1,119 @@
+#include "policy/language/project.h"
+
+#include <sys/stat.h>
+
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/dirs.h"
+#include "policy/language/words.h"
+
+static char *real_directory(const char *path)
+{
+	AUTO_FREE char *inside = xasprintf("%s/.", path);
+
+	errno = ENOENT;
+	return path[0] && access(inside, F_OK) == 0 ? realpath(path, NULL) : NULL;
+}
+
+static bool holds(const char *dir, const char *name)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+	struct stat status;
+
+	return lstat(path, &status) == 0;
+}
+
+/* Anyone can leave a .limen in such a folder. */
+static bool is_shared(const char *dir)
+{
+	struct stat status;
+
+	return stat(dir, &status) == 0 && (status.st_mode & S_ISVTX);
+}
+
+static char *nearest_configured(const char *cwd, const char *home)
+{
+	AUTO_FREE char *dir = xstrdup(cwd);
+
+	while (!path_within(home, dir) && !is_shared(dir)) {
+		if (holds(dir, PROJECT_FOLDER))
+			return TAKE(dir);
+		if (holds(dir, ".git"))
+			break;
+
+		AUTO_FREE char *child = dir;
+
+		dir = path_parent(child);
+	}
+	return xstrdup(cwd);
+}
+
+/* Outermost first. */
+static void add_configured(struct policy *policy, const char *dir)
+{
+	AUTO_FREE char *parent = path_parent(dir);
+
+	if (path_within(policy->home, dir) || is_shared(dir))
+		return;
+	add_configured(policy, parent);
+	VEC_EACH(known, &policy->outer_projects)
+		if (strcmp(*known, dir) == 0)
+			return;
+	if (strcmp(dir, policy->project) != 0 && holds(dir, PROJECT_FOLDER))
+		strings_add(&policy->outer_projects, dir);
+}
+
+/* A package, a submodule or a linked worktree is no way around the rules of what it belongs to. */
+static void find_outer_projects(struct policy *policy)
+{
+	const struct git_repository *repository = &policy->repository;
+
+	policy->repository = git_repository_find(policy->project, policy->home);
+	git_list_checkouts(repository, &policy->checkouts);
+	if (policy->checkouts.count) {
+		AUTO_FREE char *twin = path_join(policy->checkouts.items[0],
+						 path_below(policy->project, repository->top));
+
+		add_configured(policy, twin);
+	}
+	add_configured(policy, policy->project);
+}
+
+static char *from_environment(struct policy *policy)
+{
+	const char *named = getenv("PROJECT");
+	char *project = named && named[0] == '/' ? real_directory(named) : NULL;
+
+	if (project) {
+		AUTO_FREE char *safe = text_escape(project);
+
+		strings_addf(&policy->warnings, "the project is %s, from $PROJECT", safe);
+	}
+	return project;
+}
+
+int project_locate(struct policy *policy, const char *workdir, struct error *err)
+{
+	policy->home = dirs_home();
+	if (!policy->home || strcmp(policy->home, "/") == 0)
+		return fail(
+			err, ENOENT,
+			"there is no home directory; set HOME to an existing folder other than /");
+	policy->cwd = getcwd(NULL, 0);
+	if (!policy->cwd)
+		return fail_errno(err, errno, "cannot find the current directory");
+
+	if (workdir) {
+		AUTO_FREE char *expanded = words_expand_home(workdir, policy->home);
+
+		policy->project = real_directory(expanded);
+		if (!policy->project)
+			return fail_errno(err, errno, "cannot use --workdir '%s'", workdir);
+	} else {
+		policy->project = from_environment(policy);
+	}
+	if (!policy->project)
+		policy->project = nearest_configured(policy->cwd, policy->home);
+	find_outer_projects(policy);
+	return 0;
+}

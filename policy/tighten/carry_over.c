@@ -1,0 +1,189 @@
+/* The directives that are not narrowed: restrictions and settings always stay, and grants that
+ * cannot be divided stay if they were used. */
+#include <fnmatch.h>
+
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/host/dirs.h"
+#include "policy/language/parse.h"
+#include "policy/language/words.h"
+#include "policy/tighten/draft.h"
+
+/* Records hold no values, but the file that set the variable may still be there. The user's own
+ * config is left alone: its values must not end up in a file that gets committed. */
+static char *find_assignment(const struct draft *draft, const struct former_rule *rule,
+			     const char *name)
+{
+	AUTO(statements_clear) struct statements list = { 0 };
+	AUTO_FREE char *expanded = words_expand_home(rule->recorded->source.name, draft->home);
+	AUTO_FREE char *path = path_join(draft->project, expanded);
+	AUTO_FREE char *private = dirs_path(DIR_CONFIG, draft->home, "");
+	AUTO_FREE char *prefix = xasprintf("%s=", name);
+	AUTO_FREE char *text = NULL;
+	const struct reader reader = { .name = path, .home = draft->home, .base = draft->project };
+	struct error ignored = { 0 };
+
+	if (path_within(path, private) || parse_read_file(path, path, true, &text, &ignored) < 0 ||
+	    parse_policy(&reader, text, &list, &ignored) < 0)
+		return NULL;
+	VEC_EACH(statement, &list)
+		if (statement->id == D_ENV && text_starts_with(statement->operand, prefix))
+			return xasprintf("env %s", statement->written);
+	return NULL;
+}
+
+static bool is_overridden(const struct former *former, const struct former_rule *rule,
+			  const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const struct former_rule *later = rule + 1;
+	     later < former->rules.items + former->rules.count; later++)
+		if (later->id == D_ENV && later->chosen &&
+		    strncmp(later->operand, name, length) == 0 &&
+		    strchr("=", later->operand[length]))
+			return true;
+	return false;
+}
+
+static void keep_variable(struct draft *draft, const struct former *former,
+			  const struct former_rule *rule, struct strings *valueless)
+{
+	AUTO_FREE char *name = xstrndup(rule->operand, strcspn(rule->operand, "="));
+	bool has_value = strchr(rule->operand, '=');
+
+	if (is_overridden(former, rule, name))
+		return;
+	if (rule->id == D_ENV_DROP) {
+		draft_add(draft, SECTION_KEPT, D_ENV_DROP, name);
+		return;
+	}
+
+	AUTO_FREE char *line = has_value && rule->recorded->source.line
+				       ? find_assignment(draft, rule, name)
+				       : NULL;
+
+	if (line && !draft_has(draft, line))
+		strings_add(&draft->lines[SECTION_KEPT], line);
+	if (!line)
+		draft_add(draft, SECTION_KEPT, D_ENV, name);
+	if (!line && has_value)
+		strings_add(valueless, name);
+}
+
+static void keep_rule(struct draft *draft, const struct former *former,
+		      const struct former_rule *rule, struct strings *valueless)
+{
+	const struct directive *directive = &directives[rule->id];
+	bool used = rule->used ||
+		    (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand));
+
+	if (rule->id == D_ENV || rule->id == D_ENV_DROP)
+		keep_variable(draft, former, rule, valueless);
+	else if (!directive->setting &&
+		 (directive->tighten == KEPT || (directive->tighten == KEPT_IF_USED && used)))
+		draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
+}
+
+/* Where runs differ, the last one that chose a value decides. */
+static const struct former_rule *chosen_setting(const struct draft *draft, enum directive_id id)
+{
+	for (size_t i = draft->formers.count; i-- > 0;) {
+		const struct former_rule *rule = former_setting(draft->formers.items[i], id);
+
+		if (rule && rule->chosen)
+			return rule;
+	}
+	return NULL;
+}
+
+static void keep_settings(struct draft *draft)
+{
+	const struct former_rule *rule;
+
+	for (enum directive_id id = 0; id < DIRECTIVE_COUNT; id++)
+		if (directives[id].setting && directives[id].tighten == KEPT &&
+		    (rule = chosen_setting(draft, id)))
+			draft_add(draft, SECTION_KEPT, id, rule->operand);
+	if ((rule = chosen_setting(draft, D_GIT_CONFIG)) && draft->wrote_git_config)
+		draft_add(draft, SECTION_KEPT, D_GIT_CONFIG, rule->operand);
+	if ((rule = chosen_setting(draft, D_COMMAND))) {
+		AUTO_FREE char *words = text_escape(rule->recorded->operand);
+
+		strings_addf(&draft->lines[SECTION_KEPT], "command %s", words);
+	}
+}
+
+void draft_keys(struct draft *draft)
+{
+	const struct former_rule *used = NULL;
+
+	VEC_EACH(former, &draft->formers) {
+		const struct former_rule *rule = former_setting(*former, D_SSH_DIR);
+
+		if (rule && rule->used)
+			used = rule;
+	}
+	if (!used)
+		draft_add(draft, SECTION_FRAME, D_SSH_DIR, "none");
+	else if (used->chosen)
+		draft_add(draft, SECTION_FRAME, D_SSH_DIR, used->operand);
+}
+
+static void note_global_grants(struct draft *draft)
+{
+	AUTO_FREE char *config = dirs_path(DIR_CONFIG, draft->home, "config");
+	AUTO_FREE char *brief = path_abbreviate(config, draft->home);
+	AUTO(strings_clear) struct strings paths = { 0 };
+
+	VEC_EACH(former, &draft->formers)
+		VEC_EACH(rule, &(*former)->rules)
+			if ((rule->id == D_RO || rule->id == D_RW) &&
+			    (strcmp(rule->recorded->source.name, config) == 0 ||
+			     strcmp(rule->recorded->source.name, brief) == 0))
+				strings_add(&paths, rule->operand);
+	draft_note_list(draft, "Unless you pass --config none, your own config still grants",
+			&paths);
+}
+
+void draft_kept(struct draft *draft)
+{
+	AUTO(strings_clear) struct strings valueless = { 0 };
+	bool hermetic = false;
+
+	VEC_EACH(former, &draft->formers) {
+		VEC_EACH(rule, &(*former)->rules)
+			if (rule->chosen)
+				keep_rule(draft, *former, rule, &valueless);
+		hermetic |= json_is_true(json_object_get((*former)->plan, "hermetic"));
+	}
+	keep_settings(draft);
+	note_global_grants(draft);
+	draft_note_list(draft,
+			"Records hold no values, so these variables are now passed from your "
+			"environment unless you add =VALUE",
+			&valueless);
+	if (hermetic)
+		strings_add(&draft->notes, "A policy file cannot say --hermetic; go on passing it");
+}
+
+/* One file is one layer, in which a path cannot be both granted and hidden. */
+void draft_hides(struct draft *draft)
+{
+	AUTO(strings_clear) struct strings contested = { 0 };
+
+	VEC_EACH(former, &draft->formers) {
+		VEC_EACH(rule, &(*former)->rules) {
+			if (rule->id != D_HIDE || !rule->chosen ||
+			    path_set_has(&draft->readable, rule->operand) ||
+			    path_set_has(&draft->writable, rule->operand))
+				continue;
+			draft_add(draft, SECTION_KEPT, D_HIDE, rule->operand);
+			VEC_EACH(path, &draft->readable)
+				if (fnmatch(rule->operand, *path, 0) == 0)
+					strings_add(&contested, *path);
+		}
+	}
+	draft_note_list(draft, "A `hide` pattern in the same file outranks the grant of",
+			&contested);
+}

@@ -1,0 +1,109 @@
+#include "supervisor/call/proc.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "common/base/cleanup.h"
+
+#define ENTRY_SIZE 64
+#define PAGE 4096
+
+static const char *entry_path(char path[ENTRY_SIZE], pid_t thread, const char *entry)
+{
+	snprintf(path, ENTRY_SIZE, "/proc/%d/%s", thread, entry);
+	return path;
+}
+
+int proc_open(pid_t thread, const char *entry, int flags)
+{
+	char path[ENTRY_SIZE];
+
+	return open(entry_path(path, thread, entry), flags | O_CLOEXEC);
+}
+
+size_t proc_read(pid_t thread, const char *entry, char *text, size_t size)
+{
+	AUTO_CLOSE int fd = proc_open(thread, entry, O_RDONLY);
+	ssize_t got = fd < 0 ? 0 : read(fd, text, size - 1);
+	size_t length = got > 0 ? (size_t)got : 0;
+
+	text[length] = '\0';
+	return length;
+}
+
+bool proc_link(pid_t thread, const char *entry, char text[PATH_MAX])
+{
+	char path[ENTRY_SIZE];
+	ssize_t length = readlink(entry_path(path, thread, entry), text, PATH_MAX - 1);
+
+	text[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+pid_t proc_leader(pid_t thread)
+{
+	char status[256];
+
+	proc_read(thread, "status", status, sizeof(status));
+
+	/* The kernel escapes newlines in the name that comes before. */
+	const char *field = strstr(status, "\nTgid:");
+
+	return field ? (pid_t)strtol(field + strlen("\nTgid:"), NULL, 10) : 0;
+}
+
+/* Unlike /proc/PID/mem, this also works on a process that is not dumpable, because its user
+ * namespace is ours. */
+int proc_memory(pid_t thread, uint64_t address, void *data, size_t size)
+{
+	struct iovec local = { data, size }, remote = { (void *)(uintptr_t)address, size };
+	ssize_t got = process_vm_readv(thread, &local, 1, &remote, 1, 0);
+
+	if (got < 0)
+		return -errno;
+	return (size_t)got == size ? 0 : -EFAULT;
+}
+
+int proc_string(pid_t thread, uint64_t address, char text[PATH_MAX])
+{
+	/* Nearly every path fits the first read. None may cross into a page that is not there. */
+	for (size_t used = 0; used < PATH_MAX;) {
+		size_t wanted = used ? PATH_MAX - used : 256;
+		size_t in_page = PAGE - (address + used) % PAGE;
+		size_t size = wanted < in_page ? wanted : in_page;
+		int r = proc_memory(thread, address + used, text + used, size);
+
+		if (r < 0 || memchr(text + used, '\0', size))
+			return r;
+		used += size;
+	}
+	return -ENAMETOOLONG;
+}
+
+bool proc_origin(pid_t thread, struct proc_origin *ret)
+{
+	enum {
+		PARENT = 4,
+		START_TIME = 22,
+		EXIT_SIGNAL = 38
+	};
+	char text[1024];
+
+	proc_read(thread, "stat", text, sizeof(text));
+
+	/* The second field is the name in brackets, which may hold anything. */
+	const char *field = strrchr(text, ')');
+
+	for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
+		if (number == PARENT)
+			ret->parent = (pid_t)strtol(field, NULL, 10);
+		if (number == START_TIME)
+			ret->start_time = strtoull(field, NULL, 10);
+		if (number == EXIT_SIGNAL) {
+			ret->is_leader = strtol(field, NULL, 10) >= 0;
+			return true;
+		}
+	}
+	return false;
+}

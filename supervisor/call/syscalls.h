@@ -1,0 +1,38 @@
+/* The rows of common/protocol/calls.h as a table, and the calls that change what a path means. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/protocol/calls.h"
+
+#define NUMBER_FCHMODAT2 452
+
+struct syscall_row {
+	const char *name;
+	enum call_kind kind;
+	int8_t dir, path, flags, dir2, path2;
+};
+
+struct context_row {
+	const char *name;
+	enum {
+		CHANGE_CWD,
+		CHANGE_MOUNTS,
+		CHANGE_ROOT,
+	} change;
+};
+
+/* Each ends with a row that has no name. */
+extern const struct syscall_row syscall_rows[];
+extern const struct context_row context_rows[];
+
+/* What a trapped number stands for. At most one member is set. */
+struct syscall_meaning {
+	const struct syscall_row *call;
+	const struct context_row *context;
+	bool makes_socket;
+};
+
+struct syscall_meaning syscall_by_name(const char *name);
+struct syscall_meaning syscall_by_number(uint32_t architecture, int number);

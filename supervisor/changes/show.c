@@ -1,0 +1,146 @@
+#include "supervisor/changes/show.h"
+
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "common/base/program.h"
+#include "common/base/text.h"
+
+static const char *verb_for(const struct change *change)
+{
+	return !change->mode ? "deleted" : change_is_addition(change) ? "added" : "modified";
+}
+
+static void show_mode(const struct change *change, FILE *out)
+{
+	mode_t now = change_permissions(change->mode);
+
+	if (change_is_addition(change)) {
+		if (S_ISREG(change->mode) && (now & 0111))
+			fprintf(out, "  (mode %03o)", now);
+	} else if (S_ISLNK(change->old->mode) != S_ISLNK(change->mode)) {
+		fprintf(out, "  (was a %s)", S_ISLNK(change->mode) ? "file" : "link");
+	} else if (change_permissions(change->old->mode) != now) {
+		fprintf(out, "  (mode %03o to %03o)", change->old->mode & 0777, now);
+	}
+	if (S_ISREG(change->mode) && (change->mode & (S_ISUID | S_ISGID)))
+		fputs("  (its set-id bit is dropped)", out);
+}
+
+void show_summary(const struct pending *pending, const struct change *change, FILE *out)
+{
+	AUTO_FREE char *path = text_escape(change->path);
+	AUTO_FREE char *link =
+		S_ISLNK(change->mode) ? folder_link(pending->written, change->path) : NULL;
+
+	fprintf(out, "%-9s%s%s", verb_for(change), path,
+		S_ISDIR(change_subject(change)) ? "/" : "");
+	if (link) {
+		AUTO_FREE char *text = text_escape(link);
+
+		fprintf(out, " -> %s", text);
+	}
+	if (change->state == CHANGE_UNFIT)
+		fputs("  [never applied: a special file]", out);
+	else if (change->state == CHANGE_TOO_DEEP)
+		fprintf(out, "  [never applied: its path is over %d bytes]", CHANGE_PATH_MAX);
+	else if (change->mode)
+		show_mode(change, out);
+	if (change->state == CHANGE_CONFLICT)
+		fputs("  [conflict: changed on the host too]", out);
+	if (change->held)
+		fputs("  [held back unless named: git would obey it]", out);
+	if (change->waits_for) {
+		AUTO_FREE char *other = text_escape(change->waits_for->path);
+
+		fprintf(out, "  [waits for %s]", other);
+	}
+	fputc('\n', out);
+}
+
+static int open_side(int top, const char *path, bool present)
+{
+	struct stat status;
+
+	if (present && folder_stat(top, path, &status) == 0 && S_ISREG(status.st_mode))
+		return folder_open(top, path, O_RDONLY);
+	return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+/* diff gets descriptors, so that it never looks up a name of the sandbox's choosing. */
+static int spawn_diff(int old, int new, int output, const char *path, pid_t *ret)
+{
+	AUTO_FREE char *old_label = xasprintf("--label=a/%s", path);
+	AUTO_FREE char *new_label = xasprintf("--label=b/%s", path);
+	AUTO_FREE char *old_file = xasprintf("/proc/self/fd/%d", old);
+	AUTO_FREE char *new_file = xasprintf("/proc/self/fd/%d", new);
+	const char *argv[] = { "diff", "-u", old_label, new_label, old_file, new_file, NULL };
+	AUTO_FREE char *program = program_find(argv[0]);
+	posix_spawn_file_actions_t actions;
+
+	if (!program)
+		return -ENOENT;
+	posix_spawn_file_actions_init(&actions);
+
+	int r = posix_spawn_file_actions_adddup2(&actions, old, old)
+			?: posix_spawn_file_actions_adddup2(&actions, new, new)
+			?: posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO)
+			?: posix_spawn(ret, program, &actions, NULL, (char **)argv,
+					(char *[]){ NULL });
+
+	posix_spawn_file_actions_destroy(&actions);
+	return -r;
+}
+
+/* Tabs and line ends are the only controls that pass. */
+static void relay_escaped(FILE *in, FILE *out)
+{
+	AUTO_FREE char *line = NULL;
+	size_t room = 0;
+
+	for (ssize_t length; (length = getline(&line, &room, in)) > 0;) {
+		for (const char *at = line; at < line + length;) {
+			size_t span = strcspn(at, "\t\n");
+			AUTO_FREE char *piece = xstrndup(at, span);
+			AUTO_FREE char *safe = text_escape(piece);
+
+			fputs(safe, out);
+			at += span;
+			if (*at)
+				fputc(*at, out);
+			else if (at < line + length)
+				fputs("\\x00", out);
+			at++;
+		}
+	}
+}
+
+int show_diff(const struct pending *pending, const struct change *change, FILE *out,
+	      struct error *err)
+{
+	if (!change_can_land(change) || !S_ISREG(change_subject(change)))
+		return 0;
+
+	AUTO_CLOSE int old = open_side(pending->host, change->path, true);
+	AUTO_CLOSE int new = open_side(pending->written, change->path, change->mode != 0);
+	AUTO_FREE char *path = text_escape(change->path);
+	int ends[2], status = 0;
+	pid_t diff = 0;
+
+	if (old < 0 || new < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return fail_errno(err, errno, "cannot compare %s", change->path);
+
+	AUTO_FCLOSE FILE *in = must_alloc(fdopen(ends[0], "r"));
+	int r = spawn_diff(old, new, ends[1], path, &diff);
+
+	close(ends[1]);
+	if (r < 0)
+		return fail(err, -r, "cannot run diff: %s; install diffutils, or pass --summary",
+			    strerror(-r));
+	relay_escaped(in, out);
+	waitpid(diff, &status, 0);
+	if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
+		return fail(err, EIO, "diff failed on %s", change->path);
+	return 0;
+}

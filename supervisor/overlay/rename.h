@@ -1,9 +1,0 @@
-/* A rootless overlay refuses to rename a folder that it takes from the lower layer (EXDEV). */
-#pragma once
-
-#include "supervisor/overlay/overlay.h"
-#include "supervisor/sense/call.h"
-
-/* thread is stopped in this rename. Rebuilds the folder in the upper layer, if it is such a one,
- * so that the kernel can go ahead. If that fails, the caller gets the kernel's refusal. */
-void rename_prepare(const struct overlays *overlays, pid_t thread, const struct call *call);

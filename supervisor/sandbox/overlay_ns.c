@@ -1,0 +1,163 @@
+#include "supervisor/sandbox/overlay_ns.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "common/base/alloc.h"
+#include "common/base/file.h"
+#include "common/protocol/control.h"
+
+static bool write_own(const char *path, const char *text)
+{
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && file_write_fd(fd, text, strlen(text)) == 0;
+}
+
+static bool enter_new_namespaces(void)
+{
+	AUTO_FREE char *users = xasprintf("%u %u 1", geteuid(), geteuid());
+	AUTO_FREE char *groups = xasprintf("%u %u 1", getegid(), getegid());
+
+	return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+	       write_own("/proc/self/uid_map", users) &&
+	       write_own("/proc/self/setgroups", "deny") && write_own("/proc/self/gid_map", groups);
+}
+
+/* Naming the layers by descriptor and from their folder leaves nothing to escape. */
+static int mount_overlay(const struct anteroom_mount *wanted)
+{
+	AUTO_CLOSE int lower = open(wanted->lower, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FREE char *options = xasprintf(
+		"lowerdir=/proc/self/fd/%d,upperdir=upper,workdir=work,userxattr,volatile", lower);
+	struct stat status;
+
+	if (lower < 0 || fstat(lower, &status) < 0 || status.st_dev != wanted->device ||
+	    status.st_ino != wanted->inode || chdir(wanted->folder) < 0 ||
+	    mount("overlay", "tree", "overlay", MS_NOSUID | MS_NODEV, options) < 0)
+		return -1;
+	/* When it cannot use the work folder, the kernel mounts read-only rather than fail. */
+	if (access("tree", W_OK) < 0 && errno == EROFS) {
+		umount("tree");
+		return -1;
+	}
+	return open("tree", O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static bool send_fd(int socket, int fd)
+{
+	return control_send(socket, &(struct control_message){ 0 }, &fd, fd >= 0) == 0;
+}
+
+static int receive_fd(int socket)
+{
+	struct control_message message;
+	int fds[CONTROL_MAX_FDS];
+
+	return control_receive(socket, &message, fds) == 0 ? fds[0] : -1;
+}
+
+static bool furnish(int socket, const struct anteroom_mount *mounts, size_t count)
+{
+	bool sent = enter_new_namespaces() &&
+		    send_fd(socket, open("/proc/self/ns/user", O_RDONLY)) &&
+		    send_fd(socket, open("/proc/self/ns/mnt", O_RDONLY));
+
+	for (size_t i = 0; sent && i < count; i++) {
+		AUTO_CLOSE int tree = mount_overlay(&mounts[i]);
+
+		sent = send_fd(socket, tree);
+	}
+	return sent;
+}
+
+struct anteroom anteroom_open(struct anteroom_mount *mounts, size_t count)
+{
+	int pair[2] = { -1, -1 };
+	pid_t child = count && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0
+			      ? fork()
+			      : -1;
+
+	if (child == 0)
+		_exit(!furnish(pair[1], mounts, count));
+	close_slot(&pair[1]);
+
+	AUTO_CLOSE int socket = pair[0];
+	struct anteroom anteroom;
+	bool used = false;
+
+	anteroom.user = receive_fd(socket);
+	anteroom.mount = receive_fd(socket);
+	for (size_t i = 0; i < count; i++) {
+		mounts[i].tree = receive_fd(socket);
+		used |= mounts[i].tree >= 0;
+	}
+	if (child > 0)
+		waitpid(child, NULL, 0);
+	if (!used)
+		anteroom_clear(&anteroom);
+	return anteroom;
+}
+
+/* Stays, because bwrap dies with its parent; and holds nothing open meanwhile. */
+static _Noreturn void stand_in(const struct anteroom *anteroom, int (*spawn)(void *, pid_t *),
+			       void *context, int report)
+{
+	AUTO_FREE char *cwd = getcwd(NULL, 0);
+	pid_t spawned = 0;
+	int r, status = 0;
+
+	if (setsid() < 0 || setns(anteroom->user, CLONE_NEWUSER) < 0 ||
+	    setns(anteroom->mount, CLONE_NEWNS) < 0 || chdir(cwd ?: "/") < 0 ||
+	    prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		r = -errno;
+	else
+		r = spawn(context, &spawned);
+	if (write(report, &r, sizeof(r)) < 0 || r < 0)
+		_exit(1);
+	closefrom(0);
+	waitpid(spawned, &status, 0);
+	_exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+}
+
+int anteroom_spawn(const struct anteroom *anteroom, int (*spawn)(void *, pid_t *), void *context,
+		   pid_t *ret)
+{
+	int report[2], r;
+
+	if (!anteroom || anteroom->user < 0)
+		return spawn(context, ret);
+	if (pipe2(report, O_CLOEXEC) < 0)
+		return -errno;
+
+	AUTO_CLOSE int reader = report[0], writer = report[1];
+	pid_t child = fork();
+
+	if (child < 0)
+		return -errno;
+	if (child == 0) {
+		close_slot(&reader);
+		stand_in(anteroom, spawn, context, writer);
+	}
+	close_slot(&writer);
+	if (read(reader, &r, sizeof(r)) != sizeof(r))
+		r = -ECHILD;
+	if (r < 0)
+		waitpid(child, NULL, 0);
+	else
+		*ret = child;
+	return r;
+}
+
+void anteroom_clear(struct anteroom *anteroom)
+{
+	close_slot(&anteroom->user);
+	close_slot(&anteroom->mount);
+}

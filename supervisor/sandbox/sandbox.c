@@ -1,0 +1,240 @@
+#include "supervisor/sandbox/sandbox.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "common/base/file.h"
+#include "common/base/path.h"
+#include "supervisor/doctor/check.h"
+#include "supervisor/sandbox/bwrap.h"
+#include "supervisor/sandbox/input.h"
+
+int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom, const char *helpers,
+		  const sigset_t *signal_mask, struct sandbox **ret, struct error *err)
+{
+	int control[2], messages[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) < 0)
+		return fail_errno(err, errno, "cannot make a socket for the sandbox");
+
+	AUTO_CLOSE int ours = control[0], theirs = control[1];
+
+	if (setsockopt(ours, SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)) < 0 ||
+	    pipe2(messages, O_CLOEXEC | O_NONBLOCK) < 0)
+		return fail_errno(err, errno, "cannot make a pipe for the sandbox");
+
+	AUTO_CLOSE int reader = messages[0], writer = messages[1];
+	AUTO_FREE char *input = NULL;
+	int r = input_find(plan, &input, err);
+	struct bwrap_setup setup = { plan, helpers, signal_mask, theirs, writer, anteroom, input };
+	pid_t bwrap;
+
+	r = r ?: bwrap_spawn(&setup, &bwrap, err);
+	if (r < 0)
+		return r;
+	*ret = xcalloc(1, sizeof(**ret));
+	**ret = (struct sandbox){ .bwrap = bwrap,
+				  .control = take_fd(&ours),
+				  .messages = take_fd(&reader),
+				  .listener = -1,
+				  .mounts_input = input != NULL,
+				  .input = -1 };
+	memset((*ret)->fds, -1, sizeof((*ret)->fds));
+	return 0;
+}
+
+static int explain_early_end(struct sandbox *sandbox, struct error *err)
+{
+	char said[2048] = "";
+	int status = 0;
+
+	waitpid(sandbox->bwrap, &status, 0);
+	sandbox->bwrap = 0;
+	if (read(sandbox->messages, said, sizeof(said) - 1) <= 0)
+		snprintf(said, sizeof(said), "bwrap %s %d and said nothing",
+			 WIFSIGNALED(status) ? "was killed by signal" : "exited with status",
+			 WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+	for (char *rest, *line = strtok_r(said, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
+		error_add(err, 0, "%s", line);
+	if (!essentials_explain(err))
+		error_add(err, 0, "a plain sandbox works here; --dry-run shows what this one adds");
+	return fail(err, ECHILD, "the sandbox could not be built, so nothing ran");
+}
+
+static int expect(struct sandbox *sandbox, enum control_type type, int fds[CONTROL_MAX_FDS],
+		  struct error *err)
+{
+	struct control_message message;
+	int r = control_receive(sandbox->control, &message, fds);
+
+	if (r == -EPIPE)
+		return explain_early_end(sandbox, err);
+	if (r < 0)
+		return fail_errno(err, -r, "cannot hear from the sandbox");
+	if (message.type == CONTROL_SETUP_FAILED)
+		return fail_errno(err, message.value, "nothing ran; see 'limen doctor': cannot %s",
+				  message.step);
+	if (message.type != (int)type)
+		return fail(err, EPROTO, "limen-init is from another version; install limen again");
+	return 0;
+}
+
+/* The kernel translates the sender's id into our PID namespace. */
+static pid_t peek_sender(int socket)
+{
+	union {
+		struct cmsghdr header;
+		char space[CMSG_SPACE(sizeof(struct ucred))];
+	} control = { 0 };
+	struct msghdr packet = { .msg_control = &control, .msg_controllen = sizeof(control) };
+	struct ucred sender = { 0 };
+
+	if (recvmsg(socket, &packet, MSG_PEEK) >= 0 && control.header.cmsg_type == SCM_CREDENTIALS)
+		memcpy(&sender, CMSG_DATA(&control.header), sizeof(sender));
+	setsockopt(socket, SOL_SOCKET, SO_PASSCRED, &(int){ 0 }, sizeof(int));
+	return sender.pid;
+}
+
+static bool is_covered(const struct plan *plan, const struct mount *mount)
+{
+	for (const struct mount *later = mount + 1; later < plan->mounts.items + plan->mounts.count;
+	     later++)
+		if (later->kind != MOUNT_SEAL && path_within(mount->path, later->path))
+			return true;
+	return false;
+}
+
+/* bwrap looks each source up again by name. Another sandbox, running in the same project, could
+ * have put a link there since we planned. */
+static int check_mounts(const struct sandbox *sandbox, const struct plan *plan, struct error *err)
+{
+	VEC_EACH(mount, &plan->mounts) {
+		struct stat seen;
+
+		if (!mount->inode || (mount->kind != MOUNT_BIND && mount->kind != MOUNT_RO_BIND))
+			continue;
+		if (fstatat(sandbox->fds[READY_ROOT], mount->path + 1, &seen,
+			    AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0 &&
+		    seen.st_dev == mount->device && seen.st_ino == mount->inode)
+			continue;
+		if (!is_covered(plan, mount))
+			return fail(err, ESTALE,
+				    "%s was replaced while the sandbox was being built; run again",
+				    mount->source);
+	}
+	return 0;
+}
+
+/* If bwrap is killed early, its child waits for it for ever, and keeps our socket open. */
+static void await_word_or_death(const struct sandbox *sandbox)
+{
+	AUTO_CLOSE int bwrap = (int)syscall(SYS_pidfd_open, sandbox->bwrap, 0);
+	struct pollfd news[] = { { sandbox->control, POLLIN, 0 }, { bwrap, POLLIN, 0 } };
+
+	if (poll(news, 2, -1) > 0 && news[1].revents)
+		kill(-sandbox->bwrap, SIGKILL);
+}
+
+int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+{
+	await_word_or_death(sandbox);
+	sandbox->init = peek_sender(sandbox->control);
+
+	int r = expect(sandbox, CONTROL_READY, sandbox->fds, err)
+			?: check_mounts(sandbox, plan, err);
+
+	if (r == 0 && sandbox->mounts_input)
+		r = sandbox->input = input_open(sandbox->fds[READY_ROOT], err);
+	return r < 0 ? r : 0;
+}
+
+int sandbox_put_file(const struct sandbox *sandbox, const char *path, const void *data, size_t size,
+		     struct error *err)
+{
+	AUTO_CLOSE int fd = openat(sandbox->fds[READY_ROOT], path + 1,
+				   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
+	int r = fd < 0 ? -errno : file_write_fd(fd, data, size);
+
+	return r < 0 ? fail_errno(err, -r, "cannot write %s in the sandbox", path) : 0;
+}
+
+static uint32_t count_words(char *const *words)
+{
+	uint32_t count = 0;
+
+	while (words[count])
+		count++;
+	return count;
+}
+
+static void write_words(FILE *out, char *const *words)
+{
+	for (; *words; words++)
+		fwrite(*words, 1, strlen(*words) + 1, out);
+}
+
+static int send_job(int control, const struct job_setup *job)
+{
+	struct job_header header = { .instructions = job->filter.len,
+				     .arguments = count_words(job->arguments),
+				     .variables = count_words(job->variables),
+				     .terminal = job->terminal,
+				     .umask = job->umask,
+				     .flags = job->flags };
+	AUTO_CLOSE int fd = memfd_create("job", MFD_CLOEXEC);
+	AUTO_FCLOSE FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+
+	if (!out)
+		return -errno;
+
+	int fds[START_FDS] = { job->streams[0], job->streams[1], job->streams[2], take_fd(&fd) };
+
+	fwrite(&header, sizeof(header), 1, out);
+	fwrite(job->filter.filter, sizeof(struct sock_filter), job->filter.len, out);
+	write_words(out, job->arguments);
+	write_words(out, job->variables);
+	if (fflush(out) != 0)
+		return -errno;
+	return control_send(control, &(struct control_message){ .type = CONTROL_START }, fds,
+			    START_FDS);
+}
+
+int sandbox_start(struct sandbox *sandbox, const struct job_setup *job, struct error *err)
+{
+	int fds[CONTROL_MAX_FDS];
+	int r = send_job(sandbox->control, job);
+
+	if (r < 0)
+		return fail_errno(err, -r, "cannot hand the command to the sandbox");
+	r = expect(sandbox, CONTROL_LISTENER, fds, err);
+	if (r == 0)
+		sandbox->listener = fds[0];
+	return r;
+}
+
+void sandbox_free(struct sandbox *sandbox)
+{
+	siginfo_t ended;
+
+	if (!sandbox)
+		return;
+	/* limen-init exits when this closes, and bwrap after it. */
+	close_slot(&sandbox->control);
+	close_slot(&sandbox->listener);
+	close_slot(&sandbox->messages);
+	input_close(sandbox->input);
+	ARRAY_EACH(fd, sandbox->fds)
+		close_slot(fd);
+	if (sandbox->bwrap && waitid(P_PID, (id_t)sandbox->bwrap, &ended, WEXITED | WNOWAIT) == 0) {
+		kill(-sandbox->bwrap, SIGKILL); /* see await_word_or_death() */
+		waitpid(sandbox->bwrap, NULL, 0);
+	}
+	free(sandbox);
+}

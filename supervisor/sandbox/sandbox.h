@@ -1,0 +1,48 @@
+/* A sandbox, from bwrap's start to limen-init's last message. See common/protocol/control.h. */
+#pragma once
+
+#include <linux/filter.h>
+#include <signal.h>
+
+#include "common/protocol/control.h"
+#include "policy/plan/plan.h"
+#include "supervisor/sandbox/overlay_ns.h"
+
+struct sandbox {
+	pid_t bwrap, init;
+	int control;
+	int messages; /* bwrap's stderr */
+	/* Holding the namespaces lets us look up paths for events that outlive their process. */
+	int fds[READY_FDS];
+	int listener; /* -1 if the job has none */
+	bool mounts_input;
+	int input; /* what stands in for a file on standard input, or -1 */
+};
+
+struct job_setup {
+	char *const *arguments;
+	char *const *variables;
+	struct sock_fprog filter;
+	int streams[3];
+	int terminal, umask;
+	unsigned flags;
+};
+
+/* Returns at once, while bwrap builds the sandbox. anteroom may be NULL. */
+MUST_CHECK int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom,
+			     const char *helpers, const sigset_t *signal_mask, struct sandbox **ret,
+			     struct error *err);
+
+/* Waits until it is built, and checks that it holds the files that the plan meant. */
+MUST_CHECK int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error *err);
+
+/* Creates a file under INSIDE_DIR. Only before the job starts. */
+MUST_CHECK int sandbox_put_file(const struct sandbox *sandbox, const char *path, const void *data,
+				size_t size, struct error *err);
+
+/* Starts the command. Its first trapped call waits until the listener is served. */
+MUST_CHECK int sandbox_start(struct sandbox *sandbox, const struct job_setup *job,
+			     struct error *err);
+
+/* Ends whatever still runs inside. */
+void sandbox_free(struct sandbox *sandbox);
