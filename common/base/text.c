@@ -130,3 +130,11 @@ char *text_policy_word(const char *word)
 		return xstrdup(word);
 	return quote("\"", word, "\\\"$~", "\"");
 }
+
+int name_index(const char *const *names, int count, const char *name)
+{
+	for (int i = 0; name && i < count; i++)
+		if (strcmp(names[i], name) == 0)
+			return i;
+	return -1;
+}

@@ -9,6 +9,9 @@
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* The index of name among names, or -1. */
+int name_index(const char *const *names, int count, const char *name);
+
 /* The length of the UTF-8 character at text, stored in *code; 0 if it is malformed. */
 size_t text_decode(const char *text, uint32_t *code);
 

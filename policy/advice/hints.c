@@ -29,10 +29,10 @@ static char *cite(const struct rule *rule)
 	return text_escape(text);
 }
 
-/* The remedy for a sample target, which the shim swaps for the real one where it is named. */
+/* The permit for a sample target, which the shim swaps for the real one where it is named. */
 static char *option_for(const struct rule *rule, enum op op, const char *sample, const char *named)
 {
-	AUTO_FREE char *option = remedy_option(&(struct refusal){
+	AUTO_FREE char *option = permit_option(&(struct refusal){
 		.op = op, .target = sample, .rule = rule, .home = "", .project = "" });
 
 	if (!option || !text_ends_with(option, named))

@@ -5,9 +5,9 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 
-static struct remedy grant_of(enum directive_id directive, const char *operand)
+static struct permit grant_of(enum directive_id directive, const char *operand)
 {
-	return (struct remedy){ .directive = directive, .operand = xstrdup(operand) };
+	return (struct permit){ .directive = directive, .operand = xstrdup(operand) };
 }
 
 static bool is_loopback(const char *target)
@@ -18,18 +18,18 @@ static bool is_loopback(const char *target)
 	       text_starts_with(target, "[::1]:") || text_starts_with(target, "localhost:");
 }
 
-static struct remedy network_grant(const struct refusal *refusal)
+static struct permit network_grant(const struct refusal *refusal)
 {
 	const char *port = strrchr(refusal->target, ':');
 
 	if (refusal->rule->directive == D_NET_DENY || refusal->target[0] == '@')
-		return (struct remedy){ .directive = D_NONE };
+		return (struct permit){ .directive = D_NONE };
 	if (port && refusal->op == OP_LISTEN)
 		return grant_of(D_PUBLISH, port + 1);
 	if (port && is_loopback(refusal->target))
 		return grant_of(D_HOST_PORT, port + 1);
 
-	struct remedy grant = grant_of(D_NET, refusal->target);
+	struct permit grant = grant_of(D_NET, refusal->target);
 
 	grant.needs_filter = rule_is(refusal->rule, D_NETWORK, "off");
 	return grant;
@@ -54,7 +54,7 @@ static char *state_folder(const struct refusal *refusal)
 	return rest[end] || refusal->directory ? xstrndup(rest, end) : NULL;
 }
 
-static struct remedy write_grant(const struct refusal *refusal)
+static struct permit write_grant(const struct refusal *refusal)
 {
 	if (rule_is(refusal->rule, D_GIT_CONFIG, "read"))
 		return grant_of(D_GIT_CONFIG, "write");
@@ -76,7 +76,7 @@ static struct remedy write_grant(const struct refusal *refusal)
 	return grant_of(D_RW, refusal->target);
 }
 
-struct remedy remedy_for(const struct refusal *refusal)
+struct permit permit_for(const struct refusal *refusal)
 {
 	if (refusal->target[0] != '/')
 		return network_grant(refusal);
@@ -96,9 +96,9 @@ static const char *below_home(const char *path, const char *home)
 	return home[0] && home[1] ? path_below(path, home) : NULL;
 }
 
-char *remedy_option(const struct refusal *refusal)
+char *permit_option(const struct refusal *refusal)
 {
-	struct remedy grant = remedy_for(refusal);
+	struct permit grant = permit_for(refusal);
 	AUTO_FREE char *operand = grant.operand;
 
 	if (grant.directive == D_NONE)
@@ -112,7 +112,7 @@ char *remedy_option(const struct refusal *refusal)
 			 directives[grant.directive].name, tilde ? "~/" : "", word);
 }
 
-char *remedy_path_operand(const char *path, const char *home, const char *project)
+char *permit_path_operand(const char *path, const char *home, const char *project)
 {
 	const char *rest =
 		path_within(home, project) || !project[0] ? NULL : path_below(path, project);
@@ -130,16 +130,16 @@ char *remedy_path_operand(const char *path, const char *home, const char *projec
 	return word[0] == '"' ? xasprintf("\"~/%s", word + 1) : xasprintf("~/%s", word);
 }
 
-char *remedy_line(const struct refusal *refusal)
+char *permit_line(const struct refusal *refusal)
 {
-	struct remedy grant = remedy_for(refusal);
+	struct permit grant = permit_for(refusal);
 	AUTO_FREE char *operand = grant.operand;
 
 	if (grant.directive == D_NONE)
 		return NULL;
 
 	AUTO_FREE char *word =
-		operand[0] == '/' ? remedy_path_operand(operand, refusal->home, refusal->project)
+		operand[0] == '/' ? permit_path_operand(operand, refusal->home, refusal->project)
 				  : text_policy_word(operand);
 
 	return xasprintf("%s%s %s", grant.needs_filter ? "network filter\n" : "",

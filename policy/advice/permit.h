@@ -17,22 +17,22 @@ struct refusal {
 	bool diverted;	/* the write succeeded, in throwaway space */
 };
 
-struct remedy {
+struct permit {
 	enum directive_id directive; /* D_NONE if nothing helps */
 	char *operand;		     /* the caller frees it; a path is absolute */
 	bool needs_filter;	     /* `net` does not turn `network off` into `filter` */
 };
 
 /* The narrowest grant that would do. */
-struct remedy remedy_for(const struct refusal *refusal);
+struct permit permit_for(const struct refusal *refusal);
 
 /* The option, ready for a shell: "--ro ~/'my docs'". NULL if no option can, as with `net-deny`,
  * which has to be removed. Safe to print. The caller frees. */
-char *remedy_option(const struct refusal *refusal);
+char *permit_option(const struct refusal *refusal);
 
 /* The same for a policy file: `ro "~/my docs"`. Two directives are parted by a newline. */
-char *remedy_line(const struct refusal *refusal);
+char *permit_line(const struct refusal *refusal);
 
 /* A path as a policy file's operand: relative to the project or the home where it lies in one, and
  * with nothing else expanded. The caller frees. */
-NEVER_NULL char *remedy_path_operand(const char *path, const char *home, const char *project);
+NEVER_NULL char *permit_path_operand(const char *path, const char *home, const char *project);

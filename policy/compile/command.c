@@ -30,7 +30,7 @@ static bool is_common(const struct compiler *compiler, const char *folder)
 		if (path_within(path, folder))
 			return true;
 	}
-	return !compiler_may_reveal(compiler, folder);
+	return !compiler_may_imply(compiler, folder);
 }
 
 /* npm nests a global package's dependencies in it. Other installers put them beside it. */
@@ -69,7 +69,7 @@ static char *enclosing_package(const struct compiler *compiler, const char *file
 }
 
 /* What `make install` puts beside bin. */
-static void reveal_prefix(struct compiler *compiler, const char *file)
+static void grant_prefix(struct compiler *compiler, const char *file)
 {
 	static const char *const parts[] = { "lib", "lib64", "libexec", "share" };
 	AUTO_FREE char *bin = path_parent(file);
@@ -81,11 +81,11 @@ static void reveal_prefix(struct compiler *compiler, const char *file)
 		AUTO_FREE char *path = path_join(prefix, *part);
 
 		if (!is_common(compiler, path))
-			claims_reveal(compiler, path, RIGHT_READ, NULL);
+			claims_imply(compiler, path, RIGHT_READ, NULL);
 	}
 }
 
-static void reveal_package(struct compiler *compiler, const char *file)
+static void grant_package(struct compiler *compiler, const char *file)
 {
 	if (compiler_shows(compiler, file))
 		return;
@@ -93,20 +93,20 @@ static void reveal_package(struct compiler *compiler, const char *file)
 	AUTO_FREE char *package = node_package(file) ?: enclosing_package(compiler, file);
 
 	if (package)
-		claims_reveal(compiler, package, RIGHT_READ, NULL);
+		claims_imply(compiler, package, RIGHT_READ, NULL);
 	else
-		reveal_prefix(compiler, file);
+		grant_prefix(compiler, file);
 }
 
 /* A virtual environment's python is a link, and finds its packages by where the link is. */
-static void reveal_environments(struct compiler *compiler, const struct resolution *program)
+static void grant_environments(struct compiler *compiler, const struct resolution *program)
 {
 	VEC_EACH(link, &program->links) {
 		AUTO_FREE char *bin = path_parent(link->path);
 		AUTO_FREE char *folder = path_parent(bin);
 
 		if (holds(folder, "pyvenv.cfg") && !is_common(compiler, folder))
-			claims_reveal(compiler, folder, RIGHT_READ, NULL);
+			claims_imply(compiler, folder, RIGHT_READ, NULL);
 	}
 }
 
@@ -129,7 +129,7 @@ static char *interpreter_of(const char *script)
 	return word ? xstrdup(word) : NULL;
 }
 
-static void reveal_program(struct compiler *compiler, const char *name, int depth)
+static void grant_program(struct compiler *compiler, const char *name, int depth)
 {
 	AUTO_FREE char *path = search_program(compiler->search_path, name, compiler->policy->cwd);
 
@@ -146,16 +146,16 @@ static void reveal_program(struct compiler *compiler, const char *name, int dept
 	bool trusted = !tree_inherited(tree_descend(compiler->writable, program.path));
 
 	if (trusted) {
-		reveal_environments(compiler, &program);
-		reveal_package(compiler, program.path);
-		claims_reveal(compiler, path, RIGHT_READ, NULL);
+		grant_environments(compiler, &program);
+		grant_package(compiler, program.path);
+		claims_imply(compiler, path, RIGHT_READ, NULL);
 	}
 	if (interpreter && (trusted || !strchr(interpreter, '/')))
-		reveal_program(compiler, interpreter, depth + 1);
+		grant_program(compiler, interpreter, depth + 1);
 }
 
 void claims_add_command(struct compiler *compiler)
 {
 	compiler->search_path = search_path_choose(compiler);
-	reveal_program(compiler, compiler->policy->command.items[0], 0);
+	grant_program(compiler, compiler->policy->command.items[0], 0);
 }

@@ -76,11 +76,11 @@ void claim_place(struct compiler *compiler, struct claim *claim);
 
 /* Grants a path that limen found by itself, unless a rule says otherwise or a sandbox could have
  * redirected it. module names who asks, or is NULL for the profile. */
-void claims_reveal(struct compiler *compiler, const char *path, enum right right,
-		   const char *module);
+void claims_imply(struct compiler *compiler, const char *path, enum right right,
+		  const char *module);
 
 /* False for the home, for what holds it, and for the sandbox's fresh folders. */
-bool compiler_may_reveal(const struct compiler *compiler, const char *path);
+bool compiler_may_imply(const struct compiler *compiler, const char *path);
 
 /* Whether the host's file at this resolved path can be read. */
 bool compiler_shows(const struct compiler *compiler, const char *path);

@@ -85,7 +85,7 @@ static void gather_frame(struct compiler *compiler)
 	}
 	gather_account_home(compiler);
 	/* By way of $HOME, so that a link such as /home -> /var/home comes along. */
-	gather_area(compiler, D_HOME, named && named[0] == '/' ? named : home, RIGHT_VEILED);
+	gather_area(compiler, D_HOME, named && named[0] == '/' ? named : home, RIGHT_THROWAWAY);
 }
 
 static int gather_project(struct compiler *compiler)

@@ -45,7 +45,8 @@ static void add_to_home(struct plan *plan, const char *name, const char *text)
 {
 	AUTO_FREE char *path = path_join(plan->home, name);
 
-	if (!text || plan_region(plan, path)->right != RIGHT_VEILED || tree_find(plan->index, path))
+	if (!text || plan_region(plan, path)->right != RIGHT_THROWAWAY ||
+	    tree_find(plan->index, path))
 		return;
 	VEC_EACH(mount, &plan->mounts)
 		if (path_within(mount->path, path))

@@ -38,11 +38,11 @@ void claims_add_repository(struct compiler *compiler)
 	/* `git worktree prune`, which `git gc` runs, would delete those that it cannot see. */
 	VEC_EACH(checkout, &policy->checkouts)
 		if (!policy->hermetic || strcmp(*checkout, repository->top) == 0)
-			claims_reveal(compiler, *checkout, RIGHT_READ, MODULE);
+			claims_imply(compiler, *checkout, RIGHT_READ, MODULE);
 	if (path_within(repository->common, policy->project))
 		return;
-	claims_reveal(compiler, repository->common,
-		      project == RIGHT_WRITE ? RIGHT_WRITE : RIGHT_READ, MODULE);
+	claims_imply(compiler, repository->common,
+		     project == RIGHT_WRITE ? RIGHT_WRITE : RIGHT_READ, MODULE);
 	tree_insert(&compiler->writable, repository->common)->value = compiler;
 }
 

@@ -56,7 +56,7 @@ static void copy_setting(struct copier *copier, const struct git_setting *settin
 	struct stat status;
 
 	if (list[0] == '/' && stat(list, &status) == 0 && S_ISREG(status.st_mode))
-		claims_reveal(compiler, list, RIGHT_READ, "git");
+		claims_imply(compiler, list, RIGHT_READ, "git");
 }
 
 static void copy_file(struct copier *copier, const char *path)

@@ -16,7 +16,7 @@ static bool is_granted(const struct claim *now, enum right right)
 	       (right == RIGHT_READ || now->right != RIGHT_READ);
 }
 
-bool compiler_may_reveal(const struct compiler *compiler, const char *path)
+bool compiler_may_imply(const struct compiler *compiler, const char *path)
 {
 	static const char *const fresh[] = { "/dev", "/proc", INSIDE_DIR };
 	const struct claim *now = claim_at(compiler, path);
@@ -28,15 +28,14 @@ bool compiler_may_reveal(const struct compiler *compiler, const char *path)
 	       (right_is_visible(now->right) || strcmp(now->path, path) != 0);
 }
 
-void claims_reveal(struct compiler *compiler, const char *path, enum right right,
-		   const char *module)
+void claims_imply(struct compiler *compiler, const char *path, enum right right, const char *module)
 {
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 	const struct claim *now = claim_at(compiler, target.path);
 	bool granted = is_granted(now, right);
 
 	if (target.error || compiler_suspect_link(compiler, &target) ||
-	    !compiler_may_reveal(compiler, target.path) || is_overruled(now, target.path) ||
+	    !compiler_may_imply(compiler, target.path) || is_overruled(now, target.path) ||
 	    (granted && !target.links.count))
 		return;
 

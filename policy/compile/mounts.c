@@ -165,7 +165,7 @@ static void mount_fresh(struct builder *builder, const struct node *node,
 {
 	const struct claim *claim = node->value;
 	bool in_scratch =
-		ground && (ground->right == RIGHT_SCRATCH || ground->right == RIGHT_VEILED);
+		ground && (ground->right == RIGHT_SCRATCH || ground->right == RIGHT_THROWAWAY);
 	bool shared = strcmp(node->name, "tmp") == 0;
 
 	if (strcmp(node->path, "/dev") == 0)

@@ -19,7 +19,7 @@ static bool is_free(const struct plan *plan, const char *path)
 {
 	enum right right = plan_region(plan, path)->right;
 
-	if ((right != RIGHT_SCRATCH && right != RIGHT_VEILED && right != RIGHT_ABSENT) ||
+	if ((right != RIGHT_SCRATCH && right != RIGHT_THROWAWAY && right != RIGHT_ABSENT) ||
 	    path_within(path, INSIDE_DIR) || path_within(path, "/dev"))
 		return false;
 	VEC_EACH(mount, &plan->mounts) {

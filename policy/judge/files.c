@@ -221,7 +221,7 @@ static struct judgement judge_fresh(const struct trial *trial)
 		return finding(trial, VERDICT_DENIED);
 	if (attempt->refused_by_mode)
 		return verdict(trial, VERDICT_NONE);
-	if (attempt->op == OP_WRITE && right == RIGHT_VEILED)
+	if (attempt->op == OP_WRITE && right == RIGHT_THROWAWAY)
 		return finding(trial, VERDICT_DIVERTED);
 	return verdict(trial, VERDICT_ALLOWED);
 }
@@ -265,7 +265,7 @@ struct judgement judge_path(const struct plan *plan, const struct region *region
 	case RIGHT_OVERLAY:
 		return judge_visible(&trial);
 	case RIGHT_SCRATCH:
-	case RIGHT_VEILED:
+	case RIGHT_THROWAWAY:
 	case RIGHT_ABSENT:
 		return judge_fresh(&trial);
 	case RIGHT_MASKED:

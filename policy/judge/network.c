@@ -11,13 +11,6 @@ struct subject {
 	int port; /* NET_PORT_ANY for a lookup */
 };
 
-bool net_name_is_below(const char *name, const char *domain)
-{
-	size_t length = strlen(name), tail = strlen(domain);
-
-	return length > tail && name[length - tail - 1] == '.' && text_ends_with(name, domain);
-}
-
 const struct net_port *net_find_port(const struct net_port *ports, size_t count, int port)
 {
 	for (size_t i = 0; i < count; i++)

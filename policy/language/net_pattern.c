@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "policy/judge/network.h"
+#include "policy/language/net_pattern.h"
 
 enum {
 	LONGEST_LABEL = 63
@@ -171,4 +171,11 @@ bool net_pattern_is_loopback(const struct net_pattern *pattern)
 		return pattern->kind == NET_NAME && strcmp(pattern->name, "localhost") == 0;
 	/* 0.0.0.0/0 starts with such an address too. */
 	return net_address_is_loopback(&pattern->address) && pattern->prefix >= NET_IPV4_PREFIX + 8;
+}
+
+bool net_name_is_below(const char *name, const char *domain)
+{
+	size_t length = strlen(name), tail = strlen(domain);
+
+	return length > tail && name[length - tail - 1] == '.' && text_ends_with(name, domain);
 }

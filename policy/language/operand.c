@@ -7,7 +7,7 @@
 #include "common/base/duration.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
-#include "policy/judge/network.h"
+#include "policy/language/net_pattern.h"
 #include "policy/language/words.h"
 
 #define UNUSED __attribute__((unused))

@@ -1,7 +1,5 @@
 #include "policy/plan/access.h"
 
-#include <string.h>
-
 const char *const op_names[OP_COUNT] = {
 	[OP_READ] = "read",	  [OP_WRITE] = "write",	    [OP_DELETE] = "delete",
 	[OP_LIST] = "list",	  [OP_EXEC] = "exec",	    [OP_PROBE] = "probe",
@@ -21,11 +19,3 @@ const char *const level_names[LEVEL_COUNT] = {
 	[LEVEL_NOTICE] = "notice",
 	[LEVEL_ALERT] = "alert",
 };
-
-int name_index(const char *const *names, int count, const char *name)
-{
-	for (int i = 0; name && i < count; i++)
-		if (strcmp(names[i], name) == 0)
-			return i;
-	return -1;
-}

@@ -41,6 +41,3 @@ struct judgement {
 extern const char *const op_names[OP_COUNT];
 extern const char *const verdict_names[VERDICT_COUNT];
 extern const char *const level_names[LEVEL_COUNT];
-
-/* The index of name among names, or -1. */
-int name_index(const char *const *names, int count, const char *name);

@@ -7,3 +7,6 @@
 /* The mark that says who runs the file at path, or NULL. With as_folder, path is about to become
  * a link or a folder from elsewhere, so a mark for something in it counts too. */
 const struct mark *executed_find(const struct plan *plan, const char *path, bool as_folder);
+
+/* The same by this one name. */
+const struct mark *executed_by_name(const struct plan *plan, const char *path, bool as_folder);

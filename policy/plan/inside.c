@@ -1,6 +1,7 @@
 /* The plan as the sandbox gets to see it. Masks tell which hidden files exist, so they are left
  * out, and the rules behind them are given instead. */
 #include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/plan/catalogue.h"
 #include "policy/plan/json.h"
 #include "policy/plan/marks.h"

@@ -9,9 +9,9 @@ const char *const sensor_names[SENSOR_COUNT] = {
 };
 
 const char *const right_names[RIGHT_COUNT] = {
-	[RIGHT_WRITE] = "write",     [RIGHT_READ] = "read",	[RIGHT_OVERLAY] = "overlay",
-	[RIGHT_SCRATCH] = "scratch", [RIGHT_VEILED] = "veiled", [RIGHT_ABSENT] = "absent",
-	[RIGHT_MASKED] = "masked",   [RIGHT_KERNEL] = "kernel", [RIGHT_DEVICE] = "device",
+	[RIGHT_WRITE] = "write",     [RIGHT_READ] = "read",	   [RIGHT_OVERLAY] = "overlay",
+	[RIGHT_SCRATCH] = "scratch", [RIGHT_THROWAWAY] = "veiled", [RIGHT_ABSENT] = "absent",
+	[RIGHT_MASKED] = "masked",   [RIGHT_KERNEL] = "kernel",	   [RIGHT_DEVICE] = "device",
 	[RIGHT_SOCKET] = "socket",
 };
 

@@ -9,7 +9,8 @@
 
 #include "common/base/error.h"
 #include "common/base/json.h"
-#include "policy/judge/network.h"
+#include "policy/plan/access.h"
+#include "policy/plan/net_policy.h"
 #include "policy/plan/rule.h"
 
 /* limen's own corner of the sandbox. The launcher fills it; the plan puts its bin on PATH. */
@@ -26,12 +27,12 @@
 enum right {
 	RIGHT_WRITE,
 	RIGHT_READ,
-	RIGHT_OVERLAY, /* readable; writes succeed and are held aside */
-	RIGHT_SCRATCH, /* fresh and meant for writing: /tmp, /run, /dev */
-	RIGHT_VEILED,  /* fresh and writable where the host has something else: the hidden home */
-	RIGHT_ABSENT,  /* fresh and read-only: /home, and / under `host minimal` */
-	RIGHT_MASKED,  /* there, but every use fails: `hide` */
-	RIGHT_KERNEL,  /* the sandbox's own /proc */
+	RIGHT_OVERLAY,	 /* readable; writes succeed and are held aside */
+	RIGHT_SCRATCH,	 /* fresh and meant for writing: /tmp, /run, /dev */
+	RIGHT_THROWAWAY, /* fresh and writable where the host has something else: the hidden home */
+	RIGHT_ABSENT,	 /* fresh and read-only: /home, and / under `host minimal` */
+	RIGHT_MASKED,	 /* there, but every use fails: `hide` */
+	RIGHT_KERNEL,	 /* the sandbox's own /proc */
 	RIGHT_DEVICE,
 	RIGHT_SOCKET,
 	RIGHT_COUNT,

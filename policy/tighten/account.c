@@ -18,14 +18,14 @@ static void put_entry(FILE *out, const char *line, const char *remark)
 		fprintf(out, "  %s\n", line);
 }
 
-static bool is_worth_listing(const struct former *former, const struct former_rule *rule)
+static bool is_worth_listing(const struct past_run *run, const struct past_rule *rule)
 {
 	switch (rule->id) {
 	case D_CWD:
 	case D_HOST:
-		return rule == former_setting(former, rule->id);
+		return rule == past_run_setting(run, rule->id);
 	case D_HOME:
-		return rule == former_setting(former, D_HOME) && strcmp(rule->operand, "read") == 0;
+		return rule == past_run_setting(run, D_HOME) && strcmp(rule->operand, "read") == 0;
 	case D_RO:
 	case D_RW:
 	case D_OVERLAY:
@@ -41,14 +41,14 @@ static bool is_worth_listing(const struct former *former, const struct former_ru
 	}
 }
 
-static const char *fate(const struct draft *draft, const struct former_rule *rule, const char *line)
+static const char *fate(const struct draft *draft, const struct past_rule *rule, const char *line)
 {
 	if (draft_has(draft, line) || strcmp(line, "host minimal") == 0)
 		return "kept";
 	if (rule->id == D_CWD)
 		return draft->cwd_mode == CWD_READ ? "nothing was written" : "changed";
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(other, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(other, &(*run)->rules)
 			if (other->used && other->id == rule->id &&
 			    strcmp(other->operand, rule->operand) == 0)
 				return "narrowed";
@@ -69,20 +69,20 @@ static void put_before(const struct draft *draft, FILE *out)
 	AUTO(strings_clear) struct strings seen = { 0 };
 
 	fputs("Before\n", out);
-	VEC_EACH(slot, &draft->formers) {
-		const struct former *former = *slot;
-		const char *mode = modes[former_network(former)];
+	VEC_EACH(slot, &draft->past_runs) {
+		const struct past_run *run = *slot;
+		const char *mode = modes[past_run_network(run)];
 
-		VEC_EACH(rule, &former->rules) {
-			if (!is_worth_listing(former, rule))
+		VEC_EACH(rule, &run->rules) {
+			if (!is_worth_listing(run, rule))
 				continue;
 
 			AUTO_FREE char *line = draft_line(draft, rule->id, rule->operand);
 
 			put_once(out, &seen, line, fate(draft, rule, line));
 		}
-		VEC_EACH(region, &former->regions) {
-			const char *module = former->rules.items[region->rule].module;
+		VEC_EACH(region, &run->regions) {
+			const char *module = run->rules.items[region->rule].module;
 			AUTO_FREE char *line = module ? draft_line(draft, D_USE, module) : NULL;
 
 			if (line)
@@ -118,7 +118,7 @@ static char *exposure(const struct draft *draft, const struct strings *used, con
 			xstrndup(*other, strlen(*other) - text_ends_with(*other, "/"));
 
 		/* What was hidden within the folder still is. */
-		if (former_region(draft->formers.items[0], entry)->right != RIGHT_MASKED &&
+		if (past_run_region(draft->past_runs.items[0], entry)->right != RIGHT_MASKED &&
 		    count++ < NAMES_SHOWN)
 			fprintf(out, "%s%s", count == 1 ? "also exposes " : ", ", name);
 	}
@@ -146,9 +146,9 @@ static void put_whole_grants(const struct draft *draft, const struct strings *us
 {
 	AUTO(strings_clear) struct strings seen = { 0 };
 
-	VEC_EACH(former, &draft->formers) {
-		VEC_EACH(region, &(*former)->regions) {
-			const struct former_rule *rule = &(*former)->rules.items[region->rule];
+	VEC_EACH(run, &draft->past_runs) {
+		VEC_EACH(region, &(*run)->regions) {
+			const struct past_rule *rule = &(*run)->rules.items[region->rule];
 			bool in_module =
 				rule->module && draft_list_has(&draft->modules, rule->module);
 

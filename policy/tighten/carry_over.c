@@ -11,7 +11,7 @@
 
 /* Records hold no values, but the file that set the variable may still be there. The user's own
  * config is left alone: its values must not end up in a file that gets committed. */
-static char *find_assignment(const struct draft *draft, const struct former_rule *rule,
+static char *find_assignment(const struct draft *draft, const struct past_rule *rule,
 			     const char *name)
 {
 	AUTO(statements_clear) struct statements list = { 0 };
@@ -32,13 +32,13 @@ static char *find_assignment(const struct draft *draft, const struct former_rule
 	return NULL;
 }
 
-static bool is_overridden(const struct former *former, const struct former_rule *rule,
+static bool is_overridden(const struct past_run *run, const struct past_rule *rule,
 			  const char *name)
 {
 	size_t length = strlen(name);
 
-	for (const struct former_rule *later = rule + 1;
-	     later < former->rules.items + former->rules.count; later++)
+	for (const struct past_rule *later = rule + 1; later < run->rules.items + run->rules.count;
+	     later++)
 		if (later->id == D_ENV && later->chosen &&
 		    strncmp(later->operand, name, length) == 0 &&
 		    strchr("=", later->operand[length]))
@@ -46,13 +46,13 @@ static bool is_overridden(const struct former *former, const struct former_rule 
 	return false;
 }
 
-static void keep_variable(struct draft *draft, const struct former *former,
-			  const struct former_rule *rule, struct strings *valueless)
+static void keep_variable(struct draft *draft, const struct past_run *run,
+			  const struct past_rule *rule, struct strings *valueless)
 {
 	AUTO_FREE char *name = xstrndup(rule->operand, strcspn(rule->operand, "="));
 	bool has_value = strchr(rule->operand, '=');
 
-	if (is_overridden(former, rule, name))
+	if (is_overridden(run, rule, name))
 		return;
 	if (rule->id == D_ENV_DROP) {
 		draft_add(draft, SECTION_KEPT, D_ENV_DROP, name);
@@ -71,25 +71,25 @@ static void keep_variable(struct draft *draft, const struct former *former,
 		strings_add(valueless, name);
 }
 
-static void keep_rule(struct draft *draft, const struct former *former,
-		      const struct former_rule *rule, struct strings *valueless)
+static void keep_rule(struct draft *draft, const struct past_run *run, const struct past_rule *rule,
+		      struct strings *valueless)
 {
 	const struct directive *directive = &directives[rule->id];
 	bool used = rule->used ||
 		    (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand));
 
 	if (rule->id == D_ENV || rule->id == D_ENV_DROP)
-		keep_variable(draft, former, rule, valueless);
+		keep_variable(draft, run, rule, valueless);
 	else if (!directive->setting &&
 		 (directive->tighten == KEPT || (directive->tighten == KEPT_IF_USED && used)))
 		draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
 }
 
 /* Where runs differ, the last one that chose a value decides. */
-static const struct former_rule *chosen_setting(const struct draft *draft, enum directive_id id)
+static const struct past_rule *chosen_setting(const struct draft *draft, enum directive_id id)
 {
-	for (size_t i = draft->formers.count; i-- > 0;) {
-		const struct former_rule *rule = former_setting(draft->formers.items[i], id);
+	for (size_t i = draft->past_runs.count; i-- > 0;) {
+		const struct past_rule *rule = past_run_setting(draft->past_runs.items[i], id);
 
 		if (rule && rule->chosen)
 			return rule;
@@ -99,7 +99,7 @@ static const struct former_rule *chosen_setting(const struct draft *draft, enum 
 
 static void keep_settings(struct draft *draft)
 {
-	const struct former_rule *rule;
+	const struct past_rule *rule;
 
 	for (enum directive_id id = 0; id < DIRECTIVE_COUNT; id++)
 		if (directives[id].setting && directives[id].tighten == KEPT &&
@@ -116,10 +116,10 @@ static void keep_settings(struct draft *draft)
 
 void draft_keys(struct draft *draft)
 {
-	const struct former_rule *used = NULL;
+	const struct past_rule *used = NULL;
 
-	VEC_EACH(former, &draft->formers) {
-		const struct former_rule *rule = former_setting(*former, D_SSH_DIR);
+	VEC_EACH(run, &draft->past_runs) {
+		const struct past_rule *rule = past_run_setting(*run, D_SSH_DIR);
 
 		if (rule && rule->used)
 			used = rule;
@@ -136,8 +136,8 @@ static void note_global_grants(struct draft *draft)
 	AUTO_FREE char *brief = path_abbreviate(config, draft->home);
 	AUTO(strings_clear) struct strings paths = { 0 };
 
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(rule, &(*run)->rules)
 			if ((rule->id == D_RO || rule->id == D_RW) &&
 			    (strcmp(rule->recorded->source.name, config) == 0 ||
 			     strcmp(rule->recorded->source.name, brief) == 0))
@@ -146,16 +146,16 @@ static void note_global_grants(struct draft *draft)
 			&paths);
 }
 
-void draft_kept(struct draft *draft)
+void draft_carry_over(struct draft *draft)
 {
 	AUTO(strings_clear) struct strings valueless = { 0 };
 	bool hermetic = false;
 
-	VEC_EACH(former, &draft->formers) {
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs) {
+		VEC_EACH(rule, &(*run)->rules)
 			if (rule->chosen)
-				keep_rule(draft, *former, rule, &valueless);
-		hermetic |= json_is_true(json_object_get((*former)->plan, "hermetic"));
+				keep_rule(draft, *run, rule, &valueless);
+		hermetic |= json_is_true(json_object_get((*run)->plan, "hermetic"));
 	}
 	keep_settings(draft);
 	note_global_grants(draft);
@@ -172,8 +172,8 @@ void draft_hides(struct draft *draft)
 {
 	AUTO(strings_clear) struct strings contested = { 0 };
 
-	VEC_EACH(former, &draft->formers) {
-		VEC_EACH(rule, &(*former)->rules) {
+	VEC_EACH(run, &draft->past_runs) {
+		VEC_EACH(rule, &(*run)->rules) {
 			if (rule->id != D_HIDE || !rule->chosen ||
 			    path_set_has(&draft->readable, rule->operand) ||
 			    path_set_has(&draft->writable, rule->operand))

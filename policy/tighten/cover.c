@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/plan/access.h"
 #include "policy/tighten/path_set.h"
 

@@ -29,12 +29,12 @@ static const char *doubt_about_path(const struct proposals *all, const struct us
 	return NULL;
 }
 
-/* Why a remedy is not proposed, or NULL. */
+/* Why a permit is not proposed, or NULL. */
 static const char *doubt(const struct proposals *all, const struct pending *pending,
 			 enum directive_id id, const char *operand)
 {
 	const struct use *use = &pending->use;
-	const struct former_rule *rule = &pending->former->rules.items[use->rule];
+	const struct past_rule *rule = &pending->run->rules.items[use->rule];
 
 	if (use->level == LEVEL_ALERT || path_set_has(&all->alerts, use->target))
 		return "an alert";
@@ -52,7 +52,7 @@ static const char *doubt(const struct proposals *all, const struct pending *pend
 static void leave_to_user(struct draft *draft, const struct refusal *refusal, const char *why)
 {
 	AUTO_FREE char *target = draft_show(draft, refusal->target);
-	AUTO_FREE char *option = remedy_option(refusal);
+	AUTO_FREE char *option = permit_option(refusal);
 
 	strings_addf(&draft->undecided, "%s %s: %s%s%s", op_names[refusal->op], target, why,
 		     option ? "; it takes " : "", option ? option : "");
@@ -65,16 +65,16 @@ static void propose(struct proposals *all, const struct pending *pending)
 	const struct refusal refusal = {
 		.op = use->op,
 		.target = use->target,
-		.rule = pending->former->rules.items[use->rule].recorded,
+		.rule = pending->run->rules.items[use->rule].recorded,
 		.home = draft->home,
 		.project = draft->project,
 		.missing = use->created,
 		.directory = use->directory,
 		.diverted = use->verdict == VERDICT_DIVERTED,
 	};
-	struct remedy remedy = remedy_for(&refusal);
-	AUTO_FREE char *operand = remedy.operand;
-	enum directive_id id = remedy.directive;
+	struct permit permit = permit_for(&refusal);
+	AUTO_FREE char *operand = permit.operand;
+	enum directive_id id = permit.directive;
 	const char *why = doubt(all, pending, id, operand);
 
 	if (why)

@@ -16,7 +16,7 @@ bool draft_list_has(const struct strings *list, const char *text)
 char *draft_line(const struct draft *draft, enum directive_id id, const char *operand)
 {
 	bool is_path = operand[0] == '/';
-	AUTO_FREE char *word = is_path ? remedy_path_operand(operand, draft->home, draft->project)
+	AUTO_FREE char *word = is_path ? permit_path_operand(operand, draft->home, draft->project)
 				       : text_policy_word(operand);
 	const char *name = directives[id].name;
 

@@ -21,13 +21,13 @@ enum section {
 
 /* An access that can only be dealt with once all are known. */
 struct pending {
-	const struct former *former;
+	const struct past_run *run;
 	struct use use; /* owns its target */
 };
 
 struct draft {
 	char *home, *project;
-	VEC(struct former *) formers;
+	VEC(struct past_run *) past_runs;
 
 	/* What the runs did. Lists of paths become path sets when the runs are in. */
 	VEC(struct pending) files, refused;
@@ -49,7 +49,7 @@ struct draft {
 
 /* The steps, in order. */
 void draft_modules(struct draft *draft);
-void draft_kept(struct draft *draft);
+void draft_carry_over(struct draft *draft);
 void draft_files(struct draft *draft);
 void draft_links(struct draft *draft);
 void draft_proposals(struct draft *draft);

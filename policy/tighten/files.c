@@ -35,9 +35,9 @@ static struct area *find_area(struct narrowing *work, const char *root, bool nam
 /* NULL unless the path was reached through a rule that is being narrowed. */
 static struct area *area_of(struct narrowing *work, const struct pending *pending, bool write)
 {
-	const struct former *former = pending->former;
-	const struct region *region = former_region(former, pending->use.target);
-	const struct former_rule *rule = &former->rules.items[region->rule];
+	const struct past_run *run = pending->run;
+	const struct region *region = past_run_region(run, pending->use.target);
+	const struct past_rule *rule = &run->rules.items[region->rule];
 	bool named = (rule->id == D_RO || rule->id == D_RW) && rule->chosen;
 
 	if ((!named && rule->id != D_HOME && rule->id != D_HOST) ||
@@ -46,8 +46,8 @@ static struct area *area_of(struct narrowing *work, const struct pending *pendin
 	/* Pinned folders are regions of their own, and so are second names for part of a grant. */
 	for (;;) {
 		AUTO_FREE char *parent = path_parent(region->path);
-		const struct region *outer = former_region(former, parent);
-		const struct former_rule *around = &former->rules.items[outer->rule];
+		const struct region *outer = past_run_region(run, parent);
+		const struct past_rule *around = &run->rules.items[outer->rule];
 		bool second_name = region->alias && around->chosen && around->id == rule->id;
 
 		if (outer == region || (outer->rule != region->rule && !second_name))
@@ -212,9 +212,9 @@ static void keep_restrictions(struct narrowing *work)
 {
 	const struct draft *draft = work->draft;
 
-	VEC_EACH(former, &draft->formers) {
-		VEC_EACH(region, &(*former)->regions) {
-			const struct former_rule *rule = &(*former)->rules.items[region->rule];
+	VEC_EACH(run, &draft->past_runs) {
+		VEC_EACH(region, &(*run)->regions) {
+			const struct past_rule *rule = &(*run)->rules.items[region->rule];
 			bool in_project = draft->cwd_mode < CWD_READ &&
 					  path_within(region->path, draft->project);
 

@@ -30,9 +30,9 @@ static void remove_links(struct draft *draft, struct strings *grants)
 	*grants = kept;
 }
 
-static bool in_kept_module(const struct draft *draft, const struct former *former, const char *path)
+static bool in_kept_module(const struct draft *draft, const struct past_run *run, const char *path)
 {
-	const struct former_rule *rule = &former->rules.items[former_region(former, path)->rule];
+	const struct past_rule *rule = &run->rules.items[past_run_region(run, path)->rule];
 
 	return rule->module && draft_list_has(&draft->modules, rule->module) &&
 	       rule->id != D_HOME && rule->id != D_HOST;
@@ -46,12 +46,12 @@ static bool is_shown(const struct draft *draft, const char *path, bool count_fou
 	    path_set_holder(&draft->writable, path) ||
 	    (draft->cwd_mode != CWD_NONE && path_within(path, draft->project)))
 		return true;
-	VEC_EACH(former, &draft->formers) {
-		const struct region *region = former_region(*former, path);
-		enum directive_id id = (*former)->rules.items[region->rule].id;
+	VEC_EACH(run, &draft->past_runs) {
+		const struct region *region = past_run_region(*run, path);
+		enum directive_id id = (*run)->rules.items[region->rule].id;
 
 		if (region->host || id == D_OVERLAY || id == D_AGENT ||
-		    in_kept_module(draft, *former, path) ||
+		    in_kept_module(draft, *run, path) ||
 		    (count_found && id == OWN_RULE && right_is_visible(region->right)))
 			return true;
 	}
@@ -59,12 +59,12 @@ static bool is_shown(const struct draft *draft, const char *path, bool count_fou
 }
 
 /* The right that the runs had to the host's own file; RIGHT_MASKED if one of them had none. */
-static enum right former_right(const struct draft *draft, const char *path)
+static enum right past_run_right(const struct draft *draft, const char *path)
 {
 	enum right right = RIGHT_READ;
 
-	VEC_EACH(former, &draft->formers) {
-		const struct region *region = former_region(*former, path);
+	VEC_EACH(run, &draft->past_runs) {
+		const struct region *region = past_run_region(*run, path);
 
 		if (region->host || (region->right != RIGHT_READ && region->right != RIGHT_WRITE))
 			return RIGHT_MASKED;
@@ -79,7 +79,7 @@ static bool add_name(struct naming *naming, const char *link, const char *leads_
 		     const char *target)
 {
 	const struct draft *draft = naming->draft;
-	enum right right = former_right(draft, target);
+	enum right right = past_run_right(draft, target);
 	bool write = right == RIGHT_WRITE &&
 		     (path_set_holder(&draft->writable, target) ||
 		      (draft->cwd_mode == CWD_WRITE && path_within(target, draft->project)));
@@ -139,8 +139,8 @@ void draft_links(struct draft *draft)
 	remove_links(draft, &draft->readable);
 	remove_links(draft, &draft->writable);
 	/* The links that a granted name leads through. */
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(rule, &(*run)->rules)
 			if ((rule->id == D_RO || rule->id == D_RW) && rule->chosen &&
 			    rule->operand[0] == '/')
 				strings_add(&naming.granted, rule->operand);

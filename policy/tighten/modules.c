@@ -21,14 +21,14 @@ static bool is_path_grant(enum directive_id id)
 	       id == D_SOCKET || id == D_DEVICE;
 }
 
-static bool is_in(const struct former_rule *rule, const char *module)
+static bool is_in(const struct past_rule *rule, const char *module)
 {
 	return rule->module && strcmp(rule->module, module) == 0;
 }
 
-static void survey_run(const struct former *former, const char *module, struct survey *survey)
+static void survey_run(const struct past_run *run, const char *module, struct survey *survey)
 {
-	VEC_EACH(rule, &former->rules) {
+	VEC_EACH(rule, &run->rules) {
 		enum directive_id id = rule->id;
 
 		if (id == D_USE && strcmp(rule->operand, module) == 0)
@@ -42,16 +42,16 @@ static void survey_run(const struct former *former, const char *module, struct s
 		survey->grants |= is_path_grant(id) || id == D_HOST_PORT || id == D_HOME ||
 				  id == D_HOST || id == D_NET || id == D_USE;
 	}
-	VEC_EACH(region, &former->regions)
-		survey->exposes |= is_in(&former->rules.items[region->rule], module);
+	VEC_EACH(region, &run->regions)
+		survey->exposes |= is_in(&run->rules.items[region->rule], module);
 }
 
-static bool was_passed(const struct former *former, const char *pattern)
+static bool was_passed(const struct past_run *run, const char *pattern)
 {
 	size_t i;
 	const json_t *name;
 
-	json_array_foreach(json_object_get(former->plan, "variables"), i, name)
+	json_array_foreach(json_object_get(run->plan, "variables"), i, name)
 		if (json_is_string(name) && fnmatch(pattern, json_string_value(name), 0) == 0)
 			return true;
 	return false;
@@ -60,16 +60,16 @@ static bool was_passed(const struct former *former, const char *pattern)
 /* No sensor sees a variable being read, so those that a departing module passed stay. */
 static void keep_variables(struct draft *draft, const char *module)
 {
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(rule, &(*run)->rules)
 			if (is_in(rule, module) && rule->id == D_ENV &&
-			    !strchr(rule->operand, '=') && was_passed(*former, rule->operand))
+			    !strchr(rule->operand, '=') && was_passed(*run, rule->operand))
 				draft_add(draft, SECTION_KEPT, D_ENV, rule->operand);
 }
 
-static bool was_dropped(const struct former *former, const char *module)
+static bool was_dropped(const struct past_run *run, const char *module)
 {
-	VEC_EACH(rule, &former->rules)
+	VEC_EACH(rule, &run->rules)
 		if (rule->id == D_DROP && strcmp(rule->operand, module) == 0)
 			return true;
 	return false;
@@ -88,11 +88,11 @@ static bool can_be_automatic(const char *module)
 
 static bool state_was_used(const struct draft *draft, const char *name)
 {
-	VEC_EACH(former, &draft->formers) {
-		VEC_EACH(region, &(*former)->regions) {
+	VEC_EACH(run, &draft->past_runs) {
+		VEC_EACH(region, &(*run)->regions) {
 			AUTO_FREE char *path = path_join(region->path, name);
 
-			if ((*former)->rules.items[region->rule].id == D_AGENT &&
+			if ((*run)->rules.items[region->rule].id == D_AGENT &&
 			    path_set_has_below(&draft->touched, path))
 				return true;
 		}
@@ -121,8 +121,8 @@ static struct survey survey_module(const struct draft *draft, const char *module
 	struct survey survey = { .used = cache_was_used(draft, module) ||
 					 (draft->read_git_settings && strcmp(module, "git") == 0) };
 
-	VEC_EACH(former, &draft->formers)
-		survey_run(*former, module, &survey);
+	VEC_EACH(run, &draft->past_runs)
+		survey_run(*run, module, &survey);
 	return survey;
 }
 
@@ -132,10 +132,10 @@ static void keep(struct draft *draft, const char *module)
 	if (draft_list_has(&draft->modules, module))
 		return;
 	strings_add(&draft->modules, module);
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(rule, &(*run)->rules)
 			if (rule->id == D_USE && is_in(rule, module) &&
-			    !was_dropped(*former, rule->operand))
+			    !was_dropped(*run, rule->operand))
 				keep(draft, rule->operand);
 }
 
@@ -159,8 +159,8 @@ void draft_modules(struct draft *draft)
 {
 	AUTO(strings_clear) struct strings names = { 0 };
 
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(rule, &(*run)->rules)
 			if (rule->module && shipped_text("modules", rule->module))
 				strings_add(&names, rule->module);
 	path_set_sort(&names);
@@ -175,8 +175,8 @@ void draft_modules(struct draft *draft)
 	VEC_EACH(name, &names)
 		if (!draft_list_has(&draft->modules, *name))
 			let_go(draft, *name);
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(rule, &(*run)->rules)
 			if (rule->id == D_DROP && rule->chosen &&
 			    shipped_text("modules", rule->operand) &&
 			    !draft_list_has(&draft->modules, rule->operand))

@@ -47,8 +47,8 @@ void draft_network(struct draft *draft)
 	bool filter = draft->lines[SECTION_NETWORK].count || proposes_a_host(draft);
 
 	draft_add(draft, SECTION_FRAME, D_NETWORK, filter ? "filter" : "off");
-	VEC_EACH(former, &draft->formers)
-		VEC_EACH(rule, &(*former)->rules)
+	VEC_EACH(run, &draft->past_runs)
+		VEC_EACH(rule, &(*run)->rules)
 			if (filter && rule->id == D_NET_DENY && rule->chosen)
 				draft_add(draft, SECTION_KEPT, D_NET_DENY, rule->operand);
 }

@@ -57,13 +57,13 @@ void tighten_free(struct draft *draft)
 		strings_clear(*list);
 	ARRAY_EACH(lines, draft->lines)
 		strings_clear(lines);
-	VEC_EACH(former, &draft->formers)
-		former_free(*former);
+	VEC_EACH(run, &draft->past_runs)
+		past_run_free(*run);
 	VEC_EACH(pending, &draft->files)
 		free((char *)pending->use.target);
 	VEC_EACH(pending, &draft->refused)
 		free((char *)pending->use.target);
-	free(draft->formers.items);
+	free(draft->past_runs.items);
 	free(draft->files.items);
 	free(draft->refused.items);
 	free(draft->home);
@@ -79,23 +79,23 @@ static void need_project(struct draft *draft, enum cwd_mode mode)
 
 bool tighten_add_run(struct draft *draft, const json_t *plan)
 {
-	struct former *former = former_read(plan, draft->home, draft->project);
+	struct past_run *run = past_run_read(plan, draft->home, draft->project);
 
-	if (!former)
+	if (!run)
 		return false;
-	VEC_PUSH(&draft->formers, former);
+	VEC_PUSH(&draft->past_runs, run);
 	/* Even a project that nothing read is where the command starts. */
-	if (strcmp(former_setting(former, D_CWD)->operand, "none") != 0)
+	if (strcmp(past_run_setting(run, D_CWD)->operand, "none") != 0)
 		need_project(draft, CWD_READ);
 	return true;
 }
 
-static void add_network_use(struct draft *draft, const struct former *former,
-			    const struct former_rule *rule, const struct use *use)
+static void add_network_use(struct draft *draft, const struct past_run *run,
+			    const struct past_rule *rule, const struct use *use)
 {
 	const char *port = strrchr(use->target, ':');
 
-	if (former_network(former) == NETWORK_ON)
+	if (past_run_network(run) == NETWORK_ON)
 		draft->used_host_network = true;
 	else if (use->op == OP_LISTEN && port)
 		strings_add(&draft->ports, port + 1);
@@ -111,13 +111,13 @@ static bool is_git_config(const char *path)
 }
 
 /* Under the git module these are copies without credentials, which no rule of the module names. */
-static bool is_git_settings_copy(const struct former *former, const char *path)
+static bool is_git_settings_copy(const struct past_run *run, const char *path)
 {
-	const char *name = path_below(path, former->home);
+	const char *name = path_below(path, run->home);
 
 	if (!name || (strcmp(name, ".gitconfig") != 0 && strcmp(name, ".config/git/config") != 0))
 		return false;
-	VEC_EACH(rule, &former->rules)
+	VEC_EACH(rule, &run->rules)
 		if (rule->module && strcmp(rule->module, "git") == 0)
 			return true;
 	return false;
@@ -130,19 +130,18 @@ static bool is_writable_bytecode(const char *path, const struct region *region)
 	       (region->right == RIGHT_WRITE || region->right == RIGHT_OVERLAY);
 }
 
-static void add_file_use(struct draft *draft, const struct former *former,
-			 const struct former_rule *rule, struct use use)
+static void add_file_use(struct draft *draft, const struct past_run *run,
+			 const struct past_rule *rule, struct use use)
 {
-	AUTO_FREE char *path = former_move(former, use.target);
-	const struct region *region = former_region(former, path);
+	AUTO_FREE char *path = past_run_move(run, use.target);
+	const struct region *region = past_run_region(run, path);
 	bool changes = use.op == OP_WRITE || use.op == OP_DELETE || use.op == OP_LISTEN;
 	bool of_project = rule->id == D_CWD || rule->id == D_GIT_CONFIG || rule->id == OWN_RULE;
 	bool of_host = right_is_visible(region->right) && region->right != RIGHT_KERNEL;
 
 	if (use.link && region->right != RIGHT_KERNEL && !path_within(path, "/dev"))
 		strings_add(&draft->links, path);
-	if (!changes && rule->id != D_RO && rule->id != D_RW &&
-	    is_git_settings_copy(former, path)) {
+	if (!changes && rule->id != D_RO && rule->id != D_RW && is_git_settings_copy(run, path)) {
 		draft->read_git_settings = true;
 		return;
 	}
@@ -151,7 +150,7 @@ static void add_file_use(struct draft *draft, const struct former *former,
 	strings_add(&draft->touched, path);
 	if (use.created)
 		strings_add(&draft->created, path);
-	if (former_network(former) == NETWORK_ON && strcmp(path, "/etc/resolv.conf") == 0)
+	if (past_run_network(run) == NETWORK_ON && strcmp(path, "/etc/resolv.conf") == 0)
 		draft->read_resolver = true;
 	if (changes && is_git_config(path))
 		draft->wrote_git_config = true;
@@ -160,23 +159,23 @@ static void add_file_use(struct draft *draft, const struct former *former,
 		need_project(draft, region->right == RIGHT_OVERLAY ? CWD_OVERLAY : CWD_WRITE);
 	if (!of_project && (changes || !path_set_holder(&draft->minimal, path))) {
 		use.target = TAKE(path);
-		VEC_PUSH(&draft->files, { former, use });
+		VEC_PUSH(&draft->files, { run, use });
 	}
 }
 
 void tighten_add_use(struct draft *draft, const struct use *use)
 {
-	struct former *former = draft->formers.items[draft->formers.count - 1];
+	struct past_run *run = draft->past_runs.items[draft->past_runs.count - 1];
 
-	if (use->rule >= former->rules.count)
+	if (use->rule >= run->rules.count)
 		return;
 
-	struct former_rule *rule = &former->rules.items[use->rule];
+	struct past_rule *rule = &run->rules.items[use->rule];
 
 	if (use->verdict != VERDICT_ALLOWED) {
-		struct pending *pending = VEC_PUSH(&draft->refused, { former, *use });
+		struct pending *pending = VEC_PUSH(&draft->refused, { run, *use });
 
-		pending->use.target = former_move(former, use->target);
+		pending->use.target = past_run_move(run, use->target);
 		return;
 	}
 	/* Tools look at ~/.ssh and their caches' folders whether or not they have a use for them.
@@ -184,10 +183,10 @@ void tighten_add_use(struct draft *draft, const struct use *use)
 	if (use->op != OP_PROBE || !use->directory || rule->id == D_OVERLAY)
 		rule->used = true;
 	if (use->target[0] == '/')
-		add_file_use(draft, former, rule, *use);
+		add_file_use(draft, run, rule, *use);
 	else if (use->target[0] != '@')
-		add_network_use(draft, former, rule, use);
-	else if (former_network(former) == NETWORK_ON && use->op == OP_CONNECT)
+		add_network_use(draft, run, rule, use);
+	else if (past_run_network(run) == NETWORK_ON && use->op == OP_CONNECT)
 		draft->used_host_network = true;
 }
 
@@ -195,8 +194,8 @@ static void note_unwritten_project(struct draft *draft)
 {
 	bool was_writable = false;
 
-	VEC_EACH(former, &draft->formers) {
-		const char *mode = former_setting(*former, D_CWD)->operand;
+	VEC_EACH(run, &draft->past_runs) {
+		const char *mode = past_run_setting(*run, D_CWD)->operand;
 
 		was_writable |= strcmp(mode, "write") == 0 || strcmp(mode, "overlay") == 0;
 	}
@@ -260,7 +259,7 @@ int tighten_finish(struct draft *draft, bool add_denied, char **policy, char **a
 	ARRAY_EACH(set, sets)
 		path_set_sort(*set);
 	draft_modules(draft);
-	draft_kept(draft);
+	draft_carry_over(draft);
 	draft_files(draft);
 	draft_links(draft);
 	if (add_denied)

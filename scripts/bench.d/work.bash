@@ -57,7 +57,7 @@ make_package() {
 }
 
 bench_work() {
-	cp -r /srv/limen/{Makefile,policy} .
+	cp -r /srv/limen/{Makefile,common} .
 	make_repository
 	make_package
 	printf 'all: %s\n%%.step:\n\t@cat /etc/passwd\n' "$(echo {1..400}.step)" >short.mk

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/socket.h>
 
 #include "common/protocol/calls.h"
 
@@ -36,3 +37,6 @@ struct syscall_meaning {
 
 struct syscall_meaning syscall_by_name(const char *name);
 struct syscall_meaning syscall_by_number(uint32_t architecture, int number);
+
+/* The families of sockets that a network namespace confines. */
+#define CONFINED_FAMILIES AF_UNSPEC, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET, AF_ALG

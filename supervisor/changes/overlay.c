@@ -87,16 +87,16 @@ static bool make_layers(const struct overlay *overlay)
 
 static void mount_overlays(struct overlays *overlays)
 {
-	AUTO_FREE struct anteroom_mount *mounts = xcalloc(overlays->all.count, sizeof(*mounts));
+	AUTO_FREE struct overlay_ns_mount *mounts = xcalloc(overlays->all.count, sizeof(*mounts));
 	size_t count = 0, next = 0;
 
 	VEC_EACH(overlay, &overlays->all)
 		if (make_layers(overlay))
 			mounts[count++] =
-				(struct anteroom_mount){ overlay->mount->source, overlay->folder,
-							 overlay->status.st_dev,
-							 overlay->status.st_ino, -1 };
-	overlays->anteroom = anteroom_open(mounts, count);
+				(struct overlay_ns_mount){ overlay->mount->source, overlay->folder,
+							   overlay->status.st_dev,
+							   overlay->status.st_ino, -1 };
+	overlays->overlay_ns = overlay_ns_open(mounts, count);
 	VEC_EACH(overlay, &overlays->all)
 		if (next < count && mounts[next].folder == overlay->folder)
 			overlay->merged = mounts[next++].tree;
@@ -175,9 +175,10 @@ int overlays_prepare(const struct overlays_setup *setup, struct overlays **ret, 
 
 	struct overlays *overlays = xcalloc(1, sizeof(*overlays));
 
-	*overlays = (struct overlays){
-		.plan = setup->plan, .launch = *setup->plan, .anteroom = { -1, -1 }, .id = setup->id
-	};
+	*overlays = (struct overlays){ .plan = setup->plan,
+				       .launch = *setup->plan,
+				       .overlay_ns = { -1, -1 },
+				       .id = setup->id };
 	memset(&overlays->launch.mounts, 0, sizeof(overlays->launch.mounts));
 	VEC_EACH(mount, &setup->plan->mounts)
 		VEC_PUSH(&overlays->launch.mounts, *mount);
@@ -230,7 +231,7 @@ void overlays_close(struct overlays *overlays, struct error *err)
 {
 	if (!overlays)
 		return;
-	anteroom_clear(&overlays->anteroom);
+	overlay_ns_clear(&overlays->overlay_ns);
 	VEC_EACH(overlay, &overlays->all) {
 		close_slot(&overlay->lower);
 		close_slot(&overlay->merged);
@@ -275,14 +276,15 @@ int overlays_try(struct error *err)
 	struct overlays *overlays = xcalloc(1, sizeof(*overlays));
 	struct mount mount = { .source = lower };
 
-	*overlays = (struct overlays){ .anteroom = { -1, -1 }, .folder = TAKE(folder), .lock = -1 };
+	*overlays =
+		(struct overlays){ .overlay_ns = { -1, -1 }, .folder = TAKE(folder), .lock = -1 };
 
 	int r = mkdir(lower, 0700) < 0 ? fail_errno(err, errno, "cannot create %s", lower)
 				       : add_overlay(overlays, &mount, false, err);
 
 	if (r == 0)
 		mount_overlays(overlays);
-	if (r == 0 && overlays->anteroom.user < 0)
+	if (r == 0 && overlays->overlay_ns.user < 0)
 		r = fail(err, ENOTSUP,
 			 "they need Linux 5.11, user namespaces for limen itself, and "
 			 "XDG_STATE_HOME "

@@ -19,7 +19,7 @@ struct overlay {
 struct overlays {
 	const struct plan *plan;
 	struct plan launch; /* the same, but its own mounts bind our trees */
-	struct anteroom anteroom;
+	struct overlay_ns overlay_ns;
 	VEC(struct overlay) all;
 	const char *id;
 	char *folder;

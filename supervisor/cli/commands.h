@@ -3,14 +3,7 @@
 #pragma once
 
 #include "common/base/error.h"
-
-enum exit_status {
-	EXIT_FINDING = 1, /* of a subcommand */
-	EXIT_ERROR = 2,
-	EXIT_AUDIT = 123, /* of a run */
-	EXIT_TIMEOUT = 124,
-	EXIT_REFUSED = 125,
-};
+#include "common/protocol/exit_status.h"
 
 int command_run(int argc, char **argv, struct error *err);
 int command_report(int argc, char **argv, struct error *err);

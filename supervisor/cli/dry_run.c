@@ -58,7 +58,7 @@ static void print_settings(struct page *page, const char *sensor)
 	};
 	const struct plan *plan = page->plan;
 	AUTO_FREE char *hidden = xasprintf("hidden behind tmpfs at %s", plan->home);
-	bool veiled = plan_region(plan, plan->home)->right == RIGHT_VEILED;
+	bool throwaway = plan_region(plan, plan->home)->right == RIGHT_THROWAWAY;
 
 	page->heading = "Settings";
 	setting(page, "profile", D_PROFILE, NULL);
@@ -70,7 +70,7 @@ static void print_settings(struct page *page, const char *sensor)
 		line(page, "project: %s", plan->project);
 	setting(page, "project access", D_CWD, NULL);
 	setting(page, "home", D_HOME,
-		veiled ? hidden : right_names[plan_region(plan, plan->home)->right]);
+		throwaway ? hidden : right_names[plan_region(plan, plan->home)->right]);
 	setting(page, "sensor", D_TRACE, sensor);
 	for (enum directive_id id = 0; id < DIRECTIVE_COUNT; id++)
 		if (!shown_apart[id])
@@ -116,7 +116,7 @@ static void print_hidden(struct page *page)
 	VEC_EACH(region, &page->plan->regions)
 		if (!right_is_visible(region->right) && region->right != RIGHT_SCRATCH)
 			line(page, "%s%s", region->path,
-			     region->right == RIGHT_VEILED ? "  (writes are thrown away)" : "");
+			     region->right == RIGHT_THROWAWAY ? "  (writes are thrown away)" : "");
 }
 
 static void print_rule(struct page *page, unsigned index)

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "policy/language/project.h"
 #include "supervisor/cli/output.h"
 

@@ -162,7 +162,7 @@ static int run_again(struct replay *replay, struct error *err)
 	AUTO(new_record_clear) struct new_record record = { .fd = -1 };
 	AUTO_FREE char *command = text_shell_line(replay->plan->command.items);
 	const json_t *tapped = compare_stdout_line(replay->before);
-	struct rehearsal rehearsal = { json_is_true(json_object_get(tapped, "with_stderr")) };
+	struct replay_setup setup = { json_is_true(json_object_get(tapped, "with_stderr")) };
 	struct run_outcome outcome;
 
 	VEC_EACH(warning, &replay->plan->warnings)
@@ -175,7 +175,7 @@ static int run_again(struct replay *replay, struct error *err)
 	int r = replay->allow ? 0 : get_consent(replay, err);
 
 	r = r ?: create_record(replay, &record, err);
-	r = r ?: run_plan(replay->plan, &record, &rehearsal, &outcome, err);
+	r = r ?: run_plan(replay->plan, &record, &replay, &outcome, err);
 	return r ?: record_load(record.path, RECORD_EVERYTHING, &replay->after, err);
 }
 

@@ -33,13 +33,13 @@ static void warn_of_gaps(const struct records *records)
 		words_warn_of_gaps(*record);
 }
 
-static int write_report(const struct request *request, enum format format, const struct gate *gate,
-			const struct strings *paths, struct error *err)
+static int write_report(const struct request *request, enum format format,
+			const struct fail_on *limit, const struct strings *paths, struct error *err)
 {
 	AUTO(records_clear) struct records records = { 0 };
 	AUTO(report_clear) struct report report = { .all = request->all };
 	AUTO(output_clear) struct output output = { 0 };
-	bool everything = request->all || format == FORMAT_HTML || gate_needs_everything(gate);
+	bool everything = request->all || format == FORMAT_HTML || fail_on_needs_everything(limit);
 	int r = output_open(&output, request->file, paths, err);
 
 	if (r < 0)
@@ -52,14 +52,14 @@ static int write_report(const struct request *request, enum format format, const
 		return unread;
 	report_build(&report, &records);
 
-	bool passes = gate_apply(gate, &report);
+	bool passes = fail_on_apply(limit, &report);
 
 	writers[format](&report, output.stream);
 	r = output_commit(&output, err);
 	if (format != FORMAT_TEXT || request->file)
 		warn_of_gaps(&records);
 	if (!passes) {
-		AUTO_FREE char *why = gate_explain(&report);
+		AUTO_FREE char *why = fail_on_explain(&report);
 
 		fprintf(stderr, "limen: %s\n", why);
 	}
@@ -72,7 +72,7 @@ int command_report(int argc, char **argv, struct error *err)
 {
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO(strings_clear) struct strings paths = { 0 };
-	AUTO(gate_clear) struct gate gate = { 0 };
+	AUTO(fail_on_clear) struct fail_on limit = { 0 };
 	struct request request = { 0 };
 	const struct flag flags[] = {
 		{ "all", 0, NULL, &request.all, "list routine denials and allowed accesses too" },
@@ -100,8 +100,8 @@ int command_report(int argc, char **argv, struct error *err)
 
 	if (format < 0)
 		return format;
-	r = gate_prepare(&gate, request.fail_on, request.baseline, selection.project, err);
+	r = fail_on_prepare(&limit, request.fail_on, request.baseline, selection.project, err);
 	if (r == 0)
 		r = store_select(&selection.runs, &selection.filter, &paths, err);
-	return r < 0 ? r : write_report(&request, format, &gate, &paths, err);
+	return r < 0 ? r : write_report(&request, format, &limit, &paths, err);
 }

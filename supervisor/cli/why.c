@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "policy/advice/permit.h"
 #include "policy/advice/why.h"
+#include "policy/judge/network.h"
 #include "policy/language/words.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/help.h"
@@ -44,7 +45,7 @@ static const struct {
 	[RIGHT_READ] = { "read", "read-only" },
 	[RIGHT_OVERLAY] = { "overlay", "readable; writes are held aside" },
 	[RIGHT_SCRATCH] = { "scratch", "scratch space, fresh in each run" },
-	[RIGHT_VEILED] = { "hidden", "hidden; writes are thrown away" },
+	[RIGHT_THROWAWAY] = { "hidden", "hidden; writes are thrown away" },
 	[RIGHT_ABSENT] = { "hidden", "hidden" },
 	[RIGHT_MASKED] = { "hidden", "hidden" },
 	[RIGHT_KERNEL] = { "scratch", "the sandbox's own" },
@@ -77,8 +78,8 @@ static void add_notes(struct answer *answer, const struct plan *plan, const char
 		strings_add(&answer->notes, "it does not exist");
 }
 
-static void add_remedies(struct answer *answer, const struct plan *plan,
-			 const struct explanation *found)
+static void add_permits(struct answer *answer, const struct plan *plan,
+			const struct explanation *found)
 {
 	struct refusal refusal = {
 		.op = OP_READ,
@@ -94,14 +95,14 @@ static void add_remedies(struct answer *answer, const struct plan *plan,
 		return;
 	if (found->socket) {
 		refusal.op = OP_CONNECT;
-		answer->to_connect = remedy_option(&refusal);
+		answer->to_connect = permit_option(&refusal);
 		return;
 	}
 	if (found->denied)
-		answer->to_read = remedy_option(&refusal);
+		answer->to_read = permit_option(&refusal);
 	refusal.op = OP_WRITE;
 	if (!found->policy)
-		answer->to_write = remedy_option(&refusal);
+		answer->to_write = permit_option(&refusal);
 }
 
 static struct answer answer_path(const struct plan *plan, const char *path, bool inside)
@@ -119,7 +120,7 @@ static struct answer answer_path(const struct plan *plan, const char *path, bool
 	};
 
 	add_notes(&answer, plan, path, &found);
-	add_remedies(&answer, plan, &found);
+	add_permits(&answer, plan, &found);
 	return answer;
 }
 
@@ -151,7 +152,7 @@ static int answer_host(const struct plan *plan, const char *target, struct answe
 				   .meaning = denied ? "denied" : "allowed",
 				   .rule = judgement.rule,
 				   .denied = denied,
-				   .to_connect = denied ? remedy_option(&refusal) : NULL };
+				   .to_connect = denied ? permit_option(&refusal) : NULL };
 	if (denied && !answer->to_connect)
 		strings_add(&answer->notes, "no option overrides this rule; it has to be removed");
 	return 0;

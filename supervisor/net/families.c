@@ -1,5 +1,7 @@
 #include "supervisor/net/families.h"
 
+#include "supervisor/call/syscalls.h"
+
 static const char *const names[] = {
 	[AF_BLUETOOTH] = "BLUETOOTH", [AF_CAN] = "CAN",	    [AF_RDS] = "RDS", [AF_SMC] = "SMC",
 	[AF_TIPC] = "TIPC",	      [AF_VSOCK] = "VSOCK",

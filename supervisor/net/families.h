@@ -3,11 +3,8 @@
 #pragma once
 
 #include <stdbool.h>
-#include <sys/socket.h>
 
 #include "supervisor/record/audit.h"
-
-#define CONFINED_FAMILIES AF_UNSPEC, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET, AF_ALG
 
 /* Whether the program may use this family. A refusal is logged. */
 bool family_admit(const struct net_policy *policy, struct audit *audit, int family,

@@ -130,7 +130,7 @@ static int open_refused(int family)
 	return take_fd(&fd);
 }
 
-static int furnish(void *argument)
+static int configure(void *argument)
 {
 	struct inside *inside = argument;
 	int result = open_dns(inside);
@@ -151,7 +151,7 @@ int inside_open(struct inside *inside, int namespace_fd, struct error *err)
 	if (inside->network_ns >= 0)
 		inside->user_ns = ioctl(namespace_fd, NS_GET_USERNS);
 
-	int result = inside->user_ns < 0 ? -errno : run_inside(inside, furnish, inside);
+	int result = inside->user_ns < 0 ? -errno : run_inside(inside, configure, inside);
 
 	if (result < 0)
 		return fail_errno(err, -result,

@@ -58,7 +58,7 @@ static int isolate(struct net *net, int namespace_fd, struct error *err)
 	net->connection_limit = connection_limit();
 	net->datagrams = datagrams_new(net);
 	net->dns = dns_new(net);
-	net->gate = gate_new(net);
+	net->tcp = tcp_new(net);
 	return publisher_start(net, err);
 }
 
@@ -98,7 +98,7 @@ void net_stop(struct net *net)
 	if (!net)
 		return;
 	publisher_free(net->publisher);
-	gate_free(net->gate);
+	tcp_free(net->tcp);
 	dns_free(net->dns);
 	datagrams_free(net->datagrams);
 	relays_free(net->relays);
@@ -200,7 +200,7 @@ static bool dispatch(struct net *net, const struct net_call *call, int *fd)
 		return false;
 	}
 	if (tcp)
-		gate_handle(net->gate, call, take_fd(fd));
+		tcp_handle(net->tcp, call, take_fd(fd));
 	else
 		datagrams_handle(net->datagrams, call, *fd);
 	return true;

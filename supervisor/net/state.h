@@ -1,6 +1,7 @@
 /* What the parts of supervisor/net share. Under `network on` only the first group is set. */
 #pragma once
 
+#include "policy/judge/network.h"
 #include "supervisor/net/inside.h"
 #include "supervisor/net/names.h"
 #include "supervisor/net/net.h"
@@ -19,7 +20,7 @@ struct net {
 	struct relays *relays;
 	struct datagrams *datagrams;
 	struct dns *dns;
-	struct gate *gate;
+	struct tcp *tcp;
 	struct publisher *publisher;
 	unsigned connection_limit, opening; /* opening: admitted, and not yet a relay */
 };

@@ -18,7 +18,7 @@ enum {
 	ARRIVAL_MS = 10 * 1000,
 };
 
-struct gate {
+struct tcp {
 	struct net *net;
 	struct acceptor *acceptor;
 	struct connection *connections;
@@ -27,7 +27,7 @@ struct gate {
 
 /* A connection until both of its halves exist. */
 struct connection {
-	struct gate *gate;
+	struct tcp *tcp;
 	struct destination to;
 	program_id program;
 	struct caller caller;
@@ -42,8 +42,8 @@ struct connection {
 
 static void forget(struct connection *connection)
 {
-	DL_DELETE(connection->gate->connections, connection);
-	connection->gate->net->opening--;
+	DL_DELETE(connection->tcp->connections, connection);
+	connection->tcp->net->opening--;
 	outbound_cancel(connection->outbound);
 	event_free(connection->tick);
 	free(connection);
@@ -70,17 +70,17 @@ static void relay_if_whole(struct connection *connection)
 
 	if (connection->inside < 0 || connection->outside < 0)
 		return;
-	relays_add(connection->gate->net->relays, connection->inside, connection->outside, &label);
+	relays_add(connection->tcp->net->relays, connection->inside, connection->outside, &label);
 	forget(connection);
 }
 
 static void on_arrival(void *context, int fd, const struct endpoint *peer)
 {
-	struct gate *gate = context;
+	struct tcp *tcp = context;
 	struct endpoint local = endpoint_of_socket(fd);
 	struct connection *connection;
 
-	DL_FOREACH(gate->connections, connection) {
+	DL_FOREACH(tcp->connections, connection) {
 		struct endpoint relay = inside_relay_for(&connection->to.endpoint);
 
 		if (connection->inside < 0 && endpoint_equal(&connection->source, peer) &&
@@ -103,7 +103,7 @@ static void let_go(struct connection *connection)
 	if (result < 0)
 		abandon(connection, result);
 	else
-		acceptor_poll(connection->gate->acceptor);
+		acceptor_poll(connection->tcp->acceptor);
 }
 
 static void on_dialled(void *context, int fd, const struct endpoint *reached)
@@ -112,7 +112,7 @@ static void on_dialled(void *context, int fd, const struct endpoint *reached)
 
 	connection->outbound = NULL;
 	if (fd == -EMFILE || fd == -ENFILE)
-		audit_blind_spot(connection->gate->net->audit, TOO_MANY_CONNECTIONS);
+		audit_blind_spot(connection->tcp->net->audit, TOO_MANY_CONNECTIONS);
 	if (fd < 0) {
 		abandon(connection, fd);
 		return;
@@ -139,13 +139,13 @@ static void on_tick(evutil_socket_t fd, short events, void *context)
 	}
 }
 
-static void open_connection(struct gate *gate, const struct destination *to, program_id program,
+static void open_connection(struct tcp *tcp, const struct destination *to, program_id program,
 			    struct caller *caller)
 {
 	struct connection *connection;
-	struct net *net = gate->net;
+	struct net *net = tcp->net;
 
-	DL_FOREACH(gate->connections, connection)
+	DL_FOREACH(tcp->connections, connection)
 		if (endpoint_equal(&connection->to.endpoint, &to->endpoint) &&
 		    caller_resume(&connection->caller, caller))
 			return;
@@ -155,7 +155,7 @@ static void open_connection(struct gate *gate, const struct destination *to, pro
 	}
 	connection = xcalloc(1, sizeof(*connection));
 	*connection = (struct connection){
-		.gate = gate,
+		.tcp = tcp,
 		.to = *to,
 		.program = program,
 		.caller = *caller,
@@ -163,16 +163,16 @@ static void open_connection(struct gate *gate, const struct destination *to, pro
 		.outside = -1,
 		.tick = must_alloc(event_new(net->base, -1, EV_PERSIST, on_tick, connection)),
 	};
-	DL_APPEND(gate->connections, connection);
+	DL_APPEND(tcp->connections, connection);
 	event_add(connection->tick, &(struct timeval){ .tv_usec = TICK_MS * 1000 });
 	connection->outbound =
 		outbound_start(net, &connection->to, program, on_dialled, connection);
 }
 
 /* Whether a connection to loopback can only have been meant for a server of the host. */
-static bool is_for_host(struct gate *gate, const struct endpoint *wanted, bool allowed)
+static bool is_for_host(struct tcp *tcp, const struct endpoint *wanted, bool allowed)
 {
-	struct net *net = gate->net;
+	struct net *net = tcp->net;
 	struct endpoint relay = inside_relay_for(wanted);
 
 	if (wanted->port != RELAY_PORT && listening_on_loopback(net->inside.diag, wanted))
@@ -184,52 +184,52 @@ static bool is_for_host(struct gate *gate, const struct endpoint *wanted, bool a
 	if (!listening_at(net->inside.diag, &relay))
 		audit_blind_spot(net->audit,
 				 "whether connections to loopback were meant for the host");
-	return listening_on_loopback(gate->host_diag, wanted);
+	return listening_on_loopback(tcp->host_diag, wanted);
 }
 
-void gate_handle(struct gate *gate, const struct net_call *call, int fd)
+void tcp_handle(struct tcp *tcp, const struct net_call *call, int fd)
 {
 	struct endpoint wanted = endpoint_from_sockaddr(&call->address);
 	struct caller caller = caller_hold(call, fd);
 	struct destination to;
 
-	net_describe(gate->net, &wanted, &to);
+	net_describe(tcp->net, &wanted, &to);
 
-	struct judgement judgement = net_judge_host(gate->net->policy, to.host, wanted.port);
+	struct judgement judgement = net_judge_host(tcp->net->policy, to.host, wanted.port);
 	bool allowed = judgement.verdict == VERDICT_ALLOWED;
 	bool loopback = net_address_is_loopback(&wanted.address);
 
-	if (loopback ? !is_for_host(gate, &wanted, allowed) : inside_owns(&wanted.address)) {
+	if (loopback ? !is_for_host(tcp, &wanted, allowed) : inside_owns(&wanted.address)) {
 		if (wanted.port == RELAY_PORT)
 			caller_refuse(&caller, -ECONNREFUSED);
 		else
 			caller_pass(&caller);
 	} else if (allowed) {
-		open_connection(gate, &to, call->program, &caller);
+		open_connection(tcp, &to, call->program, &caller);
 	} else {
-		net_log(gate->net, OP_CONNECT, to.target, judgement, call->program);
+		net_log(tcp->net, OP_CONNECT, to.target, judgement, call->program);
 		/* A program that waits for its own server to start expects this error. */
 		caller_refuse(&caller, loopback ? -ECONNREFUSED : -EACCES);
 	}
 }
 
-struct gate *gate_new(struct net *net)
+struct tcp *tcp_new(struct net *net)
 {
-	struct gate *gate = xcalloc(1, sizeof(*gate));
+	struct tcp *tcp = xcalloc(1, sizeof(*tcp));
 
-	gate->net = net;
-	gate->acceptor = acceptor_new(net->base, net->inside.relay, on_arrival, gate);
-	gate->host_diag = socket_open(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
-	return gate;
+	tcp->net = net;
+	tcp->acceptor = acceptor_new(net->base, net->inside.relay, on_arrival, tcp);
+	tcp->host_diag = socket_open(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
+	return tcp;
 }
 
-void gate_free(struct gate *gate)
+void tcp_free(struct tcp *tcp)
 {
-	if (!gate)
+	if (!tcp)
 		return;
-	while (gate->connections)
-		abandon(gate->connections, -ENETDOWN);
-	acceptor_free(gate->acceptor);
-	close_slot(&gate->host_diag);
-	free(gate);
+	while (tcp->connections)
+		abandon(tcp->connections, -ENETDOWN);
+	acceptor_free(tcp->acceptor);
+	close_slot(&tcp->host_diag);
+	free(tcp);
 }

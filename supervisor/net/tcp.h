@@ -3,8 +3,8 @@
 
 #include "supervisor/net/state.h"
 
-NEVER_NULL struct gate *gate_new(struct net *net);
-void gate_free(struct gate *gate);
+NEVER_NULL struct tcp *tcp_new(struct net *net);
+void tcp_free(struct tcp *tcp);
 
 /* Answers the call's trap, now or later. Takes fd, the caller's unconnected socket. */
-void gate_handle(struct gate *gate, const struct net_call *call, int fd);
+void tcp_handle(struct tcp *tcp, const struct net_call *call, int fd);

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "common/base/path.h"
+#include "common/base/text.h"
 
 #define BLIND_SPOT_KINDS 64
 

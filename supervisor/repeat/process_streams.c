@@ -23,20 +23,20 @@ struct process {
 	struct sibling_count *children;
 };
 
-struct lineage {
+struct process_streams {
 	pid_t init;
 	struct process origin; /* stands for limen-init */
 	struct process *processes;
 	unsigned sweep_at;
 };
 
-struct lineage *lineage_new(uint64_t seed, pid_t init)
+struct process_streams *process_streams_new(uint64_t seed, pid_t init)
 {
-	struct lineage *lineage = xcalloc(1, sizeof(*lineage));
+	struct process_streams *streams = xcalloc(1, sizeof(*streams));
 
-	lineage->init = init;
-	lineage->origin.stream = stream_derive(&(struct stream){ 0 }, &seed, sizeof(seed));
-	return lineage;
+	streams->init = init;
+	streams->origin.stream = stream_derive(&(struct stream){ 0 }, &seed, sizeof(seed));
+	return streams;
 }
 
 static void process_free(struct process *process)
@@ -45,31 +45,31 @@ static void process_free(struct process *process)
 	free(process);
 }
 
-void lineage_free(struct lineage *lineage)
+void process_streams_free(struct process_streams *streams)
 {
-	if (!lineage)
+	if (!streams)
 		return;
-	TABLE_CLEAR(lineage->processes, process_free);
-	TABLE_CLEAR(lineage->origin.children, free);
-	free(lineage);
+	TABLE_CLEAR(streams->processes, process_free);
+	TABLE_CLEAR(streams->origin.children, free);
+	free(streams);
 }
 
-static void forget(struct lineage *lineage, struct process *process)
+static void forget(struct process_streams *streams, struct process *process)
 {
-	HASH_DEL(lineage->processes, process);
+	HASH_DEL(streams->processes, process);
 	process_free(process);
 }
 
-static void sweep_dead(struct lineage *lineage)
+static void sweep_dead(struct process_streams *streams)
 {
 	struct process *process, *next;
 
-	if (HASH_COUNT(lineage->processes) < lineage->sweep_at)
+	if (HASH_COUNT(streams->processes) < streams->sweep_at)
 		return;
-	HASH_ITER(hh, lineage->processes, process, next)
+	HASH_ITER(hh, streams->processes, process, next)
 		if (kill(process->id, 0) < 0 && errno == ESRCH)
-			forget(lineage, process);
-	lineage->sweep_at = 2 * HASH_COUNT(lineage->processes) + 1024;
+			forget(streams, process);
+	streams->sweep_at = 2 * HASH_COUNT(streams->processes) + 1024;
 }
 
 static struct stream next_child(struct process *parent, uint64_t label)
@@ -89,60 +89,62 @@ static struct stream next_child(struct process *parent, uint64_t label)
 }
 
 /* One that we meet for the first time gets its key from its parent and label. */
-static struct process *process_of(struct lineage *lineage, pid_t thread, uint64_t label, int depth)
+static struct process *process_of(struct process_streams *streams, pid_t thread, uint64_t label,
+				  int depth)
 {
 	struct proc_origin origin;
 	struct process *process;
 
-	if (thread == lineage->init || depth > MOST_ANCESTORS || !proc_origin(thread, &origin))
-		return &lineage->origin;
+	if (thread == streams->init || depth > MOST_ANCESTORS || !proc_origin(thread, &origin))
+		return &streams->origin;
 	if (!origin.is_leader)
-		return process_of(lineage, proc_leader(thread), label, depth + 1);
-	HASH_FIND_INT(lineage->processes, &thread, process);
+		return process_of(streams, proc_leader(thread), label, depth + 1);
+	HASH_FIND_INT(streams->processes, &thread, process);
 	if (process && process->start_time == origin.start_time)
 		return process;
 	if (process)
-		forget(lineage, process);
+		forget(streams, process);
 
-	struct stream stream = next_child(process_of(lineage, origin.parent, 0, depth + 1), label);
+	struct stream stream = next_child(process_of(streams, origin.parent, 0, depth + 1), label);
 
 	process = xcalloc(1, sizeof(*process));
 	*process =
 		(struct process){ .id = thread, .start_time = origin.start_time, .stream = stream };
-	HASH_ADD_INT(lineage->processes, id, process);
+	HASH_ADD_INT(streams->processes, id, process);
 	return process;
 }
 
-static struct process *caller(struct lineage *lineage, pid_t thread, uint64_t label)
+static struct process *caller(struct process_streams *streams, pid_t thread, uint64_t label)
 {
-	sweep_dead(lineage);
-	return process_of(lineage, thread, label, 0);
+	sweep_dead(streams);
+	return process_of(streams, thread, label, 0);
 }
 
-struct stream *lineage_stream(struct lineage *lineage, pid_t thread)
+struct stream *process_streams_get(struct process_streams *streams, pid_t thread)
 {
-	return &caller(lineage, thread, 0)->stream;
+	return &caller(streams, thread, 0)->stream;
 }
 
-void lineage_will_exec(struct lineage *lineage, pid_t thread, const char *arguments, size_t size)
+void process_streams_will_exec(struct process_streams *streams, pid_t thread, const char *arguments,
+			       size_t size)
 {
 	uint64_t label = table_hash(arguments, size, 0);
-	struct process *process = caller(lineage, thread, label);
+	struct process *process = caller(streams, thread, label);
 
 	process->stream = stream_derive(&process->stream, &label, sizeof(label));
 }
 
-uint64_t lineage_will_fork(struct lineage *lineage, pid_t thread)
+uint64_t process_streams_will_fork(struct process_streams *streams, pid_t thread)
 {
-	struct process *process = caller(lineage, thread, 0);
+	struct process *process = caller(streams, thread, 0);
 	uint64_t ticket = process->forks++;
 
 	return table_hash(process->stream.key, sizeof(process->stream.key), ticket) >> 1;
 }
 
-void lineage_forked(struct lineage *lineage, pid_t thread, uint64_t ticket)
+void process_streams_forked(struct process_streams *streams, pid_t thread, uint64_t ticket)
 {
 	/* A label of its own, so that it takes no other child's place in the count. */
-	caller(lineage, thread, UINT64_MAX)->stream =
+	caller(streams, thread, UINT64_MAX)->stream =
 		stream_derive(&(struct stream){ 0 }, &ticket, sizeof(ticket));
 }

@@ -8,15 +8,16 @@
 #include "common/base/alloc.h"
 #include "supervisor/repeat/stream.h"
 
-struct lineage;
+struct process_streams;
 
-NEVER_NULL struct lineage *lineage_new(uint64_t seed, pid_t init);
-void lineage_free(struct lineage *lineage);
+NEVER_NULL struct process_streams *process_streams_new(uint64_t seed, pid_t init);
+void process_streams_free(struct process_streams *streams);
 
 /* In each of these, thread is stopped. The stream is valid until the next call. */
-struct stream *lineage_stream(struct lineage *lineage, pid_t thread);
-void lineage_will_exec(struct lineage *lineage, pid_t thread, const char *arguments, size_t size);
+struct stream *process_streams_get(struct process_streams *streams, pid_t thread);
+void process_streams_will_exec(struct process_streams *streams, pid_t thread, const char *arguments,
+			       size_t size);
 
 /* A fork has no command line of its own, so its parent takes a ticket for it. */
-uint64_t lineage_will_fork(struct lineage *lineage, pid_t thread);
-void lineage_forked(struct lineage *lineage, pid_t thread, uint64_t ticket);
+uint64_t process_streams_will_fork(struct process_streams *streams, pid_t thread);
+void process_streams_forked(struct process_streams *streams, pid_t thread, uint64_t ticket);

@@ -29,7 +29,7 @@ static const char node_script[] =
 struct seed {
 	struct event_base *base;
 	struct audit *audit;
-	struct lineage *lineage;
+	struct process_streams *streams;
 	struct feed *feeds;
 };
 
@@ -58,7 +58,8 @@ int seed_start(const struct plan *plan, const struct sandbox *sandbox, struct ev
 	if (r < 0)
 		return r;
 	*ret = xcalloc(1, sizeof(**ret));
-	**ret = (struct seed){ base, audit, lineage_new(plan->seed.value, sandbox->init), NULL };
+	**ret = (struct seed){ base, audit, process_streams_new(plan->seed.value, sandbox->init),
+			       NULL };
 	return 0;
 }
 
@@ -67,7 +68,7 @@ void seed_free(struct seed *seed)
 	if (!seed)
 		return;
 	feeds_close(&seed->feeds);
-	lineage_free(seed->lineage);
+	process_streams_free(seed->streams);
 	free(seed);
 }
 
@@ -102,7 +103,7 @@ static int64_t fill(struct seed *seed, pid_t thread, uint64_t address, size_t si
 	struct iovec ours = { data, size };
 	struct iovec theirs = { (void *)(uintptr_t)address, size }; /* NOLINT(*-int-to-ptr) */
 
-	stream_read(lineage_stream(seed->lineage, thread), data, size);
+	stream_read(process_streams_get(seed->streams, thread), data, size);
 
 	ssize_t written = process_vm_writev(thread, &ours, 1, &theirs, 1, 0);
 
@@ -116,9 +117,9 @@ void seed_answer_getrandom(struct seed *seed, const struct trapped_call *trapped
 	int64_t result = 0;
 
 	if (arguments[2] == SEED_WILL_FORK)
-		result = (int64_t)lineage_will_fork(seed->lineage, trap->thread);
+		result = (int64_t)process_streams_will_fork(seed->streams, trap->thread);
 	else if (arguments[2] == SEED_FORKED)
-		lineage_forked(seed->lineage, trap->thread, arguments[0]);
+		process_streams_forked(seed->streams, trap->thread, arguments[0]);
 	else if ((uint32_t)arguments[2] > 7 || !trap_is_waiting(trap))
 		return trap_continue(trap); /* to be refused */
 	else
@@ -150,7 +151,7 @@ static void note_exec(struct seed *seed, const struct trapped_call *trapped)
 			fwrite(word, 1, strlen(word) + 1, out);
 	}
 	fclose(out);
-	lineage_will_exec(seed->lineage, thread, words, size);
+	process_streams_will_exec(seed->streams, thread, words, size);
 }
 
 static bool reads_random_device(const struct call *call)
@@ -165,7 +166,8 @@ static int lend_device(struct seed *seed, const struct trap *trap, unsigned flag
 {
 	struct stream stream = { 0 };
 
-	stream_read(lineage_stream(seed->lineage, trap->thread), stream.key, sizeof(stream.key));
+	stream_read(process_streams_get(seed->streams, trap->thread), stream.key,
+		    sizeof(stream.key));
 
 	AUTO_CLOSE int fd = feed_open(&seed->feeds, seed->base, stream);
 	struct seccomp_notif_addfd request = { .id = trap->id,

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/base/text.h"
-#include "supervisor/cli/commands.h"
+#include "common/protocol/exit_status.h"
 #include "supervisor/report/fail_on.h"
 #include "supervisor/report/group.h"
 #include "supervisor/report/words.h"
@@ -12,7 +12,7 @@
 #define GROUPS_SHOWN 3
 
 struct closing {
-	struct gate gate;
+	struct fail_on limit;
 	bool quiet;
 };
 
@@ -20,7 +20,7 @@ int closing_prepare(const char *fail_on, const char *baseline, const char *proje
 		    struct closing **ret, struct error *err)
 {
 	AUTO_FREE struct closing *closing = xcalloc(1, sizeof(*closing));
-	int r = gate_prepare(&closing->gate, fail_on, baseline, project, err);
+	int r = fail_on_prepare(&closing->limit, fail_on, baseline, project, err);
 
 	if (r < 0)
 		return r;
@@ -32,7 +32,7 @@ int closing_prepare(const char *fail_on, const char *baseline, const char *proje
 void closing_free(struct closing *closing)
 {
 	if (closing)
-		gate_clear(&closing->gate);
+		fail_on_clear(&closing->limit);
 	free(closing);
 }
 
@@ -48,7 +48,7 @@ static void print_group(const struct group *group)
 	const struct record_access *access = row_access(row);
 	AUTO_FREE char *sentence = words_sentence(row);
 	AUTO_FREE char *rule = words_rule(row_record(row), row_rule(row));
-	AUTO_FREE char *remedy = group_remedy(group, 1);
+	AUTO_FREE char *permit = group_permit(group, 1);
 
 	fprintf(stderr, "limen: %s%s:%s %s", ink->level[access->level],
 		access->level == LEVEL_NONE ? "allowed" : level_names[access->level], ink->reset,
@@ -64,8 +64,8 @@ static void print_group(const struct group *group)
 		fprintf(stderr, ", and %s more like it", more);
 	}
 	fprintf(stderr, "\n       %srule:%s %s", ink->dim, ink->reset, rule);
-	if (remedy)
-		fprintf(stderr, "; %sto permit:%s %s", ink->dim, ink->reset, remedy);
+	if (permit)
+		fprintf(stderr, "; %sto permit:%s %s", ink->dim, ink->reset, permit);
 	fputc('\n', stderr);
 }
 
@@ -127,13 +127,13 @@ static struct record *read_back(int fd, enum record_depth depth)
 /* Returns whether the run passes --fail-on. */
 static bool review(const struct closing *closing, int record_fd, const char *run)
 {
-	const struct gate *gate = &closing->gate;
-	struct record *record = read_back(record_fd, gate_needs_everything(gate) ? RECORD_EVERYTHING
-										 : RECORD_FINDINGS);
+	const struct fail_on *limit = &closing->limit;
+	struct record *record = read_back(
+		record_fd, fail_on_needs_everything(limit) ? RECORD_EVERYTHING : RECORD_FINDINGS);
 
 	if (!record) {
 		fputs("limen: the audit is incomplete: its record cannot be read back\n", stderr);
-		return !gate->fail_on;
+		return !limit->level;
 	}
 
 	AUTO(records_clear) struct records records = { 0 };
@@ -142,12 +142,12 @@ static bool review(const struct closing *closing, int record_fd, const char *run
 	VEC_PUSH(&records, record);
 	report_build(&report, &records);
 
-	bool passes = gate_apply(gate, &report);
+	bool passes = fail_on_apply(limit, &report);
 
 	if (!closing->quiet)
 		print_summary(&report, run);
 	if (!closing->quiet && !passes) {
-		AUTO_FREE char *why = gate_explain(&report);
+		AUTO_FREE char *why = fail_on_explain(&report);
 
 		fprintf(stderr, "limen: %s\n", why);
 	}
@@ -159,7 +159,7 @@ int closing_finish(const struct closing *closing, int record_fd, const char *run
 {
 	bool may_speak = noteworthy && !closing->quiet;
 
-	if (!may_speak && !closing->gate.fail_on)
+	if (!may_speak && !closing->limit.level)
 		return status;
 	return review(closing, record_fd, run) || status != 0 ? status : EXIT_AUDIT;
 }

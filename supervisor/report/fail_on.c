@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "common/base/path.h"
+#include "common/base/text.h"
 #include "supervisor/report/shape.h"
 #include "supervisor/report/words.h"
 
-int gate_prepare(struct gate *gate, const char *fail_on, const char *baseline, const char *project,
-		 struct error *err)
+int fail_on_prepare(struct fail_on *limit, const char *fail_on, const char *baseline,
+		    const char *project, struct error *err)
 {
 	static const char *const names[LEVEL_COUNT] = { "any", "any", "notice", "alert" };
 	int least = fail_on ? name_index(names, LEVEL_COUNT, fail_on) : LEVEL_ALERT;
@@ -32,35 +33,35 @@ int gate_prepare(struct gate *gate, const char *fail_on, const char *baseline, c
 				    path);
 		}
 	}
-	*gate = (struct gate){ fail_on ? names[least] : NULL, least, record };
+	*limit = (struct fail_on){ fail_on ? names[least] : NULL, least, record };
 	return 0;
 }
 
-void gate_clear(struct gate *gate)
+void fail_on_clear(struct fail_on *limit)
 {
-	record_free(TAKE(gate->baseline));
+	record_free(TAKE(limit->baseline));
 }
 
-bool gate_needs_everything(const struct gate *gate)
+bool fail_on_needs_everything(const struct fail_on *limit)
 {
 	/* A shape depends on what else the run created and deleted. */
-	return gate->least == LEVEL_NONE || gate->baseline;
+	return limit->least == LEVEL_NONE || limit->baseline;
 }
 
-static bool counts(const struct gate *gate, const struct sighting *sighting)
+static bool counts(const struct fail_on *limit, const struct sighting *sighting)
 {
 	const struct record_access *access = sighting->access;
 
-	if (!gate->fail_on || access->level < gate->least)
+	if (!limit->level || access->level < limit->least)
 		return false;
 	return access->level != LEVEL_NONE ||
 	       (!sighting_is_temporary(sighting) &&
 		!path_within(access->target, sighting->record->project));
 }
 
-static void mark_known(const struct gate *gate, struct report *report)
+static void mark_known(const struct fail_on *limit, struct report *report)
 {
-	AUTO(shapes_free_slot) struct shapes *baseline = shapes_of(gate->baseline);
+	AUTO(shapes_free_slot) struct shapes *baseline = shapes_of(limit->baseline);
 	AUTO(shapes_free_each_slot) struct shapes **own = shapes_of_each(report->records);
 
 	VEC_EACH(row, &report->rows) {
@@ -80,23 +81,23 @@ static size_t count_incomplete(const struct report *report)
 	return count;
 }
 
-bool gate_apply(const struct gate *gate, struct report *report)
+bool fail_on_apply(const struct fail_on *limit, struct report *report)
 {
-	bool passes = !gate->fail_on || count_incomplete(report) == 0;
+	bool passes = !limit->level || count_incomplete(report) == 0;
 
-	report->baseline = gate->baseline;
-	report->fail_on = gate->fail_on;
-	if (gate->baseline)
-		mark_known(gate, report);
+	report->baseline = limit->baseline;
+	report->fail_on = limit->level;
+	if (limit->baseline)
+		mark_known(limit, report);
 	VEC_EACH(row, &report->rows) {
 		for (size_t i = 0; !row->known && i < row->sighting_count; i++)
-			row->fails = row->fails || counts(gate, &row->sightings[i]);
+			row->fails = row->fails || counts(limit, &row->sightings[i]);
 		passes = passes && !row->fails;
 	}
 	return passes;
 }
 
-char *gate_explain(const struct report *report)
+char *fail_on_explain(const struct report *report)
 {
 	size_t failing = 0;
 

@@ -3,23 +3,23 @@
 
 #include "supervisor/report/report.h"
 
-struct gate {
-	const char *fail_on; /* NULL if nothing fails */
-	enum level least;    /* that fails */
+struct fail_on {
+	const char *level; /* NULL if nothing fails */
+	enum level least;  /* that fails */
 	struct record *baseline;
 };
 
-/* Either option may be NULL. On 0 the caller calls gate_clear(). */
-MUST_CHECK int gate_prepare(struct gate *gate, const char *fail_on, const char *baseline,
-			    const char *project, struct error *err);
-void gate_clear(struct gate *gate);
+/* Either option may be NULL. On 0 the caller calls fail_on_clear(). */
+MUST_CHECK int fail_on_prepare(struct fail_on *limit, const char *fail_on, const char *baseline,
+			       const char *project, struct error *err);
+void fail_on_clear(struct fail_on *limit);
 
-/* Whether gate_apply() needs the accesses of level none. */
-bool gate_needs_everything(const struct gate *gate);
+/* Whether fail_on_apply() needs the accesses of level none. */
+bool fail_on_needs_everything(const struct fail_on *limit);
 
 /* Marks the rows that are known or that fail, and returns whether the runs pass. An incomplete
- * audit never passes --fail-on. The report borrows from the gate. */
-bool gate_apply(const struct gate *gate, struct report *report);
+ * audit never passes --fail-on. The report borrows from it. */
+bool fail_on_apply(const struct fail_on *limit, struct report *report);
 
 /* Why the runs did not pass: "--fail-on alert: 2 new accesses count". The caller frees. */
-NEVER_NULL char *gate_explain(const struct report *report);
+NEVER_NULL char *fail_on_explain(const struct report *report);

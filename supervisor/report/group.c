@@ -4,6 +4,7 @@
 
 #include "common/base/blank.h"
 #include "common/base/path.h"
+#include "common/base/text.h"
 
 #define CROWD 4
 #define MOST_OPTIONS 3
@@ -31,7 +32,7 @@ bool group_next(const struct report *report, struct group *group)
 	return true;
 }
 
-static char *folder_remedy(const struct group *group)
+static char *folder_permit(const struct group *group)
 {
 	struct refusal refusal = sighting_refusal(group->rows->sightings);
 	AUTO_FREE char *folder = path_parent(refusal.target);
@@ -54,10 +55,10 @@ static char *folder_remedy(const struct group *group)
 	refusal.target = folder;
 	refusal.missing = false;
 	refusal.directory = true;
-	return targets >= CROWD && !is_blanked(folder) ? remedy_option(&refusal) : NULL;
+	return targets >= CROWD && !is_blanked(folder) ? permit_option(&refusal) : NULL;
 }
 
-/* Whether a write to the same target, which its own remedy covers, is among the rows. */
+/* Whether a write to the same target, which its own permit covers, is among the rows. */
 static bool is_also_written(const struct group *group, size_t shown, size_t index)
 {
 	const struct record_access *access = row_access(&group->rows[index]);
@@ -71,12 +72,12 @@ static bool is_also_written(const struct group *group, size_t shown, size_t inde
 	return false;
 }
 
-char *group_remedy(const struct group *group, size_t shown)
+char *group_permit(const struct group *group, size_t shown)
 {
 	if (row_access(group->rows)->verdict == VERDICT_ALLOWED)
 		return NULL;
 
-	char *all = folder_remedy(group);
+	char *all = folder_permit(group);
 
 	if (all)
 		return all;
@@ -85,9 +86,9 @@ char *group_remedy(const struct group *group, size_t shown)
 
 	for (size_t i = 0; i < shown; i++) {
 		struct refusal refusal = sighting_refusal(group->rows[i].sightings);
-		AUTO_FREE char *option = remedy_option(&refusal);
+		AUTO_FREE char *option = permit_option(&refusal);
 
-		if (!option || !sighting_has_remedy(group->rows[i].sightings) ||
+		if (!option || !sighting_has_permit(group->rows[i].sightings) ||
 		    is_also_written(group, shown, i) ||
 		    name_index((const char *const *)seen.items, (int)seen.count, option) >= 0)
 			continue;

@@ -14,4 +14,4 @@ bool group_next(const struct report *report, struct group *group);
 
 /* The options that would permit the first `shown` rows; or, for a crowd in one directory that holds
  * no alert, the directory. NULL if there are none. The caller frees. */
-char *group_remedy(const struct group *group, size_t shown);
+char *group_permit(const struct group *group, size_t shown);

@@ -3,10 +3,21 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "policy/data/shipped.h"
 #include "supervisor/report/words.h"
 
-#define PAGE_FOLDER "supervisor/report/page"
+static const char *page_part(const char *name)
+{
+	static const struct {
+		const char *name, *text;
+	} parts[] = {
+#include "page_parts.inc"
+	};
+
+	ARRAY_EACH(part, parts)
+		if (strcmp(part->name, name) == 0)
+			return part->text;
+	abort();
+}
 #define COMMAND_WIDTH 2000
 
 /* Releases text. */
@@ -96,7 +107,7 @@ static json_t *sighting_json(const struct report *report, const struct row *row,
 {
 	const struct record_access *access = sighting->access;
 	struct refusal refusal = sighting_refusal(sighting);
-	AUTO_FREE char *line = sighting_has_remedy(sighting) ? remedy_line(&refusal) : NULL;
+	AUTO_FREE char *line = sighting_has_permit(sighting) ? permit_line(&refusal) : NULL;
 
 	return json_pack("[I I I I I I ss i o o o b b]", (json_int_t)sighting->record->place,
 			 (json_int_t)access->program, (json_int_t)access->rule,
@@ -124,13 +135,13 @@ static void put_data(const struct report *report, FILE *out)
 /* In page.html, a line "@NAME" stands for that file, and "@data" for the data. */
 void report_write_html(const struct report *report, FILE *out)
 {
-	AUTO_FREE char *page = xstrdup(shipped_text(PAGE_FOLDER, "page.html"));
+	AUTO_FREE char *page = xstrdup(page_part("page.html"));
 
 	for (char *rest = page, *line; (line = strsep(&rest, "\n")) && rest;) {
 		if (strcmp(line, "@data") == 0)
 			put_data(report, out);
 		else if (line[0] == '@')
-			fputs(shipped_text(PAGE_FOLDER, line + 1), out);
+			fputs(page_part(line + 1), out);
 		else
 			fprintf(out, "%s\n", line);
 	}

@@ -55,14 +55,14 @@ static json_t *parents(const struct row *row)
 	return chain;
 }
 
-static json_t *remedy(const struct row *row)
+static json_t *permit(const struct row *row)
 {
-	if (!sighting_has_remedy(row->sightings))
+	if (!sighting_has_permit(row->sightings))
 		return NULL;
 
 	struct refusal refusal = sighting_refusal(row->sightings);
-	AUTO_FREE char *option = remedy_option(&refusal);
-	AUTO_FREE char *line = remedy_line(&refusal);
+	AUTO_FREE char *option = permit_option(&refusal);
+	AUTO_FREE char *line = permit_line(&refusal);
 
 	if (!option)
 		return NULL;
@@ -88,7 +88,7 @@ static json_t *row_json(const struct report *report, const struct row *row)
 			"text", json_from_bytes(row_rule(row)->text),
 			"source", json_from_bytes(row_rule(row)->source.text),
 		"reason", access->reason ? json_from_bytes(access->reason) : NULL,
-		"permit", remedy(row),
+		"permit", permit(row),
 		"new", report->baseline ? json_boolean(!row->known) : NULL);
 	/* clang-format on */
 }

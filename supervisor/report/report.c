@@ -154,7 +154,7 @@ bool sighting_is_change(const struct sighting *sighting)
 	       !sighting_is_temporary(sighting);
 }
 
-bool sighting_has_remedy(const struct sighting *sighting)
+bool sighting_has_permit(const struct sighting *sighting)
 {
 	return sighting->access->verdict != VERDICT_ALLOWED &&
 	       !is_blanked(sighting->access->target);

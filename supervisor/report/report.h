@@ -60,7 +60,7 @@ bool sighting_is_temporary(const struct sighting *sighting);
 bool sighting_is_change(const struct sighting *sighting);
 
 /* Whether it was refused, under a name that the record holds whole. */
-bool sighting_has_remedy(const struct sighting *sighting);
+bool sighting_has_permit(const struct sighting *sighting);
 
 /* The question to put to policy/advice/permit.h. Borrows from the record. */
 struct refusal sighting_refusal(const struct sighting *sighting);

@@ -129,7 +129,7 @@ static json_t *explanation(const struct row *row)
 	AUTO_FREE char *reason = access->reason ? text_escape(access->reason) : NULL;
 	AUTO_FREE char *rule = words_rule(row_record(row), row_rule(row));
 	AUTO_FREE char *option =
-		sighting_has_remedy(row->sightings) ? remedy_option(&refusal) : NULL;
+		sighting_has_permit(row->sightings) ? permit_option(&refusal) : NULL;
 	AUTO_FREE char *text = xasprintf("%s%s%s. Rule: %s.%s%s", sentence, reason ? ": " : "",
 					 reason ? reason : "", rule,
 					 option ? " To permit it: " : "", option ? option : "");

@@ -151,7 +151,7 @@ static void put_group(const struct page *page, const struct group *group)
 	}
 	put_detail(page, "why", access->reason ? text_escape(access->reason) : NULL);
 	put_detail(page, "rule", words_rule(row_record(first), row_rule(first)));
-	put_detail(page, "permit", group_remedy(group, brief));
+	put_detail(page, "permit", group_permit(group, brief));
 }
 
 static bool is_spelled_out(const struct report *report, const struct row *row)

@@ -9,13 +9,13 @@
 #include "supervisor/sandbox/filter.h"
 
 int extras_prepare(struct extras *extras, const struct plan *plan, const char *id,
-		   const struct rehearsal *rehearsal, const struct sensor_choice *choice,
+		   const struct replay_setup *replay, const struct sensor_choice *choice,
 		   struct error *err)
 {
-	struct overlays_setup setup = { plan, id, rehearsal != NULL, choice->listener };
+	struct overlays_setup setup = { plan, id, replay != NULL, choice->listener };
 	int r = plan->seed.set ? seed_check(plan, choice->listener, err) : 0;
 
-	*extras = (struct extras){ .plan = plan, .rehearsal = rehearsal, .choice = choice };
+	*extras = (struct extras){ .plan = plan, .replay = replay, .choice = choice };
 	return r ?: overlays_prepare(&setup, &extras->overlays, err);
 }
 
@@ -24,14 +24,14 @@ const struct plan *extras_launch_plan(const struct extras *extras)
 	return extras->overlays ? &extras->overlays->launch : extras->plan;
 }
 
-const struct anteroom *extras_anteroom(const struct extras *extras)
+const struct overlay_ns *extras_overlay_ns(const struct extras *extras)
 {
-	return extras->overlays ? &extras->overlays->anteroom : NULL;
+	return extras->overlays ? &extras->overlays->overlay_ns : NULL;
 }
 
 static bool has_kernel_overlay(const struct extras *extras)
 {
-	return extras->overlays && extras->overlays->anteroom.user >= 0;
+	return extras->overlays && extras->overlays->overlay_ns.user >= 0;
 }
 
 unsigned extras_traps(const struct extras *extras)
@@ -100,14 +100,14 @@ static void add_source_date(const struct plan *plan, struct strings *variables)
 
 static int tap_output(struct extras *extras, struct job_setup *job, struct error *err)
 {
-	const struct rehearsal *rehearsal = extras->rehearsal;
+	const struct replay_setup *replay = extras->replay;
 	int terminal = job->terminal < 0 ? -1 : job->streams[job->terminal];
 	int r = 0;
 
-	if (rehearsal)
+	if (replay)
 		job->streams[STDOUT_FILENO] = job->streams[STDERR_FILENO];
 	if (extras->plan->hermetic)
-		r = tap_open(job->streams, rehearsal ? rehearsal->merged : tap_streams_are_merged(),
+		r = tap_open(job->streams, replay ? replay->merged : tap_streams_are_merged(),
 			     &extras->tap, err);
 	if (terminal >= 0 && job->streams[job->terminal] != terminal)
 		job->terminal = -1;

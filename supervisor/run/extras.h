@@ -13,7 +13,7 @@
 /* Zeroed at first. In the order of the calls below. */
 struct extras {
 	const struct plan *plan;
-	const struct rehearsal *rehearsal;
+	const struct replay_setup *replay;
 	const struct sensor_choice *choice;
 	struct overlays *overlays;
 	struct manifest *manifest;
@@ -22,14 +22,14 @@ struct extras {
 	struct tap *tap;
 };
 
-/* Before the sandbox is spawned. Borrows its arguments; rehearsal may be NULL. */
+/* Before the sandbox is spawned. Borrows its arguments; replay may be NULL. */
 MUST_CHECK int extras_prepare(struct extras *extras, const struct plan *plan, const char *id,
-			      const struct rehearsal *rehearsal, const struct sensor_choice *choice,
+			      const struct replay_setup *replay, const struct sensor_choice *choice,
 			      struct error *err);
 
-/* What to build the sandbox from, and where; the anteroom may be NULL. */
+/* What to build the sandbox from, and where; the overlay namespace may be NULL. */
 const struct plan *extras_launch_plan(const struct extras *extras);
-const struct anteroom *extras_anteroom(const struct extras *extras);
+const struct overlay_ns *extras_overlay_ns(const struct extras *extras);
 
 /* A set of enum filter_extra. */
 unsigned extras_traps(const struct extras *extras);

@@ -10,6 +10,7 @@
 #include "common/protocol/hints.h"
 #include "common/protocol/landlock.h"
 #include "policy/advice/hints.h"
+#include "supervisor/doctor/check.h"
 #include "supervisor/run/extras.h"
 #include "supervisor/run/watch.h"
 #include "supervisor/sandbox/bwrap.h"
@@ -21,7 +22,7 @@
 struct run {
 	const struct plan *plan;
 	const struct new_record *record;
-	const struct rehearsal *rehearsal;
+	const struct replay_setup *replay;
 	struct extras extras;
 	struct sensor_choice choice;
 	struct sock_fprog filter;
@@ -104,13 +105,13 @@ static int start_processes(struct run *run, struct error *err)
 	r = sensor_choose(run->plan, tracer, &run->choice, err) ?: make_directories(run->plan, err);
 	r = r ?: mount_points_claim(run->plan, &run->mount_points, err);
 	if (r == 0)
-		r = extras_prepare(&run->extras, run->plan, run->record->id, run->rehearsal,
+		r = extras_prepare(&run->extras, run->plan, run->record->id, run->replay,
 				   &run->choice, err);
 	watch_block_signals(&signal_mask);
 	if (r == 0 && run->choice.sensor == SENSOR_EBPF)
 		r = tracer_spawn(tracer, &run->tracer, err);
 	if (r == 0)
-		r = sandbox_spawn(extras_launch_plan(&run->extras), extras_anteroom(&run->extras),
+		r = sandbox_spawn(extras_launch_plan(&run->extras), extras_overlay_ns(&run->extras),
 				  helpers, &signal_mask, &run->sandbox, err);
 	raise_descriptor_limit();
 	return r;
@@ -296,17 +297,21 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 }
 
 int run_plan(const struct plan *plan, const struct new_record *record,
-	     const struct rehearsal *rehearsal, struct run_outcome *ret, struct error *err)
+	     const struct replay_setup *replay, struct run_outcome *ret, struct error *err)
 {
-	struct run run = {
-		.plan = plan, .record = record, .rehearsal = rehearsal, .mount_points = -1
-	};
+	struct run run = { .plan = plan, .record = record, .replay = replay, .mount_points = -1 };
 	int r = start_processes(&run, err);
 
 	r = r ?: prepare(&run, err);
 	r = r ?: sandbox_await(run.sandbox, extras_launch_plan(&run.extras), err);
 	r = r ?: start_watching(&run, err);
 	r = r ?: start_command(&run, err);
+	if (r == -ECHILD) {
+		if (!essentials_explain(err))
+			error_add(err, 0,
+				  "a plain sandbox works here; --dry-run shows what this one adds");
+		error_add(err, 0, "the sandbox could not be built, so nothing ran");
+	}
 	if (r == 0)
 		*ret = see_through(&run, err);
 	run_clear(&run, err);

@@ -10,12 +10,12 @@ struct run_outcome {
 };
 
 /* A replay: every write is thrown away, and the command's stdout goes to stderr. */
-struct rehearsal {
+struct replay_setup {
 	bool merged; /* stdout is hashed together with stderr */
 };
 
 /* Returns 0 if the command was started, whatever became of it. err may then hold a remark.
- * rehearsal is NULL for an ordinary run. */
+ * replay is NULL for an ordinary run. */
 MUST_CHECK int run_plan(const struct plan *plan, const struct new_record *record,
-			const struct rehearsal *rehearsal, struct run_outcome *ret,
+			const struct replay_setup *replay, struct run_outcome *ret,
 			struct error *err);

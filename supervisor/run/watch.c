@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/signalfd.h>
 
-#include "supervisor/cli/commands.h"
+#include "common/protocol/exit_status.h"
 
 static const struct timeval grace = { .tv_sec = 2 };
 

@@ -200,7 +200,7 @@ int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err)
 	pass_fd(&invocation, fcntl(setup->control_fd, F_DUPFD_CLOEXEC, CONTROL_FD));
 	add_sandbox(&invocation, setup);
 
-	int r = anteroom_spawn(setup->anteroom, spawn, &invocation, ret);
+	int r = overlay_ns_spawn(setup->overlay_ns, spawn, &invocation, ret);
 
 	VEC_EACH(fd, &invocation.fds)
 		close_slot(fd);

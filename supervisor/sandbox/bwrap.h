@@ -16,11 +16,11 @@
 struct bwrap_setup {
 	const struct plan *plan;
 	const char *helpers;
-	const sigset_t *signal_mask;	 /* for the command */
-	int control_fd;			 /* becomes CONTROL_FD */
-	int message_fd;			 /* becomes stderr */
-	const struct anteroom *anteroom; /* where to start it, or NULL */
-	const char *input;		 /* see input_find() */
+	const sigset_t *signal_mask;	     /* for the command */
+	int control_fd;			     /* becomes CONTROL_FD */
+	int message_fd;			     /* becomes stderr */
+	const struct overlay_ns *overlay_ns; /* where to start it, or NULL */
+	const char *input;		     /* see input_find() */
 };
 
 MUST_CHECK int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err);

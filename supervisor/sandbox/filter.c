@@ -10,9 +10,9 @@
 #include <sys/wait.h>
 
 #include "common/base/file.h"
+#include "common/base/text.h"
 #include "common/protocol/lane.h"
 #include "supervisor/call/syscalls.h"
-#include "supervisor/net/families.h"
 
 #ifdef __x86_64__
 #define ARCH_32BIT SCMP_ARCH_X86

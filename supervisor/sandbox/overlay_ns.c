@@ -32,7 +32,7 @@ static bool enter_new_namespaces(void)
 }
 
 /* Naming the layers by descriptor and from their folder leaves nothing to escape. */
-static int mount_overlay(const struct anteroom_mount *wanted)
+static int mount_overlay(const struct overlay_ns_mount *wanted)
 {
 	AUTO_CLOSE int lower = open(wanted->lower, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	AUTO_FREE char *options = xasprintf(
@@ -64,7 +64,7 @@ static int receive_fd(int socket)
 	return control_receive(socket, &message, fds) == 0 ? fds[0] : -1;
 }
 
-static bool furnish(int socket, const struct anteroom_mount *mounts, size_t count)
+static bool mount_all(int socket, const struct overlay_ns_mount *mounts, size_t count)
 {
 	bool sent = enter_new_namespaces() &&
 		    send_fd(socket, open("/proc/self/ns/user", O_RDONLY)) &&
@@ -78,7 +78,7 @@ static bool furnish(int socket, const struct anteroom_mount *mounts, size_t coun
 	return sent;
 }
 
-struct anteroom anteroom_open(struct anteroom_mount *mounts, size_t count)
+struct overlay_ns overlay_ns_open(struct overlay_ns_mount *mounts, size_t count)
 {
 	int pair[2] = { -1, -1 };
 	pid_t child = count && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0
@@ -86,15 +86,15 @@ struct anteroom anteroom_open(struct anteroom_mount *mounts, size_t count)
 			      : -1;
 
 	if (child == 0)
-		_exit(!furnish(pair[1], mounts, count));
+		_exit(!mount_all(pair[1], mounts, count));
 	close_slot(&pair[1]);
 
 	AUTO_CLOSE int socket = pair[0];
-	struct anteroom anteroom;
+	struct overlay_ns overlay_ns;
 	bool used = false;
 
-	anteroom.user = receive_fd(socket);
-	anteroom.mount = receive_fd(socket);
+	overlay_ns.user = receive_fd(socket);
+	overlay_ns.mount = receive_fd(socket);
 	for (size_t i = 0; i < count; i++) {
 		mounts[i].tree = receive_fd(socket);
 		used |= mounts[i].tree >= 0;
@@ -102,20 +102,20 @@ struct anteroom anteroom_open(struct anteroom_mount *mounts, size_t count)
 	if (child > 0)
 		waitpid(child, NULL, 0);
 	if (!used)
-		anteroom_clear(&anteroom);
-	return anteroom;
+		overlay_ns_clear(&overlay_ns);
+	return overlay_ns;
 }
 
 /* Stays, because bwrap dies with its parent; and holds nothing open meanwhile. */
-static _Noreturn void stand_in(const struct anteroom *anteroom, int (*spawn)(void *, pid_t *),
+static _Noreturn void stand_in(const struct overlay_ns *overlay_ns, int (*spawn)(void *, pid_t *),
 			       void *context, int report)
 {
 	AUTO_FREE char *cwd = getcwd(NULL, 0);
 	pid_t spawned = 0;
 	int r, status = 0;
 
-	if (setsid() < 0 || setns(anteroom->user, CLONE_NEWUSER) < 0 ||
-	    setns(anteroom->mount, CLONE_NEWNS) < 0 || chdir(cwd ?: "/") < 0 ||
+	if (setsid() < 0 || setns(overlay_ns->user, CLONE_NEWUSER) < 0 ||
+	    setns(overlay_ns->mount, CLONE_NEWNS) < 0 || chdir(cwd ?: "/") < 0 ||
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
 		r = -errno;
 	else
@@ -127,12 +127,12 @@ static _Noreturn void stand_in(const struct anteroom *anteroom, int (*spawn)(voi
 	_exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
-int anteroom_spawn(const struct anteroom *anteroom, int (*spawn)(void *, pid_t *), void *context,
-		   pid_t *ret)
+int overlay_ns_spawn(const struct overlay_ns *overlay_ns, int (*spawn)(void *, pid_t *),
+		     void *context, pid_t *ret)
 {
 	int report[2], r;
 
-	if (!anteroom || anteroom->user < 0)
+	if (!overlay_ns || overlay_ns->user < 0)
 		return spawn(context, ret);
 	if (pipe2(report, O_CLOEXEC) < 0)
 		return -errno;
@@ -144,7 +144,7 @@ int anteroom_spawn(const struct anteroom *anteroom, int (*spawn)(void *, pid_t *
 		return -errno;
 	if (child == 0) {
 		close_slot(&reader);
-		stand_in(anteroom, spawn, context, writer);
+		stand_in(overlay_ns, spawn, context, writer);
 	}
 	close_slot(&writer);
 	if (read(reader, &r, sizeof(r)) != sizeof(r))
@@ -156,8 +156,8 @@ int anteroom_spawn(const struct anteroom *anteroom, int (*spawn)(void *, pid_t *
 	return r;
 }
 
-void anteroom_clear(struct anteroom *anteroom)
+void overlay_ns_clear(struct overlay_ns *overlay_ns)
 {
-	close_slot(&anteroom->user);
-	close_slot(&anteroom->mount);
+	close_slot(&overlay_ns->user);
+	close_slot(&overlay_ns->mount);
 }

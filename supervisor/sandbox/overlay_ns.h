@@ -1,6 +1,7 @@
-/* The anteroom: a user and a mount namespace that bwrap is started in, where our overlays are
- * mounted. Mounting them ourselves works with every bwrap, tells us of a refusal in time to copy
- * instead, and lets us ask for `volatile`, without which each copy-up and the unmount would sync.
+/* the overlay namespace: a user and a mount namespace that bwrap is started in, where our overlays
+ * are mounted. Mounting them ourselves works with every bwrap, tells us of a refusal in time to
+ * copy instead, and lets us ask for `volatile`, without which each copy-up and the unmount would
+ * sync.
  */
 #pragma once
 
@@ -9,11 +10,11 @@
 
 #include "common/base/cleanup.h"
 
-struct anteroom {
+struct overlay_ns {
 	int user, mount; /* -1 if there is none */
 };
 
-struct anteroom_mount {
+struct overlay_ns_mount {
 	const char *lower, *folder; /* folder holds upper, work and the mount point, tree */
 	dev_t device;		    /* of lower, to be sure that it is still the same */
 	ino_t inode;
@@ -21,10 +22,10 @@ struct anteroom_mount {
 };
 
 /* Mounts what the kernel allows, which may be nothing. */
-struct anteroom anteroom_open(struct anteroom_mount *mounts, size_t count);
+struct overlay_ns overlay_ns_open(struct overlay_ns_mount *mounts, size_t count);
 
 /* Calls spawn inside. *ret is a child of ours that lives and ends as the spawned process does. */
-MUST_CHECK int anteroom_spawn(const struct anteroom *anteroom, int (*spawn)(void *, pid_t *),
-			      void *context, pid_t *ret);
+MUST_CHECK int overlay_ns_spawn(const struct overlay_ns *overlay_ns, int (*spawn)(void *, pid_t *),
+				void *context, pid_t *ret);
 
-void anteroom_clear(struct anteroom *anteroom);
+void overlay_ns_clear(struct overlay_ns *overlay_ns);

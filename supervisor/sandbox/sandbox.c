@@ -11,11 +11,10 @@
 
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "supervisor/doctor/check.h"
 #include "supervisor/sandbox/bwrap.h"
 #include "supervisor/sandbox/input.h"
 
-int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom, const char *helpers,
+int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns, const char *helpers,
 		  const sigset_t *signal_mask, struct sandbox **ret, struct error *err)
 {
 	int control[2], messages[2];
@@ -32,7 +31,9 @@ int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom, cons
 	AUTO_CLOSE int reader = messages[0], writer = messages[1];
 	AUTO_FREE char *input = NULL;
 	int r = input_find(plan, &input, err);
-	struct bwrap_setup setup = { plan, helpers, signal_mask, theirs, writer, anteroom, input };
+	struct bwrap_setup setup = {
+		plan, helpers, signal_mask, theirs, writer, overlay_ns, input
+	};
 	pid_t bwrap;
 
 	r = r ?: bwrap_spawn(&setup, &bwrap, err);
@@ -63,9 +64,7 @@ static int explain_early_end(struct sandbox *sandbox, struct error *err)
 	for (char *rest, *line = strtok_r(said, "\n", &rest); line;
 	     line = strtok_r(NULL, "\n", &rest))
 		error_add(err, 0, "%s", line);
-	if (!essentials_explain(err))
-		error_add(err, 0, "a plain sandbox works here; --dry-run shows what this one adds");
-	return fail(err, ECHILD, "the sandbox could not be built, so nothing ran");
+	return -ECHILD;
 }
 
 static int expect(struct sandbox *sandbox, enum control_type type, int fds[CONTROL_MAX_FDS],

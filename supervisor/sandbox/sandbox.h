@@ -28,12 +28,13 @@ struct job_setup {
 	unsigned flags;
 };
 
-/* Returns at once, while bwrap builds the sandbox. anteroom may be NULL. */
-MUST_CHECK int sandbox_spawn(const struct plan *plan, const struct anteroom *anteroom,
+/* Returns at once, while bwrap builds the sandbox. overlay_ns may be NULL. */
+MUST_CHECK int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns,
 			     const char *helpers, const sigset_t *signal_mask, struct sandbox **ret,
 			     struct error *err);
 
-/* Waits until it is built, and checks that it holds the files that the plan meant. */
+/* Waits until it is built, and checks that it holds the files that the plan meant. Here and in
+ * sandbox_start(), -ECHILD means that bwrap ended early, and err has only what it said. */
 MUST_CHECK int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error *err);
 
 /* Creates a file under INSIDE_DIR. Only before the job starts. */

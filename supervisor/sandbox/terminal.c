@@ -25,7 +25,7 @@ struct terminal {
 	bool shared; /* another program may be writing to the user's terminal too */
 	bool interactive, wants_keyboard, raw;
 	struct termios saved;
-	pid_t keeper; /* while raw */
+	pid_t restorer; /* while raw */
 	struct pump keys, screen;
 	struct event *look_again;
 };
@@ -270,8 +270,8 @@ static void enter_raw_mode(struct terminal *terminal)
 	cfmakeraw(&raw);
 	if (terminal->shared)
 		raw.c_oflag = terminal->saved.c_oflag;
-	if (terminal->keeper <= 0)
-		terminal->keeper = keeper_start(terminal->outer, &raw, &terminal->saved);
+	if (terminal->restorer <= 0)
+		terminal->restorer = restorer_start(terminal->outer, &raw, &terminal->saved);
 	terminal->raw = tcsetattr(terminal->outer, TCSANOW, &raw) == 0;
 	terminal->keys.running = terminal->raw;
 	pump_watch(&terminal->keys);
@@ -293,8 +293,8 @@ void terminal_suspend(struct terminal *terminal)
 		pump_drain(&terminal->screen);
 	if (terminal->raw)
 		tcsetattr(terminal->outer, TCSADRAIN, &terminal->saved);
-	keeper_dismiss(terminal->keeper);
-	terminal->keeper = 0;
+	restorer_dismiss(terminal->restorer);
+	terminal->restorer = 0;
 	terminal->raw = terminal->keys.running = false;
 	pump_watch(&terminal->keys);
 }

@@ -14,7 +14,7 @@ static _Noreturn void keep(pid_t limen, const struct termios *ours, const struct
 	sigprocmask(SIG_BLOCK, &all, NULL);
 	/* Outside the session we outlive a kill of the job, and need not be in the foreground. */
 	setsid();
-	prctl(PR_SET_NAME, "limen-keeper");
+	prctl(PR_SET_NAME, "limen-restorer");
 	prctl(PR_SET_PDEATHSIG, SIGHUP);
 	while (getppid() == limen)
 		sigwaitinfo(&all, NULL);
@@ -26,20 +26,20 @@ static _Noreturn void keep(pid_t limen, const struct termios *ours, const struct
 	_exit(0);
 }
 
-pid_t keeper_start(int terminal, const struct termios *ours, const struct termios *saved)
+pid_t restorer_start(int terminal, const struct termios *ours, const struct termios *saved)
 {
 	pid_t limen = getpid();
-	pid_t keeper = fork();
+	pid_t restorer = fork();
 
-	if (keeper != 0)
-		return keeper;
+	if (restorer != 0)
+		return restorer;
 	dup2(terminal, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
 	keep(limen, ours, saved);
 }
 
-void keeper_dismiss(pid_t keeper)
+void restorer_dismiss(pid_t restorer)
 {
-	if (keeper > 0 && kill(keeper, SIGKILL) == 0)
-		waitpid(keeper, NULL, 0);
+	if (restorer > 0 && kill(restorer, SIGKILL) == 0)
+		waitpid(restorer, NULL, 0);
 }

@@ -4,8 +4,8 @@
 #include <sys/types.h>
 #include <termios.h>
 
-/* It sets `saved` if it then finds `ours`. Returns -1 if there can be no keeper. */
-pid_t keeper_start(int terminal, const struct termios *ours, const struct termios *saved);
+/* It sets `saved` if it then finds `ours`. Returns -1 if there can be no restorer. */
+pid_t restorer_start(int terminal, const struct termios *ours, const struct termios *saved);
 
 /* Ends it without touching the terminal. Accepts 0 and -1. */
-void keeper_dismiss(pid_t keeper);
+void restorer_dismiss(pid_t restorer);

@@ -59,11 +59,11 @@ static void remember(struct abstract_sockets *sockets, const char *target)
 	HASH_ADD_STR(sockets->own, target, name);
 }
 
-void abstract_observe(const struct scene *scene, struct abstract_sockets *sockets, const char *name,
-		      size_t size)
+void abstract_observe(const struct call_context *cx, struct abstract_sockets *sockets,
+		      const char *name, size_t size)
 {
-	const struct call *call = scene->call;
-	const struct net_policy *net = &scene->plan->net;
+	const struct call *call = cx->call;
+	const struct net_policy *net = &cx->plan->net;
 	char target[TARGET_SIZE];
 	struct abstract_name *own;
 
@@ -83,15 +83,15 @@ void abstract_observe(const struct scene *scene, struct abstract_sockets *socket
 	bool refused = net->mode != NETWORK_ON || landlock_can_scope();
 
 	if (!refused)
-		audit_blind_spot(scene->audit, "abstract sockets of the host, which this kernel "
-					       "cannot refuse under 'network on'");
-	audit_access(scene->audit,
+		audit_blind_spot(cx->audit, "abstract sockets of the host, which this kernel "
+					    "cannot refuse under 'network on'");
+	audit_access(cx->audit,
 		     &(struct access){ .op = OP_CONNECT,
 				       .target = target,
 				       .judgement = { refused ? VERDICT_DENIED : VERDICT_ALLOWED,
 						      LEVEL_ALERT, net->mode_rule,
 						      "an abstract socket of the host" },
-				       .program = scene->program });
+				       .program = cx->program });
 }
 
 void abstract_sockets_clear(struct abstract_sockets *sockets)

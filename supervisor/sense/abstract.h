@@ -10,7 +10,7 @@ struct abstract_sockets {
 };
 
 /* name has size bytes, and comes without the leading NUL. */
-void abstract_observe(const struct scene *scene, struct abstract_sockets *sockets, const char *name,
-		      size_t size);
+void abstract_observe(const struct call_context *cx, struct abstract_sockets *sockets,
+		      const char *name, size_t size);
 
 void abstract_sockets_clear(struct abstract_sockets *sockets);

@@ -23,18 +23,18 @@ static bool changes_file(enum op op)
 /* A tightened policy must keep the links that a path went through, so they are accesses too. */
 static void record_link(void *context, const char *link)
 {
-	const struct scene *scene = context;
-	const struct region *region = plan_region(scene->plan, link);
+	const struct call_context *cx = context;
+	const struct region *region = plan_region(cx->plan, link);
 
 	if (region->right != RIGHT_READ && region->right != RIGHT_WRITE &&
-	    region->right != RIGHT_OVERLAY && region->right != RIGHT_VEILED)
+	    region->right != RIGHT_OVERLAY && region->right != RIGHT_THROWAWAY)
 		return;
-	audit_access(scene->audit, &(struct access){ .op = OP_PROBE,
-						     .target = link,
-						     .judgement = { .verdict = VERDICT_ALLOWED,
-								    .rule = region->rule },
-						     .program = scene->program,
-						     .traits = TRAIT_LINK });
+	audit_access(cx->audit, &(struct access){ .op = OP_PROBE,
+						  .target = link,
+						  .judgement = { .verdict = VERDICT_ALLOWED,
+								 .rule = region->rule },
+						  .program = cx->program,
+						  .traits = TRAIT_LINK });
 }
 
 /* What was there before a finished call, given what is there now. */
@@ -78,10 +78,10 @@ static bool mode_refuses(const struct file *file, enum op op)
 	return file->inode && file->mode && !(file->mode & granting);
 }
 
-static bool refused_by_mode(const struct scene *scene, const struct question *question,
+static bool refused_by_mode(const struct call_context *cx, const struct question *question,
 			    const struct region *region, const struct walk_result *walk)
 {
-	enum call_kind kind = scene->call->kind;
+	enum call_kind kind = cx->call->kind;
 
 	if (region->right == RIGHT_MASKED || question->op == OP_PROBE ||
 	    (changes_file(question->op) && region->right == RIGHT_READ))
@@ -92,51 +92,51 @@ static bool refused_by_mode(const struct scene *scene, const struct question *qu
 }
 
 /* The mask falls off when the host replaces the file under it. */
-static bool is_unmasked(const struct scene *scene, const char *path, const struct stat *on_host)
+static bool is_unmasked(const struct call_context *cx, const char *path, const struct stat *on_host)
 {
-	const struct file *inside = files_get(scene->files, path, strlen(path), 0, true);
+	const struct file *inside = files_get(cx->files, path, strlen(path), 0, true);
 
 	return inside->mode && inside->device == on_host->st_dev &&
 	       inside->inode == on_host->st_ino;
 }
 
 /* So does a read-only file's mount: one `git config` on the host is enough. */
-static bool is_unprotected(const struct scene *scene, const struct region *region,
+static bool is_unprotected(const struct call_context *cx, const struct region *region,
 			   const struct attempt *attempt)
 {
 	if (region->right != RIGHT_READ || !changes_file(attempt->op) ||
 	    strcmp(region->path, attempt->path) != 0)
 		return false;
 
-	AUTO_CLOSE int fd = files_open(scene->files, attempt->path);
+	AUTO_CLOSE int fd = files_open(cx->files, attempt->path);
 	struct statvfs mount;
 
 	return fd >= 0 && fstatvfs(fd, &mount) == 0 && !(mount.f_flag & ST_RDONLY);
 }
 
-static struct judgement judge(const struct scene *scene, const struct question *question,
+static struct judgement judge(const struct call_context *cx, const struct question *question,
 			      const struct walk_result *walk, struct attempt *attempt)
 {
-	const struct region *region = plan_region(scene->plan, walk->path);
+	const struct region *region = plan_region(cx->plan, walk->path);
 	struct stat on_host = { 0 };
 
-	attempt->in_own_folder = tree_inherited(tree_descend(*scene->own_scratch, walk->path));
-	attempt->refused_by_mode = refused_by_mode(scene, question, region, walk);
+	attempt->in_own_folder = tree_inherited(tree_descend(*cx->own_scratch, walk->path));
+	attempt->refused_by_mode = refused_by_mode(cx, question, region, walk);
 	if (region->right == RIGHT_MASKED || judge_needs_host(region, attempt))
 		attempt->on_host = presence_on_host(walk->path, &on_host);
 	if (region->right == RIGHT_MASKED && exists(attempt->on_host))
-		attempt->unmasked = is_unmasked(scene, walk->path, &on_host);
+		attempt->unmasked = is_unmasked(cx, walk->path, &on_host);
 
-	struct judgement judgement = judge_path(scene->plan, region, attempt);
+	struct judgement judgement = judge_path(cx->plan, region, attempt);
 
-	if (judgement.verdict == VERDICT_DENIED && is_unprotected(scene, region, attempt))
+	if (judgement.verdict == VERDICT_DENIED && is_unprotected(cx, region, attempt))
 		return (struct judgement){
 			VERDICT_ALLOWED, LEVEL_ALERT, judgement.rule,
 			"read-only, but the host replaced it and its mount fell off"
 		};
 	/* Probes succeed on masks, and a socket's verdict is our own gate's to enforce. */
 	if (judgement.verdict == VERDICT_DENIED && question->finished && question->error == 0 &&
-	    question->op != OP_PROBE && !walk->reopened && !scene->view)
+	    question->op != OP_PROBE && !walk->reopened && !cx->view)
 		return (struct judgement){ VERDICT_ALLOWED, LEVEL_ALERT, judgement.rule,
 					   "it succeeded although the policy forbids it" };
 	return judgement;
@@ -163,36 +163,35 @@ static bool is_beside_the_point(const struct call *call, const struct question *
 		answer->walk.presence != PRESENCE_SPECIAL);
 }
 
-void examine(const struct scene *scene, const struct question *question, struct answer *answer)
+void examine(const struct call_context *cx, const struct question *question, struct answer *answer)
 {
 	struct walk_result *walk = &answer->walk;
-	struct walk_request request = { .files = scene->files,
-					.view = scene->view,
-					.thread = scene->caller ? scene->caller->thread : 0,
-					.time_ns = scene->call->time_ns,
-					.fresh = !scene->call->finished,
+	struct walk_request request = { .files = cx->files,
+					.view = cx->view,
+					.thread = cx->caller ? cx->caller->thread : 0,
+					.time_ns = cx->call->time_ns,
+					.fresh = !cx->call->finished,
 					.path = question->path,
 					.end = question->end,
 					.crossed = record_link,
-					.context = (void *)scene };
+					.context = (void *)cx };
 
-	answer->access = (struct access){ .op = question->op,
-					  .target = walk->path,
-					  .program = scene->program };
+	answer->access =
+		(struct access){ .op = question->op, .target = walk->path, .program = cx->program };
 	answer->outcome = walk_path(&request, walk);
-	if (walk->asked_proc && scene->caller && !trap_is_waiting(scene->caller))
+	if (walk->asked_proc && cx->caller && !trap_is_waiting(cx->caller))
 		answer->outcome = WALK_UNKNOWN;
 	if (answer->outcome == WALK_UNKNOWN ||
 	    (answer->outcome == WALK_UNREAD && changes_file(question->op) &&
 	     (!question->finished || question->error == EROFS)))
-		audit_blind_spot(scene->audit, "paths that could not be resolved");
+		audit_blind_spot(cx->audit, "paths that could not be resolved");
 	if (answer->outcome != WALK_RESOLVED)
 		return;
 
 	struct attempt attempt = { .op = question->op,
 				   .intent = question->intent,
 				   .path = walk->path,
-				   .program = audit_exe(scene->audit, scene->program),
+				   .program = audit_exe(cx->audit, cx->program),
 				   .brings_folder =
 					   question->brings_folder &&
 					   !(question->finished && S_ISREG(walk->file.mode)),
@@ -206,34 +205,34 @@ void examine(const struct scene *scene, const struct question *question, struct 
 	if (attempt.op == OP_READ && attempt.intent != INTENT_USE && !exists(attempt.inside))
 		attempt.op = OP_WRITE;
 	answer->access.op = attempt.op;
-	answer->access.judgement = judge(scene, question, walk, &attempt);
-	if (is_beside_the_point(scene->call, question, answer))
+	answer->access.judgement = judge(cx, question, walk, &attempt);
+	if (is_beside_the_point(cx->call, question, answer))
 		answer->access.judgement.verdict = VERDICT_NONE;
 	if (attempt.intent != INTENT_USE && !exists(attempt.inside))
 		answer->access.traits |= TRAIT_CREATED;
 	if (attempt.inside == PRESENCE_DIRECTORY || attempt.op == OP_LIST ||
-	    scene->call->kind == KIND_MKDIR)
+	    cx->call->kind == KIND_MKDIR)
 		answer->access.traits |= TRAIT_DIRECTORY;
 }
 
-static void note_creation(const struct scene *scene, const struct access *access)
+static void note_creation(const struct call_context *cx, const struct access *access)
 {
 	struct stat status;
 
 	if (access->judgement.verdict == VERDICT_ALLOWED &&
-	    region_is_temporary(plan_region(scene->plan, access->target)) &&
+	    region_is_temporary(plan_region(cx->plan, access->target)) &&
 	    lstat(access->target, &status) == 0)
-		tree_insert(scene->own_scratch, access->target)->value = scene->own_scratch;
+		tree_insert(cx->own_scratch, access->target)->value = cx->own_scratch;
 }
 
-void answer_record(const struct scene *scene, const struct answer *answer)
+void answer_record(const struct call_context *cx, const struct answer *answer)
 {
 	if (answer->access.judgement.verdict == VERDICT_NONE ||
 	    strcmp(answer->access.target, HINTS_FILE) == 0)
 		return;
-	audit_access(scene->audit, &answer->access);
-	repositories_note(scene->repositories, scene->plan, &answer->access);
-	agent_settings_note(scene->agent_settings, &answer->access);
+	audit_access(cx->audit, &answer->access);
+	repositories_note(cx->repositories, cx->plan, &answer->access);
+	agent_settings_note(cx->agent_settings, &answer->access);
 	if (answer->access.op == OP_WRITE)
-		note_creation(scene, &answer->access);
+		note_creation(cx, &answer->access);
 }

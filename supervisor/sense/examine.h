@@ -8,7 +8,7 @@
 #include "supervisor/sense/repositories.h"
 
 /* A call, who made it, and the means to look into it. */
-struct scene {
+struct call_context {
 	const struct plan *plan;
 	struct audit *audit;
 	struct files *files;
@@ -37,7 +37,7 @@ struct answer {
 	struct walk_result walk;
 };
 
-void examine(const struct scene *scene, const struct question *question, struct answer *answer);
+void examine(const struct call_context *cx, const struct question *question, struct answer *answer);
 
 /* Puts the answer in the audit, if it holds anything. */
-void answer_record(const struct scene *scene, const struct answer *answer);
+void answer_record(const struct call_context *cx, const struct answer *answer);

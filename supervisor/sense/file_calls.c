@@ -29,22 +29,23 @@ static bool follows(const struct call *call)
 	       call->kind != KIND_READLINK;
 }
 
-static void observe(const struct scene *scene, struct question question, struct answer *answer)
+static void observe(const struct call_context *cx, struct question question, struct answer *answer)
 {
-	examine(scene, &question, answer);
-	answer_record(scene, answer);
-	if (scene->call->time_ns && question.error == ENOENT && answer->outcome == WALK_RESOLVED)
-		files_note_miss(scene->files, answer->walk.path);
+	examine(cx, &question, answer);
+	answer_record(cx, answer);
+	if (cx->call->time_ns && question.error == ENOENT && answer->outcome == WALK_RESOLVED)
+		files_note_miss(cx->files, answer->walk.path);
 }
 
-static void note_change(const struct scene *scene, const struct answer *answer, const char *link)
+static void note_change(const struct call_context *cx, const struct answer *answer,
+			const char *link)
 {
 	if (answer->outcome != WALK_RESOLVED)
 		return;
-	if (!scene->call->finished)
-		files_will_change(scene->files, answer->walk.path, false);
-	else if (scene->call->error == 0)
-		files_changed(scene->files, answer->walk.path, link);
+	if (!cx->call->finished)
+		files_will_change(cx->files, answer->walk.path, false);
+	else if (cx->call->error == 0)
+		files_changed(cx->files, answer->walk.path, link);
 }
 
 static struct question ask_open(const struct call *call)
@@ -69,23 +70,23 @@ static bool spells(const struct call_path *path, const char *whole)
 	return rest && strcmp(rest, path->name) == 0;
 }
 
-static void observe_open(const struct scene *scene)
+static void observe_open(const struct call_context *cx)
 {
-	const struct call *call = scene->call;
+	const struct call *call = cx->call;
 	struct question question = ask_open(call);
 	struct answer answer;
 
 	/* The kernel's name for the file is the truth. If it differs, our walk is still wanted for
 	 * the links on the way. */
 	if (call->opened && !spells(&call->path, call->opened)) {
-		examine(scene, &question, &answer);
+		examine(cx, &question, &answer);
 		if (answer.outcome != WALK_RESOLVED || answer.walk.reopened)
-			return answer_record(scene, &answer);
+			return answer_record(cx, &answer);
 		question.path = (struct call_path){ .name = call->opened };
 	}
-	observe(scene, question, &answer);
+	observe(cx, question, &answer);
 	if (question.intent != INTENT_USE && answer.walk.presence < PRESENCE_FILE)
-		note_change(scene, &answer, NULL);
+		note_change(cx, &answer, NULL);
 }
 
 /* How the shim learns the name of a descriptor, which touches no file. */
@@ -96,26 +97,26 @@ static bool asks_for_own_descriptor(const struct call *call)
 	return call->kind == KIND_READLINK && number && !number[strspn(number, "0123456789")];
 }
 
-static void observe_probe(const struct scene *scene)
+static void observe_probe(const struct call_context *cx)
 {
-	struct question question = ask(scene->call, OP_PROBE, INTENT_USE, follows(scene->call));
+	struct question question = ask(cx->call, OP_PROBE, INTENT_USE, follows(cx->call));
 	struct answer answer;
 
-	if (asks_for_own_descriptor(scene->call))
+	if (asks_for_own_descriptor(cx->call))
 		return;
 	/* It is there, and it is not a link. */
-	if (scene->call->kind == KIND_READLINK && question.error == EINVAL)
+	if (cx->call->kind == KIND_READLINK && question.error == EINVAL)
 		question.error = 0;
 	if (question.end == WALK_NOFOLLOW && question.finished &&
 	    (question.error == 0 || question.error == ENOENT))
 		question.end = WALK_NAME;
-	observe(scene, question, &answer);
+	observe(cx, question, &answer);
 }
 
 /* The kernel opens a script's interpreter without a system call, so we read the name ourselves. */
-static void observe_interpreter(const struct scene *scene, const char *script)
+static void observe_interpreter(const struct call_context *cx, const char *script)
 {
-	AUTO_CLOSE int fd = files_open(scene->files, script);
+	AUTO_CLOSE int fd = files_open(cx->files, script);
 	char line[256] = "";
 	struct answer answer;
 
@@ -126,52 +127,51 @@ static void observe_interpreter(const struct scene *scene, const char *script)
 
 	name[strcspn(name, " \t\n")] = '\0';
 	if (name[0] == '/')
-		observe(scene, (struct question){ .op = OP_EXEC, .path = { .name = name } },
-			&answer);
+		observe(cx, (struct question){ .op = OP_EXEC, .path = { .name = name } }, &answer);
 }
 
-static void observe_exec(const struct scene *scene)
+static void observe_exec(const struct call_context *cx)
 {
-	struct question question = ask(scene->call, OP_EXEC, INTENT_USE, follows(scene->call));
+	struct question question = ask(cx->call, OP_EXEC, INTENT_USE, follows(cx->call));
 	struct answer answer;
 
 	/* ENOENT may be about the interpreter, and ENOEXEC comes after the file was read. */
 	if (question.error == ENOENT || question.error == ENOEXEC)
 		question.finished = false;
-	observe(scene, question, &answer);
+	observe(cx, question, &answer);
 	if (answer.access.judgement.verdict == VERDICT_ALLOWED)
-		observe_interpreter(scene, answer.walk.path);
+		observe_interpreter(cx, answer.walk.path);
 }
 
-static void observe_creation(const struct scene *scene)
+static void observe_creation(const struct call_context *cx)
 {
-	const struct call *call = scene->call;
+	const struct call *call = cx->call;
 	struct question question = ask(call, OP_WRITE, INTENT_EXCLUSIVE, false);
 	struct answer answer;
 
 	question.brings_folder = call->kind == KIND_SYMLINK;
-	observe(scene, question, &answer);
+	observe(cx, question, &answer);
 	if (call->kind == KIND_MKDIR && succeeded(call) && answer.outcome == WALK_RESOLVED)
-		files_made_directory(scene->files, answer.walk.path);
+		files_made_directory(cx->files, answer.walk.path);
 	else if (call->finished || answer.walk.presence == PRESENCE_MISSING)
-		note_change(scene, &answer, call->kind == KIND_SYMLINK ? call->path2.name : NULL);
+		note_change(cx, &answer, call->kind == KIND_SYMLINK ? call->path2.name : NULL);
 }
 
-static void observe_deletion(const struct scene *scene)
+static void observe_deletion(const struct call_context *cx)
 {
 	struct answer answer;
 
-	observe(scene, ask(scene->call, OP_DELETE, INTENT_USE, false), &answer);
-	if (succeeded(scene->call) && answer.walk.file.missed)
-		audit_blind_spot(scene->audit, "links that were removed before they could be read");
-	note_change(scene, &answer, NULL);
+	observe(cx, ask(cx->call, OP_DELETE, INTENT_USE, false), &answer);
+	if (succeeded(cx->call) && answer.walk.file.missed)
+		audit_blind_spot(cx->audit, "links that were removed before they could be read");
+	note_change(cx, &answer, NULL);
 }
 
-static void observe_modification(const struct scene *scene)
+static void observe_modification(const struct call_context *cx)
 {
 	struct answer answer;
 
-	observe(scene, ask(scene->call, OP_WRITE, INTENT_USE, follows(scene->call)), &answer);
+	observe(cx, ask(cx->call, OP_WRITE, INTENT_USE, follows(cx->call)), &answer);
 }
 
 static bool is_denied(const struct answer *answer)
@@ -181,75 +181,72 @@ static bool is_denied(const struct answer *answer)
 
 /* A call with two paths happens to both or to neither. Its error does not say which was at fault,
  * so after one we go by the files alone. */
-static void observe_pair(const struct scene *scene, struct question old, struct question new,
+static void observe_pair(const struct call_context *cx, struct question old, struct question new,
 			 struct answer *from, struct answer *to)
 {
-	new.path = scene->call->path2;
-	old.finished = new.finished = succeeded(scene->call);
-	old.gains_name = scene->call->kind == KIND_LINK;
-	examine(scene, &old, from);
+	new.path = cx->call->path2;
+	old.finished = new.finished = succeeded(cx->call);
+	old.gains_name = cx->call->kind == KIND_LINK;
+	examine(cx, &old, from);
 	new.brings_folder = !S_ISREG(from->walk.file.mode);
-	examine(scene, &new, to);
+	examine(cx, &new, to);
 	/* After EBUSY the source was there, though a lock file is gone by the time we look. */
 	if (from->access.judgement.verdict == VERDICT_NONE && !from->walk.reopened &&
-	    scene->call->error != EBUSY)
+	    cx->call->error != EBUSY)
 		return;
 
 	bool happens =
 		!is_denied(from) && to->access.judgement.verdict != VERDICT_NONE && !is_denied(to);
 
 	if (happens || is_denied(from))
-		answer_record(scene, from);
+		answer_record(cx, from);
 	if (happens || is_denied(to))
-		answer_record(scene, to);
+		answer_record(cx, to);
 }
 
-static void observe_link(const struct scene *scene)
+static void observe_link(const struct call_context *cx)
 {
-	const struct call *call = scene->call;
+	const struct call *call = cx->call;
 	struct answer from, to;
 
-	observe_pair(scene, ask(call, OP_READ, INTENT_USE, call->flags & AT_SYMLINK_FOLLOW),
+	observe_pair(cx, ask(call, OP_READ, INTENT_USE, call->flags & AT_SYMLINK_FOLLOW),
 		     ask(call, OP_WRITE, INTENT_EXCLUSIVE, false), &from, &to);
 
 	/* A hard link to a symbolic link is another one. */
 	char *text =
 		from.outcome == WALK_RESOLVED && S_ISLNK(from.walk.file.mode)
-			? files_get(scene->files, from.walk.path, strlen(from.walk.path), 0, false)
+			? files_get(cx->files, from.walk.path, strlen(from.walk.path), 0, false)
 				  ->link
 			: NULL;
 	AUTO_FREE char *link = text ? xstrdup(text) : NULL;
 
-	note_change(scene, &to, link);
+	note_change(cx, &to, link);
 }
 
-static void observe_rename(const struct scene *scene)
+static void observe_rename(const struct call_context *cx)
 {
-	const struct call *call = scene->call;
+	const struct call *call = cx->call;
 	enum intent intent = call->flags & RENAME_NOREPLACE ? INTENT_EXCLUSIVE : INTENT_CREATE;
 	bool swaps = call->flags & RENAME_EXCHANGE;
 	struct answer from, to;
 
-	observe_pair(scene, ask(call, swaps ? OP_WRITE : OP_DELETE, INTENT_USE, false),
+	observe_pair(cx, ask(call, swaps ? OP_WRITE : OP_DELETE, INTENT_USE, false),
 		     ask(call, OP_WRITE, swaps ? INTENT_USE : intent, false), &from, &to);
 	if (from.outcome != WALK_RESOLVED || to.outcome != WALK_RESOLVED)
 		return;
 	if (S_ISDIR(call->finished ? to.walk.file.mode : from.walk.file.mode))
-		repositories_note_move(scene->repositories, scene->plan, from.walk.path,
-				       &to.access);
+		repositories_note_move(cx->repositories, cx->plan, from.walk.path, &to.access);
 	if (succeeded(call)) {
-		(swaps ? files_exchanged : files_renamed)(scene->files, from.walk.path,
-							  to.walk.path);
+		(swaps ? files_exchanged : files_renamed)(cx->files, from.walk.path, to.walk.path);
 	} else if (!call->finished) {
-		files_will_change(scene->files, from.walk.path,
-				  swaps || S_ISDIR(from.walk.file.mode));
-		files_will_change(scene->files, to.walk.path, false);
+		files_will_change(cx->files, from.walk.path, swaps || S_ISDIR(from.walk.file.mode));
+		files_will_change(cx->files, to.walk.path, false);
 	}
 }
 
-void file_call_observe(const struct scene *scene)
+void file_call_observe(const struct call_context *cx)
 {
-	static void (*const observers[KIND_COUNT])(const struct scene *) = {
+	static void (*const observers[KIND_COUNT])(const struct call_context *) = {
 		[KIND_OPEN] = observe_open,	      [KIND_STAT] = observe_probe,
 		[KIND_LSTAT] = observe_probe,	      [KIND_READLINK] = observe_probe,
 		[KIND_CHDIR] = observe_probe,	      [KIND_EXEC] = observe_exec,
@@ -259,7 +256,7 @@ void file_call_observe(const struct scene *scene)
 		[KIND_MODIFY] = observe_modification, [KIND_LMODIFY] = observe_modification,
 	};
 
-	files_expire(scene->files);
-	if (observers[scene->call->kind])
-		observers[scene->call->kind](scene);
+	files_expire(cx->files);
+	if (observers[cx->call->kind])
+		observers[cx->call->kind](cx);
 }

@@ -144,16 +144,16 @@ static struct task *leader_of(struct programs *programs, const struct trap *trap
 {
 	struct task *task = find(programs, id);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
-	struct proc_origin lineage = { 0 };
+	struct proc_origin streams = { 0 };
 
 	if (!task || (!task->traced && now_ns - task->checked_ns > TRUST_NS)) {
-		if (id == programs->init || !proc_origin(id, &lineage))
+		if (id == programs->init || !proc_origin(id, &streams))
 			return NULL;
-		if (!task || task->start_time != lineage.start_time) {
+		if (!task || task->start_time != streams.start_time) {
 			task = add(programs, id);
-			task->start_time = lineage.start_time;
-			if (lineage.is_leader)
-				inherit(programs, trap, task, lineage.parent, depth);
+			task->start_time = streams.start_time;
+			if (streams.is_leader)
+				inherit(programs, trap, task, streams.parent, depth);
 			else
 				task->leader = proc_leader(id);
 		}

@@ -7,21 +7,21 @@ int sense_observe(struct sense *sense, const struct call *call, program_id progr
 		  uint32_t namespace, const struct trap *trap, bool answers)
 {
 	pid_t thread = trap ? trap->thread : 0;
-	struct scene scene = { .plan = sense->setup.plan,
-			       .audit = sense->setup.audit,
-			       .files = sense->files,
-			       .repositories = sense->repositories,
-			       .agent_settings = sense->agent_settings,
-			       .own_scratch = &sense->own_scratch,
-			       .view = views_get(sense->views, namespace, thread),
-			       .caller = trap,
-			       .program = program,
-			       .call = call };
+	struct call_context cx = { .plan = sense->setup.plan,
+				   .audit = sense->setup.audit,
+				   .files = sense->files,
+				   .repositories = sense->repositories,
+				   .agent_settings = sense->agent_settings,
+				   .own_scratch = &sense->own_scratch,
+				   .view = views_get(sense->views, namespace, thread),
+				   .caller = trap,
+				   .program = program,
+				   .call = call };
 
 	if (call->kind >= KIND_CONNECT)
-		return socket_call_observe(&scene, sense->setup.net, &sense->abstract,
+		return socket_call_observe(&cx, sense->setup.net, &sense->abstract,
 					   answers ? trap : NULL);
-	file_call_observe(&scene);
+	file_call_observe(&cx);
 	if (answers)
 		trap_continue(trap);
 	return 0;

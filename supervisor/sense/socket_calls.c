@@ -17,9 +17,9 @@ void socket_call_log_unread(const struct plan *plan, struct audit *audit, progra
 }
 
 /* Returns the -errno to refuse the call with, or 0. */
-static int observe_unix(const struct scene *scene, struct abstract_sockets *abstract)
+static int observe_unix(const struct call_context *cx, struct abstract_sockets *abstract)
 {
-	const struct call *call = scene->call;
+	const struct call *call = cx->call;
 	const char *bytes = ((const struct sockaddr_un *)&call->address)->sun_path;
 	size_t size = call->address_length - offsetof(struct sockaddr_un, sun_path);
 	bool binds = call->kind == KIND_BIND;
@@ -28,13 +28,13 @@ static int observe_unix(const struct scene *scene, struct abstract_sockets *abst
 	if (size == 0)
 		return 0;
 	if (bytes[0] == '\0') {
-		abstract_observe(scene, abstract, bytes + 1, size - 1);
+		abstract_observe(cx, abstract, bytes + 1, size - 1);
 		return 0;
 	}
 
 	AUTO_FREE char *name = xstrndup(bytes, size);
 
-	examine(scene,
+	examine(cx,
 		&(struct question){ .op = binds ? OP_LISTEN : OP_CONNECT,
 				    .intent = binds ? INTENT_EXCLUSIVE : INTENT_USE,
 				    .end = binds ? WALK_NOFOLLOW : WALK_FOLLOW,
@@ -42,13 +42,13 @@ static int observe_unix(const struct scene *scene, struct abstract_sockets *abst
 				    .finished = call->finished,
 				    .error = call->error },
 		&answer);
-	answer_record(scene, &answer);
+	answer_record(cx, &answer);
 	if (answer.outcome == WALK_RESOLVED && binds)
-		files_will_change(scene->files, answer.walk.path, false);
+		files_will_change(cx->files, answer.walk.path, false);
 	if (binds)
 		return 0;
-	if (scene->caller && (answer.outcome == WALK_UNKNOWN || answer.outcome == WALK_UNREAD)) {
-		socket_call_log_unread(scene->plan, scene->audit, scene->program);
+	if (cx->caller && (answer.outcome == WALK_UNKNOWN || answer.outcome == WALK_UNREAD)) {
+		socket_call_log_unread(cx->plan, cx->audit, cx->program);
 		return -EACCES;
 	}
 	/* A socket that is hidden fails by itself, and should say no more than that it is missing.
@@ -60,30 +60,30 @@ static int observe_unix(const struct scene *scene, struct abstract_sockets *abst
 }
 
 /* An IPv4 datagram socket sends to an AF_UNSPEC address as if it were AF_INET. */
-static bool sends_to_unspecified_ipv4(const struct scene *scene)
+static bool sends_to_unspecified_ipv4(const struct call_context *cx)
 {
-	const struct call *call = scene->call;
+	const struct call *call = cx->call;
 
-	if (call->address.ss_family != AF_UNSPEC || call->kind < KIND_SENDTO || !scene->caller)
+	if (call->address.ss_family != AF_UNSPEC || call->kind < KIND_SENDTO || !cx->caller)
 		return false;
 
-	AUTO_CLOSE int fd = trap_borrow_fd(scene->caller, call->socket);
+	AUTO_CLOSE int fd = trap_borrow_fd(cx->caller, call->socket);
 
 	return socket_get(fd, SOL_SOCKET, SO_DOMAIN) == AF_INET &&
 	       socket_get(fd, SOL_SOCKET, SO_TYPE) != SOCK_STREAM;
 }
 
-int socket_call_observe(const struct scene *scene, struct net *net,
+int socket_call_observe(const struct call_context *cx, struct net *net,
 			struct abstract_sockets *abstract, const struct trap *trap)
 {
-	const struct call *call = scene->call;
+	const struct call *call = cx->call;
 	sa_family_t family = call->address.ss_family;
 
-	if (family == AF_INET || family == AF_INET6 || sends_to_unspecified_ipv4(scene)) {
+	if (family == AF_INET || family == AF_INET6 || sends_to_unspecified_ipv4(cx)) {
 		struct net_call internet = { .kind = call->kind == KIND_CONNECT ? NET_CALL_CONNECT
 						     : call->kind == KIND_BIND	? NET_CALL_BIND
 										: NET_CALL_SEND,
-					     .program = scene->program,
+					     .program = cx->program,
 					     .fd = call->socket,
 					     .address = call->address,
 					     .trap = trap };
@@ -93,11 +93,11 @@ int socket_call_observe(const struct scene *scene, struct net *net,
 		return 0;
 	}
 
-	int refusal = family == AF_UNIX ? observe_unix(scene, abstract) : 0;
+	int refusal = family == AF_UNIX ? observe_unix(cx, abstract) : 0;
 
 	/* The socket itself may have been made outside, and passed in. */
-	if (call->kind != KIND_BIND && scene->caller &&
-	    !family_admit(&scene->plan->net, scene->audit, family, scene->program))
+	if (call->kind != KIND_BIND && cx->caller &&
+	    !family_admit(&cx->plan->net, cx->audit, family, cx->program))
 		refusal = -EACCES;
 	if (trap && refusal)
 		trap_return(trap, refusal);

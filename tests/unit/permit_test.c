@@ -22,8 +22,8 @@ static const struct rule *rule_of(const char *text)
 
 static void check(const struct refusal *refusal, const char *option, const char *line)
 {
-	assert_owned_string(remedy_option(refusal), option);
-	assert_owned_string(remedy_line(refusal), line);
+	assert_owned_string(permit_option(refusal), option);
+	assert_owned_string(permit_line(refusal), line);
 }
 
 TEST(a_read_needs_only_the_file)
@@ -73,7 +73,7 @@ TEST(each_kind_of_endpoint_has_its_directive)
 	      "net 127.a.test:1");
 	check(REFUSAL(OP_CONNECT, "/run/a.sock", "host read"), "--socket /run/a.sock",
 	      "socket /run/a.sock");
-	assert_null(remedy_option(REFUSAL(OP_CONNECT, "a.test:443", "net-deny a.test")));
+	assert_null(permit_option(REFUSAL(OP_CONNECT, "a.test:443", "net-deny a.test")));
 }
 
 TEST(odd_names_stay_one_word)

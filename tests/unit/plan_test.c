@@ -89,7 +89,7 @@ TEST(the_longest_path_wins_then_the_later_layer)
 	make_plan("rw ~/docs/sub\nrw ~/docs", "--ro ~/docs");
 	assert_int_equal(right_of("docs/x"), RIGHT_READ);
 	assert_int_equal(right_of("docs/sub/f"), RIGHT_WRITE);
-	assert_int_equal(right_of("docsx"), RIGHT_VEILED);
+	assert_int_equal(right_of("docsx"), RIGHT_THROWAWAY);
 }
 
 TEST(hide_removes_earlier_grants_but_not_the_project)
@@ -99,7 +99,7 @@ TEST(hide_removes_earlier_grants_but_not_the_project)
 	make_plan("home read\nrw ~/docs/sub\nhide ~/docs", "");
 	assert_int_equal(right_of("docs/sub/f"), RIGHT_WRITE);
 	make_plan("home read\nro ~/docs", "--hide ~");
-	assert_int_equal(right_of("docs/sub"), RIGHT_VEILED);
+	assert_int_equal(right_of("docs/sub"), RIGHT_THROWAWAY);
 	assert_int_equal(right_of("p/a"), RIGHT_WRITE);
 }
 
@@ -161,7 +161,7 @@ TEST(modules_load_below_their_user_and_can_be_dropped)
 	assert_int_equal(plan->warnings.count, 0);
 	assert_string_equal(plan->agent, "codex");
 	make_plan("", "--drop git /opt/pi");
-	assert_int_equal(right_of(".config/git/ignore"), RIGHT_VEILED);
+	assert_int_equal(right_of(".config/git/ignore"), RIGHT_THROWAWAY);
 	assert_string_equal(plan->agent, "pi");
 
 	put(".config/limen/modules/codex", "use mine");
@@ -174,7 +174,7 @@ TEST(sandbox_exec_rules_apply_in_order_and_denials_grant_nothing)
 	put("x.sb", "(deny file-write* (home-subpath \"/docs\") (home-subpath \"/p/a\"))"
 		    "(allow file-read* (home-literal \"/docs\") (home-subpath \"/p\"))");
 	make_plan("", "--append-profile ~/x.sb");
-	assert_int_equal(right_of("docs/sub/f"), RIGHT_VEILED);
+	assert_int_equal(right_of("docs/sub/f"), RIGHT_THROWAWAY);
 	assert_int_equal(right_of("p/a/b/f"), RIGHT_READ);
 	assert_int_equal(right_of("p/x"), RIGHT_WRITE);
 	put("x.sb", "(deny file-read* (home-subpath \"/docs/sub\"))"
@@ -187,7 +187,7 @@ TEST(options_beside_hermetic_still_apply)
 {
 	setenv("TZ", "Asia/Tokyo", 1);
 	make_plan("ro ~/docs", "--hermetic --rw a --clock 2020-01-01 tick --env LANG=C");
-	assert_int_equal(right_of("docs"), RIGHT_VEILED);
+	assert_int_equal(right_of("docs"), RIGHT_THROWAWAY);
 	assert_int_equal(right_of("p"), RIGHT_OVERLAY);
 	assert_int_equal(right_of("p/a"), RIGHT_WRITE);
 	assert_int_equal(right_of("/"), RIGHT_ABSENT);

@@ -30,14 +30,14 @@ static void check_reports(const char *path)
 	AUTO(strings_clear) struct strings paths = { 0 };
 	AUTO(records_clear) struct records records = { 0 };
 	AUTO(report_clear) struct report report = { .all = true };
-	AUTO(gate_clear) struct gate gate = { 0 };
+	AUTO(fail_on_clear) struct fail_on gate = { 0 };
 	struct error err = { 0 };
 
 	strings_add(&paths, path);
 	assert_int_equal(records_load(&paths, RECORD_EVERYTHING, &records, &err), 0);
-	assert_int_equal(gate_prepare(&gate, "any", FIXTURE, "/", &err), 0);
+	assert_int_equal(fail_on_prepare(&gate, "any", FIXTURE, "/", &err), 0);
 	report_build(&report, &records);
-	if (gate_apply(&gate, &report))
+	if (fail_on_apply(&gate, &report))
 		assert_true(record_is_complete(records.items[0]));
 	free(written(report_write_text, &report));
 	free(written(report_write_html, &report));
