@@ -153,8 +153,10 @@ char *compiler_split_glob(const struct compiler *compiler, const char *path, con
 	/* Nobody typed these, so a bracket in them is only a bracket. */
 	ARRAY_EACH(start, starts)
 		rest = MAX(rest, path_below(path, *start) ?: path);
-	VEC_EACH(folder, &policy->outer_projects)
-		rest = MAX(rest, path_below(path, *folder) ?: path);
+	VEC_EACH(outer, &policy->outer_projects) {
+		rest = MAX(rest, path_below(path, outer->folder) ?: path);
+		rest = MAX(rest, path_below(path, outer->twin ?: outer->folder) ?: path);
+	}
 	*pattern = glob_find_wildcard(rest) ?: strchr(path, '\0');
 	return xstrndup(path, (size_t)(*pattern - path));
 }

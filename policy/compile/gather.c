@@ -133,8 +133,8 @@ static void find_writable(struct compiler *compiler, const char *state)
 
 	if (!path_within(policy->home, policy->project))
 		note_writable(compiler, policy->project);
-	VEC_EACH(folder, &policy->outer_projects)
-		note_writable(compiler, *folder);
+	VEC_EACH(outer, &policy->outer_projects)
+		note_writable(compiler, outer->folder);
 	VEC_EACH(checkout, &policy->checkouts)
 		note_writable(compiler, *checkout);
 	if (state)
@@ -257,7 +257,8 @@ static int skip_unreachable(struct compiler *compiler, const struct statement *s
 	if (statement->id == D_RW && statement->origin == ORIGIN_COMMAND_LINE)
 		return fail(compiler->err, ENOENT, "--rw: %s %s; %s", target->path, problem,
 			    advice ?: "create it first");
-	if (!statement_in_module(statement) && statement->origin != ORIGIN_DEFAULT)
+	if (!statement_in_module(statement) && statement->origin != ORIGIN_DEFAULT &&
+	    !statement->outer)
 		compiler_warn(compiler, compiler_rule_of(compiler, statement),
 			      "is skipped: %s %s%s%s", target->path, problem, advice ? "; " : "",
 			      advice ?: "");

@@ -111,6 +111,7 @@ static void protect_worktrees(struct compiler *compiler)
 
 		if (strcmp(*folder, repository->folder) == 0) {
 			protect(compiler, *folder, "commondir");
+			protect(compiler, *folder, "gitdir");
 			protect(compiler, *folder, "config.worktree");
 		} else if (checkout && claim_at(compiler, checkout)->right != RIGHT_WRITE) {
 			protect(compiler, *folder, "");

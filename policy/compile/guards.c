@@ -83,8 +83,19 @@ static bool hide_secret(struct compiler *compiler, const char *path)
 	bool folder = !target.error && S_ISDIR(target.status.st_mode);
 
 	mark->dormant = target.error == EACCES || (!target.error && is_out_of_reach(&target));
-	if (!mark->dormant && (!target.error || compiler_will_create(compiler, target.path)))
-		guard(compiler, &target, RIGHT_MASKED, UNLESS_NAMED);
+
+	const struct claim *mask =
+		!mark->dormant && (!target.error || compiler_will_create(compiler, real))
+			? guard(compiler, &target, RIGHT_MASKED, UNLESS_NAMED)
+			: NULL;
+
+	/* In a repository of dotfiles, git will stumble over the mask. */
+	if (mask && compiler->repository->top && path_within(real, plan->project) &&
+	    !strstr(real, "/" PROJECT_FOLDER "/"))
+		compiler_warn(
+			compiler, mask->rule,
+			"holds for %s in the project; if git has to read it, name it with --ro",
+			mark->note);
 	return folder && !compiler_shows(compiler, real);
 }
 

@@ -87,7 +87,7 @@ static void search_folder(struct search *search, struct folder folder)
 		if (!plain_folder &&
 		    executed_by_name(search->compiler->plan, name, entry->d_type != DT_REG))
 			follow(search, name, folder.searched ? folder.depth - 1 : DEEPEST);
-		else if (plain_folder)
+		else if (entry->d_type == DT_DIR && !folder.searched)
 			enqueue(search, name, folder.depth - 1, false);
 	}
 }

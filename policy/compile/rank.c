@@ -166,21 +166,28 @@ void claims_rank(struct compiler *compiler)
 	}
 }
 
-/* Such a grant may take write access away. Anything more must be there already. */
+/* Such a grant may take write access away. Anything more must be there already. An outer project's
+ * `ro` is the same, and outlasts a later `rw` of something wider. */
 void claims_settle_suspects(struct compiler *compiler)
 {
 	VEC_EACH(slot, &compiler->claims) {
 		struct claim *claim = *slot;
+		bool outer =
+			claim->statement && claim->statement->outer && claim->right == RIGHT_READ;
 
-		if (!claim->suspect || claim->removed)
+		if (!(claim->suspect || outer) || claim->removed)
 			continue;
 
 		const struct claim *now = claim_at(compiler, claim->path);
 		bool writable = claim_is_writable(now);
 		bool outranked = now->layer > claim->layer && strcmp(now->path, claim->path) == 0;
 
-		if (claim_substitute(now) ||
-		    (now->right != claim->right && !(writable && claim->right == RIGHT_READ))) {
+		if (outer) {
+			if (writable && strcmp(now->path, claim->path) != 0 &&
+			    !claim_substitute(now))
+				claim_place(compiler, claim);
+		} else if (claim_substitute(now) || (now->right != claim->right &&
+						     !(writable && claim->right == RIGHT_READ))) {
 			claim->removed = true;
 			compiler_warn(compiler, claim->rule,
 				      "is skipped: %s is a link that a sandbox could have made; "

@@ -136,3 +136,20 @@ void git_list_checkouts(const struct git_repository *repository, struct strings 
 			strings_add(checkouts, checkout);
 	}
 }
+
+char *git_named_main_checkout(const char *checkout)
+{
+	char named[PATH_MAX];
+	size_t size;
+	AUTO_FREE char *bytes = git_file_read(checkout, ".git", sizeof(named), &size);
+
+	if (!bytes || !git_pointer_parse(bytes, size, GIT_POINTER_CHECKOUT, named))
+		return NULL;
+
+	AUTO_FREE char *path = path_join(checkout, named);
+	char *end = strstr(path, "/.git/worktrees/");
+
+	if (end)
+		*end = '\0';
+	return end ? realpath(path, NULL) : NULL;
+}

@@ -22,6 +22,10 @@ void git_repository_clear(struct git_repository *repository);
 /* Appends a trusted repository's checkouts: the main one, or failing that its own, comes first. */
 void git_list_checkouts(const struct git_repository *repository, struct strings *checkouts);
 
+/* The main checkout that checkout/.git names, by that file's text alone; else NULL. A run can break
+ * the way back, so this is for limits, which must hold even then. The caller frees. */
+char *git_named_main_checkout(const char *checkout);
+
 /* The checkout that a linked worktree's git folder belongs to, or NULL. The caller frees. */
 char *git_worktree_checkout(const char *folder);
 

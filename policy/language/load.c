@@ -315,7 +315,9 @@ int policy_load(const struct policy_request *request, struct policy **ret, struc
 	struct loader loader = {
 		.request = request,
 		.policy = policy,
-		.modules = { .policy = policy, .user_modules = request->config != CONFIG_NONE },
+		.modules = { .policy = policy,
+			     .base = policy->project,
+			     .user_modules = request->config != CONFIG_NONE },
 		.global = dirs_path(DIR_CONFIG, policy->home, ""),
 		.local = path_join(policy->project, PROJECT_FOLDER),
 		.err = err,

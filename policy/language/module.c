@@ -88,7 +88,7 @@ static int read_module(struct modules *modules, const struct statement *use, str
 		.kind = SOURCE_MODULE,
 		.name = use->operand,
 		.home = modules->policy->home,
-		.base = modules->policy->project,
+		.base = modules->base,
 		.origin = ORIGIN_USER_MODULE,
 		.strength = STRENGTH_EXPLICIT,
 		.untrusted = use->untrusted,

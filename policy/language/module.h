@@ -6,6 +6,7 @@
 
 struct modules {
 	struct policy *policy;
+	const char *base;	/* where their relative paths start */
 	bool user_modules;	/* whether the user's folder is searched */
 	struct strings settled; /* loaded or dropped by a later layer */
 };

@@ -3,5 +3,6 @@
 
 #include "policy/language/layers.h"
 
-/* Appends a layer for each outer project's config, with only the lines that take something away. */
+/* Appends a layer for each outer project's config, with only the lines that take something away.
+ * Call it before the run's own modules are expanded. */
 MUST_CHECK int outer_add_limits(struct layers *layers, struct policy *policy, struct error *err);

@@ -9,7 +9,11 @@ void policy_free(struct policy *policy)
 	free(policy->project);
 	git_repository_clear(&policy->repository);
 	strings_clear(&policy->checkouts);
-	strings_clear(&policy->outer_projects);
+	VEC_EACH(outer, &policy->outer_projects) {
+		free(outer->folder);
+		free(outer->twin);
+	}
+	free(policy->outer_projects.items);
 	free(policy->project_alias);
 	free(policy->record);
 	statements_clear(&policy->statements);

@@ -27,13 +27,19 @@ struct policy_request {
 	char **command; /* may be empty */
 };
 
+/* A project whose limits hold in this one. */
+struct outer_project {
+	char *folder;
+	char *twin; /* the same place in the linked worktree that holds this project, or NULL */
+};
+
 struct policy {
 	char *home, *cwd, *project;
-	struct git_repository repository; /* the project's */
-	struct strings checkouts;	  /* all of that repository's, if it is trusted */
-	struct strings outer_projects;	  /* whose limits hold in this one, outermost first */
-	char *project_alias;		  /* where a replayed run had its project, or NULL */
-	char *record;			  /* absolute, or NULL for the store */
+	struct git_repository repository;	  /* the project's */
+	struct strings checkouts;		  /* all of that repository's, if it is trusted */
+	VEC(struct outer_project) outer_projects; /* outermost first */
+	char *project_alias; /* where a replayed run had its project, or NULL */
+	char *record;	     /* absolute, or NULL for the store */
 	bool hermetic;
 	struct statements statements; /* by layer, then strength */
 	struct strings command;

@@ -48,35 +48,54 @@ static char *nearest_configured(const char *cwd, const char *home)
 	return xstrdup(cwd);
 }
 
-/* Outermost first. */
-static void add_configured(struct policy *policy, const char *dir)
+static bool may_be_project(const struct policy *policy, const char *dir)
+{
+	return !path_within(policy->home, dir) && !is_shared(dir);
+}
+
+/* Adds dir and the folders above it, outermost first. Those in the checkout main_checkout stand for
+ * their twins in worktree too; both may be NULL. */
+static void add_configured(struct policy *policy, const char *dir, const char *main_checkout,
+			   const char *worktree)
+{
+	AUTO_FREE char *parent = path_parent(dir);
+	const char *rest = main_checkout ? path_below(dir, main_checkout) : NULL;
+
+	if (!may_be_project(policy, dir))
+		return;
+	add_configured(policy, parent, main_checkout, worktree);
+	VEC_EACH(known, &policy->outer_projects)
+		if (strcmp(known->folder, dir) == 0)
+			return;
+	if (strcmp(dir, policy->project) != 0 && holds(dir, PROJECT_FOLDER))
+		VEC_PUSH(&policy->outer_projects,
+			 { xstrdup(dir), rest ? path_join(worktree, rest) : NULL });
+}
+
+/* Every worktree around the project counts, or `git init` in a subfolder would shed the limits. */
+static void add_main_checkouts(struct policy *policy, const char *dir)
 {
 	AUTO_FREE char *parent = path_parent(dir);
 
-	if (path_within(policy->home, dir) || is_shared(dir))
+	if (!may_be_project(policy, dir))
 		return;
-	add_configured(policy, parent);
-	VEC_EACH(known, &policy->outer_projects)
-		if (strcmp(*known, dir) == 0)
-			return;
-	if (strcmp(dir, policy->project) != 0 && holds(dir, PROJECT_FOLDER))
-		strings_add(&policy->outer_projects, dir);
+	add_main_checkouts(policy, parent);
+
+	AUTO_FREE char *main_checkout = git_named_main_checkout(dir);
+	AUTO_FREE char *twin =
+		main_checkout ? path_join(main_checkout, path_below(policy->project, dir)) : NULL;
+
+	if (twin)
+		add_configured(policy, twin, main_checkout, dir);
 }
 
 /* A package, a submodule or a linked worktree is no way around the rules of what it belongs to. */
 static void find_outer_projects(struct policy *policy)
 {
-	const struct git_repository *repository = &policy->repository;
-
 	policy->repository = git_repository_find(policy->project, policy->home);
-	git_list_checkouts(repository, &policy->checkouts);
-	if (policy->checkouts.count) {
-		AUTO_FREE char *twin = path_join(policy->checkouts.items[0],
-						 path_below(policy->project, repository->top));
-
-		add_configured(policy, twin);
-	}
-	add_configured(policy, policy->project);
+	git_list_checkouts(&policy->repository, &policy->checkouts);
+	add_main_checkouts(policy, policy->project);
+	add_configured(policy, policy->project, NULL, NULL);
 }
 
 static char *from_environment(struct policy *policy)

@@ -80,28 +80,36 @@ static void add_beneath(const struct loader *loader, const char *folder, const c
 		add_matches(loader, base, pattern);
 }
 
-/* A value may be a list, as KUBECONFIG's is. Inside a sandbox, limen has set it. */
+static void add_place(struct loader *loader, const char *word)
+{
+	/* Inside a sandbox, limen has set the variable. Under WSL, PATH ends in Windows's folders,
+	 * where each lookup takes milliseconds. */
+	if (!word[0] || path_within(word, INSIDE_DIR) ||
+	    (text_starts_with(word, "/mnt/c/") && strcmp(loader->variable, "PATH") == 0))
+		return;
+
+	AUTO_FREE char *expanded = words_expand_home(word, loader->plan->home);
+	AUTO_FREE char *cwd = expanded[0] == '/' ? NULL : getcwd(NULL, 0);
+	AUTO_FREE char *path = path_join(cwd ?: "/", expanded);
+	AUTO_RESOLUTION struct resolution target =
+		loader->on_host ? resolve_path(path, loader->plan->home)
+				: (struct resolution){ .path = xstrdup(path) };
+
+	if (!path_within(target.path, "/dev") || path_within(target.path, "/dev/shm"))
+		strings_add(&loader->places, target.path);
+}
+
+/* A value may be a list, as KUBECONFIG's is, or one name with a colon in it. */
 static void find_places(struct loader *loader)
 {
 	AUTO_FREE char *value = xstrdup(getenv(loader->variable) ?: "");
 	char *rest = value;
 
 	strings_clear(&loader->places);
-	for (const char *word; (word = strsep(&rest, ":"));) {
-		/* Under WSL, PATH ends in Windows's folders, and each lookup takes milliseconds. */
-		if (!word[0] || path_within(word, INSIDE_DIR) ||
-		    (text_starts_with(word, "/mnt/c/") && strcmp(loader->variable, "PATH") == 0))
-			continue;
-
-		AUTO_FREE char *expanded = words_expand_home(word, loader->plan->home);
-		AUTO_FREE char *path = path_join(loader->plan->project, expanded);
-		AUTO_RESOLUTION struct resolution target =
-			loader->on_host ? resolve_path(path, loader->plan->home)
-					: (struct resolution){ .path = xstrdup(path) };
-
-		if (!path_within(target.path, "/dev") || path_within(target.path, "/dev/shm"))
-			strings_add(&loader->places, target.path);
-	}
+	if (loader->on_host && strchr(value, ':') && access(value, F_OK) == 0)
+		return add_place(loader, value);
+	for (const char *word; (word = strsep(&rest, ":"));)
+		add_place(loader, word);
 }
 
 static void add_by_variable(struct loader *loader, const char *path)

@@ -162,6 +162,7 @@ static void sample(struct steps *steps, struct step *step)
 			HASH_ADD(hh, steps->lines, hash, sizeof(*hash), line);
 		}
 		VEC_PUSH(&line->losers, step);
+		step->lines_lost++;
 	}
 }
 
@@ -204,13 +205,15 @@ static char *contents_key(int top, const char *path, mode_t mode, uint64_t size)
 }
 
 /* A file may have been moved and then changed past recognition. So after a refusal, one is deleted
- * only if its very bytes are landing elsewhere. Should that stop too, stop_sources() sees to it. */
+ * only if its very bytes are landing elsewhere. Should that stop too, stop_sources() sees to it.
+ * If a new name was refused, as in `gzip log; echo >log`, the same goes for losing every line. */
 static void stop_deletions(struct steps *steps, const struct step *refused)
 {
 	const struct pending *pending = steps->pending;
 	AUTO_JSON json_t *landing = must_alloc(json_object());
 
 	steps->deletions_stopped = true;
+	steps->rewrites_stopped |= change_is_addition(refused->change);
 	VEC_EACH(step, steps) {
 		const struct change *change = step->change;
 
@@ -225,8 +228,10 @@ static void stop_deletions(struct steps *steps, const struct step *refused)
 	VEC_EACH(step, steps) {
 		const char *path = step->change->path;
 		mode_t mode = step->found.st_mode;
+		bool rewritten =
+			steps->rewrites_stopped && step->lines && step->lines_lost == step->lines;
 
-		if (!step_is_due(step) || step->change->mode || !has_contents(mode))
+		if (!step_is_due(step) || (step->change->mode && !rewritten) || !has_contents(mode))
 			continue;
 
 		AUTO_FREE char *key =
@@ -291,7 +296,7 @@ static void settle_one(struct steps *steps, struct step *step)
 		stop_sources(steps, step);
 	else if (!S_ISDIR(step->found.st_mode))
 		stop_children(steps, step);
-	if (!steps->deletions_stopped &&
+	if (!(change_is_addition(change) ? steps->rewrites_stopped : steps->deletions_stopped) &&
 	    (change->state == CHANGE_TOO_DEEP || (change->wanted && has_contents(change->mode))))
 		stop_deletions(steps, step);
 }

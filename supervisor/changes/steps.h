@@ -13,7 +13,7 @@ struct step {
 	struct stat found;   /* what the host had there; its mode is 0 if nothing */
 	char *draft;
 	bool stopped;
-	size_t lines, lines_waiting; /* of a sample of what the host has there */
+	size_t lines, lines_lost, lines_waiting; /* of a sample of what the host has there */
 };
 
 struct steps {
@@ -22,7 +22,7 @@ struct steps {
 	const struct pending *pending;
 	VEC(struct step *) unsettled;
 	struct line *lines;
-	bool settled_before, sampled, deletions_stopped;
+	bool settled_before, sampled, deletions_stopped, rewrites_stopped;
 };
 
 /* Borrows both. Those that are not wanted, or can never land, start out stopped. */

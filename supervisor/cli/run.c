@@ -87,7 +87,10 @@ int command_run(int argc, char **argv, struct error *err)
 		return help_print(usage, err);
 	if (options->version)
 		return help_print("limen " LIMEN_VERSION "\n", err);
-	r = (options->dry_run ? 0 : dirs_require_own(err)) ?: options_plan(options, &plan, err);
+	r = options->dry_run ? 0 : dirs_require_own(err);
+	if (r < 0)
+		return r;
+	r = options_plan(options, &plan, err);
 	if (r < 0)
 		return r;
 	VEC_EACH(warning, &plan->warnings)

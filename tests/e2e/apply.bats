@@ -19,6 +19,7 @@ taken() {
 @test "so does one that was moved and then rewritten, or replaced" {
 	each_method taken 'mv c b; sed -i s/three/3/ b'
 	each_method taken 'mv c b; echo more >>b; echo fresh >c'
+	each_method taken 'tr a-z A-Z <c >b; echo fresh >c'
 	each_method taken 'mv c b; ln -s b c'
 	each_method taken 'mv c b; mkdir c; echo x >c/x'
 }

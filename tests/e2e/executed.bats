@@ -9,11 +9,11 @@ flagged() {
 
 through_links() {
 	git init -q
-	mkdir -p tools shared/editor web/app
+	mkdir -p tools shared/editor .web/app
 	touch tools/{hook,envrc,nested,chained,hard,plain}
 	ln -s ../../tools/hook .git/hooks/pre-commit
 	ln -s tools/envrc .envrc
-	ln -s ../../tools/nested web/app/.envrc
+	ln -s ../../tools/nested .web/app/.envrc
 	ln -s chained tools/midway
 	ln -s tools/midway .mcp.json
 	ln -s tools/dangling .exrc

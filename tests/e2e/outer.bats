@@ -31,8 +31,7 @@ limits_hold() {
 	same "$(setting timeout)" 1m
 	same "$(setting network --config global)" on
 	same "$(setting network --network on)" on
-	cd ..
-	same "$(setting network --workdir web)" off
+	same "$(cd .. && setting network --workdir web)" off
 }
 
 @test "they hold in a linked worktree, and over every checkout" {
@@ -43,6 +42,34 @@ limits_hold() {
 		cd "$start"
 		limits_hold "${all[@]}"
 	done
+}
+
+@test "a run cannot shed them by cutting a worktree loose" {
+	git worktree add -q ~/side
+	echo MARKER >~/side/web/.env
+	cd ~/side/web
+	run -2 limen -q -- sh -c 'echo /nowhere >~/project/.git/worktrees/side/gitdir'
+	limen -q -- git init -q
+	same "$(setting network)" off
+	run -1 limen -q -- cat .env
+	rm -r .git ~/project/.git/worktrees
+	same "$(setting network)" off
+	run -1 limen -q -- cat .env
+}
+
+@test "an outer ro holds in a worktree and under a wider rw, and so do a module's limits" {
+	mkdir -p ~/.config/limen/modules
+	echo 'hide **/.env' >~/.config/limen/modules/base
+	printf 'ro api\nuse base\n' >.limen/config
+	git worktree add -q ~/side
+	cd web
+	run -1 limen -q -- cat .env
+	run -1 limen -q --rw ~/project -- touch ../made ../api/made
+	[[ -e ../made && ! -e ../api/made ]]
+	limen -q --rw ../api -- touch ../api/made
+	cd ~/side
+	run -1 limen -q -- touch made api/made
+	[[ -e made && ! -e api/made ]]
 }
 
 @test "a package needs approval to lift an outer limit" {
@@ -82,7 +109,7 @@ limits_hold() {
 	echo 'hdie .env' >.limen/config
 	cd web
 	run -125 limen true
-	contains "$output" "~/project/.limen/config:1: unknown directive"
+	contains "$output" "/project/.limen/config:1: unknown directive"
 }
 
 @test "a tightened policy for a package loads, and the outer limits still hold" {

@@ -89,6 +89,8 @@ links() {
 	rm -r src/deep
 	ln -s ../../outside src/deep
 	run -1 limen apply --force
+	contains "$output" "hard  [waits for src/deep/n]"
+	limen apply --force hard pointer
 	same "$(ls ../outside; cat ../outside/b pointer hard)" $'b\nsafe\nx\nx'
 }
 

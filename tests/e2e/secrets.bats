@@ -34,8 +34,10 @@ all_hidden() {
 	all_hidden ~/dotfiles/{aws,token,keys/id,gh/hosts.yml}
 
 	cd ~/dotfiles
+	git init -q
 	run -1 limen -q -- cat aws
-	same "$(limen -q --ro aws -- cat aws)" SECRET-MARKER
+	contains "$output" "'hide ~/dotfiles/aws' holds for cloud credentials in the project"
+	same "$(limen -q --ro aws -- cat aws 2>/dev/null)" SECRET-MARKER
 	same "$(limen -q --profile local --use cloud-credentials -- cat ~/.aws/credentials)" SECRET-MARKER
 }
 
@@ -59,6 +61,10 @@ all_hidden() {
 		GOOGLE_APPLICATION_CREDENTIALS=gcp.json
 	all_hidden ~/moved/{cargo/credentials.toml,gpg/key,kube1,kube2,codex/auth.json,npmrc} "$PWD/gcp.json"
 	same "$(limen -q --ro gcp.json -- cat gcp.json)" SECRET-MARKER
+
+	plant ~/a:b/key "$PWD/sub/kc"
+	GNUPGHOME=~/a:b all_hidden ~/a:b/key
+	KUBECONFIG=kc run -1 env -C sub limen -q --workdir "$PWD" -- cat kc
 
 	echo OPEN >file
 	same "$(DOCKER_CONFIG=~ GNUPGHOME=$PWD HISTFILE=/dev/null limen -- cat file /dev/null 2>&1)" OPEN
