@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 
 #include "bpf/relay.h"
+#include "common/protocol/descriptors.h"
 #include "common/protocol/tracer.h"
 
 #define SUPERVISOR STDIN_FILENO
@@ -32,31 +33,16 @@ static int isolate(struct error *err)
 
 static int receive_namespace(struct error *err)
 {
-	union {
-		struct cmsghdr header;
-		char bytes[CMSG_SPACE(sizeof(int))];
-	} control;
 	char version;
-	struct msghdr message = {
-		.msg_iov = &(struct iovec){ &version, 1 },
-		.msg_iovlen = 1,
-		.msg_control = &control,
-		.msg_controllen = sizeof(control),
-	};
-	int fd;
+	int fd, r = descriptors_receive(SUPERVISOR, &version, 1, &fd, 1);
 
-	if (recvmsg(SUPERVISOR, &message, MSG_CMSG_CLOEXEC) < 0)
-		return fail_errno(err, errno, "cannot receive the PID namespace");
-
-	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-
-	if (!header || header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_RIGHTS ||
-	    header->cmsg_len != CMSG_LEN(sizeof(fd)))
+	if (r < 0 && r != -EMFILE && r != -EPIPE)
+		return fail_errno(err, -r, "cannot receive the PID namespace");
+	if (r < 0 || fd < 0)
 		return fail(err, EPROTO, "limen-trace takes exactly one descriptor");
 	if (version != MESSAGE_VERSION)
 		return fail(err, EPROTO,
 			    "limen and limen-trace are of different releases; install both again");
-	memcpy(&fd, CMSG_DATA(header), sizeof(fd));
 	return fd;
 }
 

@@ -2,7 +2,7 @@
 
 all: $(B)/limen-init $(B)/limen-shim.so $(B)/limen-repeat.so
 
-$(B)/limen-init: $(call objects,$(call sources,shim/init) common/protocol/control.c)
+$(B)/limen-init: $(call objects,$(call sources,shim/init) common/protocol/descriptors.c)
 	$(LINK) -static -o $@ $^
 
 # With no libc named, its few symbols bind to whichever one the program has, musl included. Every

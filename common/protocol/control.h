@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/protocol/descriptors.h"
+
 #define CONTROL_FD 3
 #define CONTROL_MAX_FDS 5
 
@@ -70,8 +72,20 @@ enum job_flag {
 
 /* Both return 0 or -errno; a closed peer is -EPIPE. Received descriptors are CLOEXEC, and the
  * slots of fds that none arrived for are -1. */
-int control_send(int socket, const struct control_message *message, const int *fds, size_t count);
-int control_receive(int socket, struct control_message *message, int fds[CONTROL_MAX_FDS]);
+static inline int control_send(int socket, const struct control_message *message, const int *fds,
+			       size_t count)
+{
+	return descriptors_send(socket, message, sizeof(*message), fds, count);
+}
+
+static inline int control_receive(int socket, struct control_message *message,
+				  int fds[CONTROL_MAX_FDS])
+{
+	int r = descriptors_receive(socket, message, sizeof(*message), fds, CONTROL_MAX_FDS);
+
+	message->step[sizeof(message->step) - 1] = '\0';
+	return r;
+}
 
 static inline int control_tell(int socket, enum control_type type, int value)
 {

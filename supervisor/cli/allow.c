@@ -133,29 +133,23 @@ static int revoke_all(const struct policy *places, const char *shown, struct err
 	return r;
 }
 
-int command_allow(int argc, char **argv, struct error *err)
+int command_allow(char **argv, struct error *err)
 {
-	AUTO(strings_clear) struct strings rest = { 0 };
 	AUTO(options_free_slot) struct options *options = NULL;
 	AUTO(policy_free_slot) struct policy *places = xcalloc(1, sizeof(*places));
-	bool listing = false, revoking = false;
-
-	for (int i = 0; i < argc; i++) {
-		if (strcmp(argv[i], "--list") == 0)
-			listing = true;
-		else if (strcmp(argv[i], "--revoke") == 0)
-			revoking = true;
-		else
-			strings_add(&rest, argv[i]);
-	}
-
-	int r = options_parse((int)rest.count, rest.items, &options, err);
+	const char *list = NULL, *revoking = NULL;
+	const struct flag own[] = { { "list", .value = &list },
+				    { "revoke", .value = &revoking },
+				    { 0 } };
+	int r = options_parse(argv, own, NULL, &options, err);
 
 	if (r < 0)
 		return r;
 	if (options->help)
 		return help_print(usage, err);
-	listing |= options->dry_run;
+
+	bool listing = list || options->dry_run;
+
 	if (options->command[0] || (listing && revoking))
 		return fail(err, EINVAL, "usage: limen allow [--list | --revoke] [OPTION...]");
 	if (access(INSIDE_PLAN, F_OK) == 0)
@@ -167,6 +161,6 @@ int command_allow(int argc, char **argv, struct error *err)
 	AUTO_FREE char *shown = text_escape(places->project);
 
 	r = revoking ? revoke_all(places, shown, err)
-		     : allow(options, places, shown, listing, argc == 1, err);
+		     : allow(options, places, shown, listing, !argv[1], err);
 	return r < 0 ? r : output_finish_stdout(0, err);
 }

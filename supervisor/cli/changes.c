@@ -164,7 +164,7 @@ static bool is_released(const struct review *review, const struct change *change
 	return !change->held;
 }
 
-int command_changes(int argc, char **argv, struct error *err)
+int command_changes(char **argv, struct error *err)
 {
 	const char *summary = NULL;
 	const struct usage usage = {
@@ -176,7 +176,7 @@ int command_changes(int argc, char **argv, struct error *err)
 		.max_runs = SIZE_MAX,
 	};
 	AUTO(review_clear) struct review review = { 0 };
-	int r = flags_parse(&usage, argc, argv, &review.selection, err);
+	int r = flags_parse(&usage, argv, &review.selection, err);
 
 	if (r <= 0)
 		return r;
@@ -259,7 +259,7 @@ static int conclude_apply(const struct review *review, const struct tally *tally
 										      : 0;
 }
 
-int command_apply(int argc, char **argv, struct error *err)
+int command_apply(char **argv, struct error *err)
 {
 	const char *force = NULL;
 	const struct usage usage = {
@@ -276,7 +276,7 @@ int command_apply(int argc, char **argv, struct error *err)
 	};
 	AUTO(review_clear) struct review review = { 0 };
 	struct tally tally = { 0 };
-	int r = flags_parse(&usage, argc, argv, &review.selection, err);
+	int r = flags_parse(&usage, argv, &review.selection, err);
 
 	if (r <= 0)
 		return r;
@@ -322,7 +322,7 @@ static int abandon(struct review *review, bool force, struct error *err)
 	return close_review(review, err);
 }
 
-int command_discard(int argc, char **argv, struct error *err)
+int command_discard(char **argv, struct error *err)
 {
 	const char *force = NULL;
 	const struct usage usage = {
@@ -335,7 +335,7 @@ int command_discard(int argc, char **argv, struct error *err)
 		.max_runs = 1,
 	};
 	AUTO(review_clear) struct review review = { 0 };
-	int r = flags_parse(&usage, argc, argv, &review.selection, err);
+	int r = flags_parse(&usage, argv, &review.selection, err);
 
 	if (r <= 0)
 		return r;

@@ -5,19 +5,19 @@
 #include "common/base/error.h"
 #include "common/protocol/exit_status.h"
 
-int command_run(int argc, char **argv, struct error *err);
-int command_report(int argc, char **argv, struct error *err);
-int command_runs(int argc, char **argv, struct error *err);
-int command_log(int argc, char **argv, struct error *err);
-int command_diff(int argc, char **argv, struct error *err);
-int command_modules(int argc, char **argv, struct error *err);
-int command_changes(int argc, char **argv, struct error *err);
-int command_apply(int argc, char **argv, struct error *err);
-int command_discard(int argc, char **argv, struct error *err);
-int command_replay(int argc, char **argv, struct error *err);
-int command_verify(int argc, char **argv, struct error *err);
-int command_why(int argc, char **argv, struct error *err);
-int command_allow(int argc, char **argv, struct error *err);
-int command_init(int argc, char **argv, struct error *err);
-int command_tighten(int argc, char **argv, struct error *err);
-int command_doctor(int argc, char **argv, struct error *err);
+int command_run(char **argv, struct error *err);
+int command_report(char **argv, struct error *err);
+int command_runs(char **argv, struct error *err);
+int command_log(char **argv, struct error *err);
+int command_diff(char **argv, struct error *err);
+int command_modules(char **argv, struct error *err);
+int command_changes(char **argv, struct error *err);
+int command_apply(char **argv, struct error *err);
+int command_discard(char **argv, struct error *err);
+int command_replay(char **argv, struct error *err);
+int command_verify(char **argv, struct error *err);
+int command_why(char **argv, struct error *err);
+int command_allow(char **argv, struct error *err);
+int command_init(char **argv, struct error *err);
+int command_tighten(char **argv, struct error *err);
+int command_doctor(char **argv, struct error *err);

@@ -11,28 +11,20 @@
 
 /* What may be typed at this point. The strings belong to the tables, or to `help`. */
 struct grammar {
-	VEC(struct option_row) options;
+	struct flag_reader options;
 	const char *synopsis, *about;
 	struct capture help;
 };
 
 static void grammar_clear(struct grammar *grammar)
 {
-	free(grammar->options.items);
-}
-
-static void add_run_options(struct grammar *grammar)
-{
-	for (size_t i = 0; options_row(i); i++)
-		VEC_PUSH(&grammar->options, *options_row(i));
-	ARRAY_EACH(row, directives)
-		VEC_PUSH(&grammar->options, { row->name, 0, row->operand, row->help });
+	flag_reader_clear(&grammar->options);
 }
 
 /* Splits "  -o, --output FILE      write to FILE" in place. */
 static void add_help_line(struct grammar *grammar, char *line)
 {
-	struct option_row row = { 0 };
+	struct flag row = { 0 };
 	char *rest = line + strspn(line, " ");
 
 	if (rest[0] == '-' && rest[1] && text_starts_with(rest + 2, ", ")) {
@@ -45,7 +37,7 @@ static void add_help_line(struct grammar *grammar, char *line)
 	if (rest && rest[0] != ' ')
 		row.operand = strsep(&rest, " ");
 	row.help = rest ? rest + strspn(rest, " ") : "";
-	VEC_PUSH(&grammar->options, row);
+	VEC_PUSH(&grammar->options.flags, row);
 }
 
 static void read_help(struct grammar *grammar, const char *subcommand)
@@ -67,7 +59,7 @@ static void read_help(struct grammar *grammar, const char *subcommand)
 			grammar->about = line;
 	}
 	if (takes_run_options)
-		add_run_options(grammar);
+		options_add_flags(&grammar->options);
 }
 
 static char *first_clause(const char *text)
@@ -102,7 +94,7 @@ static void offer_subcommands(const char *partial, const struct strings *subcomm
 static void offer_options(const struct grammar *grammar, const char *partial)
 {
 	puts("nothing");
-	VEC_EACH(row, &grammar->options) {
+	VEC_EACH(row, &grammar->options.flags) {
 		AUTO_FREE char *word = xasprintf("--%s", row->name);
 
 		candidates_offer(partial, word, row->help);
@@ -110,9 +102,9 @@ static void offer_options(const struct grammar *grammar, const char *partial)
 }
 
 /* The option that this word names, if it is still waiting for its value. */
-static const struct option_row *find_open_option(const struct grammar *grammar, const char *word)
+static const struct flag *find_open_option(const struct grammar *grammar, const char *word)
 {
-	VEC_EACH(row, &grammar->options) {
+	VEC_EACH(row, &grammar->options.flags) {
 		AUTO_FREE char *name = xasprintf("--%s", row->name);
 		const char letter[] = { '-', row->letter, '\0' };
 
@@ -144,11 +136,11 @@ static int find_command(int count, char **words, int first_word)
 void complete_print(int argc, char **argv, const struct strings *subcommands)
 {
 	AUTO(grammar_clear) struct grammar grammar = { 0 };
-	const char *partial = argv[--argc];
-	int first = options_first_word(argc, argv);
+	const char *partial = TAKE(argv[argc - 1]);
+	int first = options_first_word(argv);
 	bool is_subcommand = first && name_index((const char *const *)subcommands->items,
 						 (int)subcommands->count, argv[first]) >= 0;
-	int command = find_command(argc, argv, is_subcommand ? 0 : first);
+	int command = find_command(--argc, argv, is_subcommand ? 0 : first);
 
 	if (command) {
 		printf("command %d\n", command);
@@ -157,9 +149,9 @@ void complete_print(int argc, char **argv, const struct strings *subcommands)
 	if (is_subcommand)
 		read_help(&grammar, argv[first]);
 	else
-		add_run_options(&grammar);
+		options_add_flags(&grammar.options);
 
-	const struct option_row *open = find_open_option(&grammar, argv[argc - 1]);
+	const struct flag *open = find_open_option(&grammar, argv[argc - 1]);
 
 	if (open)
 		candidates_for_operand(partial, open->operand, open->help);

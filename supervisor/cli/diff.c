@@ -93,7 +93,7 @@ static int compare(const struct record *first, const struct record *second, bool
 	return differences || !complete ? EXIT_FINDING : 0;
 }
 
-int command_diff(int argc, char **argv, struct error *err)
+int command_diff(char **argv, struct error *err)
 {
 	static const char *const formats[] = { "text", "json" };
 	AUTO(selection_clear) struct selection selection = { 0 };
@@ -116,7 +116,7 @@ int command_diff(int argc, char **argv, struct error *err)
 		.min_runs = 2,
 		.max_runs = 2,
 	};
-	int r = flags_parse(&usage, argc, argv, &selection, err);
+	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
 		return r;

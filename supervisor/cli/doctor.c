@@ -44,11 +44,11 @@ static int examine(void)
 	return runs ? 0 : EXIT_FINDING;
 }
 
-int command_doctor(int argc, char **argv, struct error *err)
+int command_doctor(char **argv, struct error *err)
 {
-	if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
+	if (argv[1] && !argv[2] && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
 		return help_print(usage, err);
-	if (argc > 1)
+	if (argv[1])
 		return fail(
 			err, EINVAL,
 			"usage: limen doctor (to run a program of that name, put -- before it)");

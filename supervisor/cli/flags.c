@@ -1,48 +1,15 @@
 #include "supervisor/cli/flags.h"
 
-#include <getopt.h>
 #include <string.h>
 
 #include "common/base/text.h"
 #include "policy/language/project.h"
 #include "supervisor/cli/output.h"
 
-#define MAX_FLAGS 16
-#define FIRST_LONG_CODE 256
-
-struct table {
-	struct flag flags[MAX_FLAGS];
-	struct option options[MAX_FLAGS + 1];
-	char letters[2 * MAX_FLAGS + 3];
-	size_t count;
-};
-
-static void add_flags(struct table *table, const struct flag *flag)
-{
-	for (; flag && flag->name && table->count < MAX_FLAGS; flag++) {
-		int code = flag->letter ? flag->letter : FIRST_LONG_CODE + (int)table->count;
-
-		if (flag->letter)
-			sprintf(strchr(table->letters, '\0'), "%c%s", flag->letter,
-				flag->operand ? ":" : "");
-		table->options[table->count] =
-			(struct option){ flag->name, flag->operand != NULL, NULL, code };
-		table->flags[table->count++] = *flag;
-	}
-}
-
-static const struct flag *find_flag(const struct table *table, int code)
-{
-	for (size_t i = 0; i < table->count; i++)
-		if (table->options[i].val == code)
-			return &table->flags[i];
-	return NULL;
-}
-
-static void print_help(const struct usage *usage, const struct table *table)
+static void print_help(const struct usage *usage, const struct flag_reader *reader)
 {
 	printf("usage: limen %s\n\n%s\n\n", usage->synopsis, usage->about);
-	for (const struct flag *flag = table->flags; flag < table->flags + table->count; flag++) {
+	VEC_EACH(flag, &reader->flags) {
 		AUTO_FREE char *letter =
 			flag->letter ? xasprintf("-%c,", flag->letter) : xstrdup("");
 		AUTO_FREE char *form =
@@ -55,29 +22,18 @@ static void print_help(const struct usage *usage, const struct table *table)
 		     "run of this\nproject, else the newest of all.");
 }
 
-static int read_words(const struct usage *usage, const struct table *table, int argc, char **argv,
-		      struct strings *runs, struct error *err)
+static int read_words(struct flag_reader *reader, struct strings *runs, struct error *err)
 {
-	optind = 0;
-	for (int code;
-	     (code = getopt_long(argc, argv, table->letters, table->options, NULL)) >= 0;) {
-		const struct flag *flag = find_flag(table, code);
+	const char *value;
 
-		if (flag)
-			*flag->value = flag->operand ? optarg : flag->name;
-		else if (code == 1)
-			strings_add(runs, optarg);
-		else if (code == ':')
-			return fail(err, EINVAL, "%s needs a value", argv[optind - 1]);
-		else if (optopt && !find_flag(table, optopt))
-			return fail(err, EINVAL, "unknown option '-%c'; usage: limen %s", optopt,
-				    usage->synopsis);
-		else
-			return fail(err, EINVAL, "unknown option '%s'; usage: limen %s",
-				    argv[optind - 1], usage->synopsis);
+	while (*reader->words && strcmp(*reader->words, "--") != 0) {
+		if (!flag_is_next(reader))
+			strings_add(runs, *reader->words++);
+		else if (flag_read(reader, &value, err) < 0)
+			return -EINVAL;
 	}
-	while (optind < argc)
-		strings_add(runs, argv[optind++]);
+	while (*reader->words && *++reader->words)
+		strings_add(runs, *reader->words);
 	return 0;
 }
 
@@ -91,7 +47,7 @@ static int find_project(const char *workdir, char **ret, struct error *err)
 	return r;
 }
 
-int flags_parse(const struct usage *usage, int argc, char **argv, struct selection *selection,
+int flags_parse(const struct usage *usage, char **argv, struct selection *selection,
 		struct error *err)
 {
 	const char *workdir = NULL, *help = NULL;
@@ -101,17 +57,19 @@ int flags_parse(const struct usage *usage, int argc, char **argv, struct selecti
 		{ "help", 'h', NULL, &help, "show this" },
 		{ 0 },
 	};
-	struct table table = { .letters = "-:" };
+	AUTO_FREE char *advice = xasprintf("usage: limen %s", usage->synopsis);
+	AUTO(flag_reader_clear)
+	struct flag_reader reader = { .words = argv + 1, .advice = advice, .lenient = true };
 
-	add_flags(&table, usage->flags);
-	add_flags(&table, common);
+	flag_reader_add(&reader, usage->flags);
+	flag_reader_add(&reader, common);
 
-	int r = read_words(usage, &table, argc, argv, &selection->runs, err);
+	int r = read_words(&reader, &selection->runs, err);
 
 	if (r < 0)
 		return r;
 	if (help) {
-		print_help(usage, &table);
+		print_help(usage, &reader);
 		return output_finish_stdout(0, err);
 	}
 	if (selection->runs.count < usage->min_runs || selection->runs.count > usage->max_runs)

@@ -1,15 +1,8 @@
 /* The command line of a subcommand that reads records. One table drives parsing and --help. */
 #pragma once
 
+#include "supervisor/cli/flag_reader.h"
 #include "supervisor/record/store.h"
-
-struct flag {
-	const char *name;
-	char letter;	     /* or 0 */
-	const char *operand; /* NULL for a switch, whose value becomes its name */
-	const char **value;
-	const char *help;
-};
 
 struct usage {
 	const char *synopsis; /* "report [RUN...]" */
@@ -34,8 +27,8 @@ struct selection {
 	}
 
 /* 1 to go on, 0 if the help was printed, or -errno. Values point into argv. */
-MUST_CHECK int flags_parse(const struct usage *usage, int argc, char **argv,
-			   struct selection *selection, struct error *err);
+MUST_CHECK int flags_parse(const struct usage *usage, char **argv, struct selection *selection,
+			   struct error *err);
 void selection_clear(struct selection *selection);
 
 /* The RUN of a subcommand that takes at most one, or NULL. */

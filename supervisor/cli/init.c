@@ -75,11 +75,11 @@ static int initialise(const char *project, struct error *err)
 	return output_finish_stdout(0, err);
 }
 
-int command_init(int argc, char **argv, struct error *err)
+int command_init(char **argv, struct error *err)
 {
 	AUTO(options_free_slot) struct options *options = NULL;
 	AUTO(policy_free_slot) struct policy *places = xcalloc(1, sizeof(*places));
-	int r = options_parse(argc, argv, &options, err);
+	int r = options_parse(argv, NULL, NULL, &options, err);
 
 	if (r < 0)
 		return r;

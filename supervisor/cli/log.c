@@ -93,7 +93,7 @@ static void print_news(struct progress *done, const struct record *record)
 	}
 }
 
-int command_log(int argc, char **argv, struct error *err)
+int command_log(char **argv, struct error *err)
 {
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO(record_free_slot) struct record *record = NULL;
@@ -110,7 +110,7 @@ int command_log(int argc, char **argv, struct error *err)
 		.flags = flags,
 		.max_runs = 1,
 	};
-	int r = flags_parse(&usage, argc, argv, &selection, err);
+	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
 		return r;

@@ -12,7 +12,7 @@
 
 struct subcommand {
 	const char *name;
-	int (*run)(int argc, char **argv, struct error *err);
+	int (*run)(char **argv, struct error *err);
 	bool writes_state;
 };
 
@@ -61,7 +61,7 @@ static int complete(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	struct error err = { 0 };
-	int word = options_first_word(argc, argv);
+	int word = argc ? options_first_word(argv) : 0;
 
 	fill_closed_streams();
 	/* If the caller ignores it, children would vanish before we could wait for them. */
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
 
 		int r = row->writes_state ? dirs_require_own(&err) : 0;
 
-		return conclude(r ?: row->run(argc - 1, argv, &err), EXIT_ERROR, &err);
+		return conclude(r ?: row->run(argv, &err), EXIT_ERROR, &err);
 	}
-	return conclude(command_run(argc, argv, &err), EXIT_REFUSED, &err);
+	return conclude(command_run(argv, &err), EXIT_REFUSED, &err);
 }

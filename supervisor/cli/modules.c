@@ -114,7 +114,7 @@ static int show(const char *folder, const char *name, struct error *err)
 	return 0;
 }
 
-int command_modules(int argc, char **argv, struct error *err)
+int command_modules(char **argv, struct error *err)
 {
 	static const struct usage usage = {
 		.synopsis = "modules [MODULE]",
@@ -124,7 +124,7 @@ int command_modules(int argc, char **argv, struct error *err)
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO_FREE char *home = dirs_home();
 	AUTO_FREE char *folder = dirs_path(DIR_CONFIG, home ?: "/", "modules");
-	int r = flags_parse(&usage, argc, argv, &selection, err);
+	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
 		return r;

@@ -15,7 +15,7 @@ enum action {
 };
 
 struct option {
-	struct option_row row;
+	struct flag row;
 	enum action action;
 	size_t where;
 	const char *separators;
@@ -24,133 +24,80 @@ struct option {
 #define AT(member) .where = offsetof(struct options, member)
 
 static const struct option table[] = {
-	{ { "preset", 'p', "NAME", "load a preset, or else the module of that name" },
+	{ { "preset", 'p', "NAME", NULL, "load a preset, or else the module of that name" },
 	  ADD_TEXT,
 	  AT(request.presets) },
-	{ { "policy", 0, "FILE", "load a policy file" }, ADD_TEXT, AT(request.files) },
-	{ { "config", 0, "all|global|none", "which config files and presets load" },
+	{ { "policy", 0, "FILE", NULL, "load a policy file" }, ADD_TEXT, AT(request.files) },
+	{ { "config", 0, "all|global|none", NULL, "which config files and presets load" },
 	  .action = SET_SCOPE },
-	{ { "allow", 0, NULL, "approve the project's files for this run only" },
+	{ { "allow", 0, NULL, NULL, "approve the project's files for this run only" },
 	  SET_SWITCH,
 	  AT(allow) },
-	{ { "workdir", 0, "DIR", "the project's folder" }, SET_TEXT, AT(request.workdir) },
-	{ { "dry-run", 0, NULL, "show the plan; start nothing, create nothing" },
+	{ { "workdir", 0, "DIR", NULL, "the project's folder" }, SET_TEXT, AT(request.workdir) },
+	{ { "dry-run", 0, NULL, NULL, "show the plan; start nothing, create nothing" },
 	  SET_SWITCH,
 	  AT(dry_run) },
-	{ { "format", 0, "text|json", "the form of the dry run" }, SET_TEXT, AT(format) },
-	{ { "explain", 0, NULL, "print the plan on stderr, then run" }, SET_SWITCH, AT(explain) },
-	{ { "record", 0, "FILE", "write the record there instead of the store" },
+	{ { "format", 0, "text|json", NULL, "the form of the dry run" }, SET_TEXT, AT(format) },
+	{ { "explain", 0, NULL, NULL, "print the plan on stderr, then run" },
+	  SET_SWITCH,
+	  AT(explain) },
+	{ { "record", 0, "FILE", NULL, "write the record there instead of the store" },
 	  SET_TEXT,
 	  AT(record) },
-	{ { "fail-on", 0, "alert|notice|any", "exit 123 if the audit holds such a finding" },
+	{ { "fail-on", 0, "alert|notice|any", NULL, "exit 123 if the audit holds such a finding" },
 	  SET_TEXT,
 	  AT(fail_on) },
-	{ { "baseline", 0, "RUN", "count only findings that this run did not have" },
+	{ { "baseline", 0, "RUN", NULL, "count only findings that this run did not have" },
 	  SET_TEXT,
 	  AT(baseline) },
-	{ { "hermetic", 0, NULL, "strict, offline and repeatable; writes are thrown away" },
+	{ { "hermetic", 0, NULL, NULL, "strict, offline and repeatable; writes are thrown away" },
 	  SET_SWITCH,
 	  AT(request.hermetic) },
-	{ { "quiet", 'q', NULL, "print no closing summary" }, SET_SWITCH, AT(quiet) },
-	{ { "help", 'h', NULL, "show this help" }, SET_SWITCH, AT(help) },
-	{ { "version", 'V', NULL, "show the version" }, SET_SWITCH, AT(version) },
+	{ { "quiet", 'q', NULL, NULL, "print no closing summary" }, SET_SWITCH, AT(quiet) },
+	{ { "help", 'h', NULL, NULL, "show this help" }, SET_SWITCH, AT(help) },
+	{ { "version", 'V', NULL, NULL, "show the version" }, SET_SWITCH, AT(version) },
 
 	/* Agent Safehouse's spellings. */
-	{ { "add-dirs", 0, "DIR:...", "--rw for each" }, ADD_DIRECTIVE, D_RW, ":" },
-	{ { "add-dirs-ro", 0, "DIR:...", "--ro for each" }, ADD_DIRECTIVE, D_RO, ":" },
-	{ { "enable", 0, "MODULE,...", "--use for each" }, ADD_DIRECTIVE, D_USE, ", " },
-	{ { "env-pass", 0, "NAME,...", "--env for each" }, ADD_DIRECTIVE, D_ENV, ", " },
-	{ { "append-profile", 0, "FILE", "load a policy or .sb file as the last layer" },
+	{ { "add-dirs", 0, "DIR:...", NULL, "--rw for each" }, ADD_DIRECTIVE, D_RW, ":" },
+	{ { "add-dirs-ro", 0, "DIR:...", NULL, "--ro for each" }, ADD_DIRECTIVE, D_RO, ":" },
+	{ { "enable", 0, "MODULE,...", NULL, "--use for each" }, ADD_DIRECTIVE, D_USE, ", " },
+	{ { "env-pass", 0, "NAME,...", NULL, "--env for each" }, ADD_DIRECTIVE, D_ENV, ", " },
+	{ { "append-profile", 0, "FILE", NULL, "load a policy or .sb file as the last layer" },
 	  ADD_TEXT,
 	  AT(request.appended) },
-	{ { "trust-workdir-config", 0, NULL, "the same as --allow" }, SET_SWITCH, AT(allow) },
+	{ { "trust-workdir-config", 0, NULL, NULL, "the same as --allow" }, SET_SWITCH, AT(allow) },
 };
 
-const struct option_row *options_row(size_t index)
+void options_add_flags(struct flag_reader *reader)
 {
-	return index < ARRAY_SIZE(table) ? &table[index].row : NULL;
-}
-
-static bool is_option(const char *word)
-{
-	return word[0] == '-' && word[1] && strcmp(word, "--") != 0;
-}
-
-/* Finds the option that a word names, and the value attached to it, if any. */
-static bool identify(const char *word, struct option *option, const char **attached)
-{
-	bool is_long = word[1] == '-';
-	size_t length = is_long ? strcspn(word + 2, "=") : 0;
-	AUTO_FREE char *name = xstrndup(word + 2, length);
-	enum directive_id id = directive_find(name);
-
-	*attached = word[2 + length] ? word + 2 + length + (word[2 + length] == '=') : NULL;
-	if (id != D_NONE) {
-		const struct directive *directive = &directives[id];
-
-		*option = (struct option){ { directive->name, 0, directive->operand,
-					     directive->help },
-					   ADD_DIRECTIVE,
-					   id,
-					   NULL };
-		return true;
-	}
-	ARRAY_EACH(known, table) {
-		if (is_long ? strcmp(known->row.name, name) == 0 : known->row.letter == word[1]) {
-			*option = *known;
-			return true;
-		}
-	}
-	return false;
+	ARRAY_EACH(option, table)
+		VEC_PUSH(&reader->flags, option->row);
+	ARRAY_EACH(row, directives)
+		VEC_PUSH(&reader->flags, { row->name, 0, row->operand, NULL, row->help });
 }
 
 /* `--clock 2024-01-31 tick` is the one option that can take two words. */
-static bool is_followed_by_tick(const struct option *option, int argc, char **argv, int last)
+static bool read_tick(struct flag_reader *reader, int index)
 {
-	return option->action == ADD_DIRECTIVE && option->where == D_CLOCK && last + 1 < argc &&
-	       strcmp(argv[last + 1], "tick") == 0;
+	return index == ARRAY_SIZE(table) + D_CLOCK && *reader->words &&
+	       strcmp(*reader->words, "tick") == 0 && reader->words++;
 }
 
-int options_first_word(int argc, char **argv)
+int options_first_word(char **argv)
 {
-	int i = 1;
+	AUTO(flag_reader_clear) struct flag_reader reader = { .words = argv + 1, .advice = "" };
+	struct error ignored = { 0 };
+	const char *value;
 
-	for (; i < argc && is_option(argv[i]); i++) {
-		struct option option;
-		const char *attached;
-
-		if (!identify(argv[i], &option, &attached))
-			continue;
-		i += option.row.operand && !attached;
-		i += is_followed_by_tick(&option, argc, argv, i);
-	}
-	return i < argc && strcmp(argv[i], "--") != 0 ? i : 0;
-}
-
-static int reject_option(const char *word, struct error *err)
-{
-	AUTO_FREE char *shown = xstrndup(word, strcspn(word, "="));
-	struct suggestion nearest = { .typo = shown + strspn(shown, "-") };
-
-	ARRAY_EACH(known, table)
-		suggestion_offer(&nearest, known->row.name);
-	ARRAY_EACH(directive, directives)
-		suggestion_offer(&nearest, directive->name);
-	if (nearest.word && strlen(nearest.typo) > 1)
-		return fail(err, EINVAL, "unknown option '%s'; did you mean '--%s'?", shown,
-			    nearest.word);
-	return fail(err, EINVAL, "unknown option '%s'; 'man limen' lists them", shown);
+	options_add_flags(&reader);
+	while (flag_is_next(&reader))
+		read_tick(&reader, flag_read(&reader, &value, &ignored));
+	return *reader.words && strcmp(*reader.words, "--") != 0 ? (int)(reader.words - argv) : 0;
 }
 
 static void add_directives(struct options *options, const struct option *option, const char *value)
 {
 	enum directive_id id = (enum directive_id)option->where;
-
-	if (!option->separators) {
-		VEC_PUSH(&options->request.arguments, { id, xstrdup(value) });
-		return;
-	}
-
 	AUTO_FREE char *copy = xstrdup(value);
 	char *rest = copy;
 
@@ -171,9 +118,13 @@ static int apply(struct options *options, const struct option *option, const cha
 		 struct error *err)
 {
 	static const char *const scopes[] = { "all", "global", "none" };
-	const struct option_row *row = &option->row;
+	const struct flag *row = &option->row;
 	void *member = (char *)options + option->where;
 
+	if (option->action == SET_SWITCH) {
+		*(bool *)member = true;
+		return 0;
+	}
 	if (option->action == ADD_DIRECTIVE) {
 		add_directives(options, option, value);
 		return 0;
@@ -191,48 +142,37 @@ static int apply(struct options *options, const struct option *option, const cha
 	return 0;
 }
 
-/* Reads the option at argv[*index], and leaves *index on its last word. */
-static int read_option(struct options *options, int argc, char **argv, int *index,
-		       struct error *err)
+static int read_option(struct options *options, struct flag_reader *reader, struct error *err)
 {
-	struct option option;
 	const char *value;
+	int index = flag_read(reader, &value, err), id = index - (int)ARRAY_SIZE(table);
 
-	if (!identify(argv[*index], &option, &value))
-		return reject_option(argv[*index], err);
-	if (!option.row.operand) {
-		if (value)
-			return fail(err, EINVAL, "--%s takes no value", option.row.name);
-		*(bool *)((char *)options + option.where) = true;
-		return 0;
-	}
-	if (!value && *index + 1 < argc && !text_starts_with(argv[*index + 1], "--"))
-		value = argv[++*index];
-	if (!value)
-		return fail(err, EINVAL, "--%s needs a value: %s", option.row.name,
-			    option.row.operand);
-	if (!is_followed_by_tick(&option, argc, argv, *index))
-		return apply(options, &option, value, err);
-
-	AUTO_FREE char *both = xasprintf("%s %s", value, argv[++*index]);
-
-	add_directives(options, &option, both);
+	if (id < 0)
+		return index < 0 ? index : apply(options, &table[index], value, err);
+	if (id < DIRECTIVE_COUNT)
+		VEC_PUSH(&options->request.arguments,
+			 { id, xasprintf("%s%s", value, read_tick(reader, index) ? " tick" : "") });
 	return 0;
 }
 
-int options_parse(int argc, char **argv, struct options **ret, struct error *err)
+int options_parse(char **argv, const struct flag *own, struct strings *operands,
+		  struct options **ret, struct error *err)
 {
 	AUTO(options_free_slot) struct options *options = xcalloc(1, sizeof(*options));
-	int i = 1;
+	AUTO(flag_reader_clear)
+	struct flag_reader reader = { .words = argv + 1, .advice = "'man limen' lists them" };
 
-	for (; i < argc && is_option(argv[i]); i++) {
-		int r = read_option(options, argc, argv, &i, err);
-
-		if (r < 0)
-			return r;
+	options_add_flags(&reader);
+	flag_reader_add(&reader, own);
+	while (*reader.words && strcmp(*reader.words, "--") != 0 &&
+	       (operands || flag_is_next(&reader))) {
+		if (!flag_is_next(&reader))
+			strings_add(operands, *reader.words++);
+		else if (read_option(options, &reader, err) < 0)
+			return -EINVAL;
 	}
-	i += i < argc && strcmp(argv[i], "--") == 0;
-	options->command = options->request.command = argv + i;
+	reader.words += *reader.words && strcmp(*reader.words, "--") == 0;
+	options->command = options->request.command = reader.words;
 	options->request.record = options->record;
 	*ret = TAKE(options);
 	return 0;

@@ -3,6 +3,7 @@
 
 #include "policy/language/policy.h"
 #include "policy/plan/plan.h"
+#include "supervisor/cli/flag_reader.h"
 
 struct options {
 	bool help, version, dry_run, explain, quiet;
@@ -13,28 +14,23 @@ struct options {
 	bool unapproved; /* a preview found requests that a run would have to ask about */
 };
 
-/* An option that is not a directive. --help and completion list these, then the directives. */
-struct option_row {
-	const char *name;
-	char letter;	     /* or 0 */
-	const char *operand; /* NULL for a switch */
-	const char *help;
-};
-
-/* The row at index, or NULL after the last. */
-const struct option_row *options_row(size_t index);
+/* Adds the options of a run, the directives included. */
+void options_add_flags(struct flag_reader *reader);
 
 /* The index of the first word that is neither an option nor an option's value, or 0 if there is
  * none or `--` comes first. Unknown options are left for options_parse() to report. */
-int options_first_word(int argc, char **argv);
+int options_first_word(char **argv);
 
-/* Borrows argv for the life of *ret, which the caller releases with options_free(). */
-MUST_CHECK int options_parse(int argc, char **argv, struct options **ret, struct error *err);
+/* Borrows argv for the life of *ret, which the caller releases with options_free(). own is a
+ * subcommand's further flags, or NULL. With a list for operands, words before `--` go there instead
+ * of starting the command. */
+MUST_CHECK int options_parse(char **argv, const struct flag *own, struct strings *operands,
+			     struct options **ret, struct error *err);
 void options_free(struct options *options);
 DEFINE_SLOT(struct options *, options_free)
 
 /* Loads the policy, gets approval unless this is a dry run, and compiles the plan. */
 MUST_CHECK int options_plan(struct options *options, const struct plan **ret, struct error *err);
 
-/* The same without asking: what is not approved is planned anyway, and plan->unapproved is set. */
+/* The same without asking: what is not approved is planned anyway, and `unapproved` is set. */
 MUST_CHECK int options_preview(struct options *options, const struct plan **ret, struct error *err);

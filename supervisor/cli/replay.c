@@ -233,7 +233,7 @@ static int judge_repeat(const struct record *before, const struct record *after)
 	return differences ? EXIT_FINDING : 0;
 }
 
-int command_replay(int argc, char **argv, struct error *err)
+int command_replay(char **argv, struct error *err)
 {
 	AUTO(replay_clear) struct replay replay = { 0 };
 	const struct flag flags[] = {
@@ -251,7 +251,7 @@ int command_replay(int argc, char **argv, struct error *err)
 		.flags = flags,
 		.max_runs = 1,
 	};
-	int r = flags_parse(&usage, argc, argv, &replay.selection, err);
+	int r = flags_parse(&usage, argv, &replay.selection, err);
 
 	if (r <= 0)
 		return r;

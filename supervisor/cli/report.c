@@ -68,7 +68,7 @@ static int write_report(const struct request *request, enum format format,
 	return passes ? 0 : EXIT_FINDING;
 }
 
-int command_report(int argc, char **argv, struct error *err)
+int command_report(char **argv, struct error *err)
 {
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO(strings_clear) struct strings paths = { 0 };
@@ -91,7 +91,7 @@ int command_report(int argc, char **argv, struct error *err)
 		.flags = flags,
 		.max_runs = SIZE_MAX,
 	};
-	int r = flags_parse(&usage, argc, argv, &selection, err);
+	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
 		return r;

@@ -75,11 +75,11 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 			      outcome.status);
 }
 
-int command_run(int argc, char **argv, struct error *err)
+int command_run(char **argv, struct error *err)
 {
 	AUTO(options_free_slot) struct options *options = NULL;
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
-	int r = options_parse(argc, argv, &options, err);
+	int r = options_parse(argv, NULL, NULL, &options, err);
 
 	if (r < 0)
 		return r;

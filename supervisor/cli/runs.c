@@ -182,7 +182,7 @@ static int prune_runs(const struct strings *paths, const char *age_text, struct 
 	return output_finish_stdout(0, err);
 }
 
-int command_runs(int argc, char **argv, struct error *err)
+int command_runs(char **argv, struct error *err)
 {
 	static const char *const formats[] = { "text", "json" };
 	AUTO(selection_clear) struct selection selection = { 0 };
@@ -202,7 +202,7 @@ int command_runs(int argc, char **argv, struct error *err)
 		.about = "Lists the recorded runs of every project, newest first.",
 		.flags = flags
 	};
-	int r = flags_parse(&usage, argc, argv, &selection, err);
+	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
 		return r;

@@ -178,7 +178,7 @@ static int tighten_records(const struct request *request, const struct strings *
 	return complete ? 0 : EXIT_FINDING;
 }
 
-int command_tighten(int argc, char **argv, struct error *err)
+int command_tighten(char **argv, struct error *err)
 {
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO(strings_clear) struct strings paths = { 0 };
@@ -200,7 +200,7 @@ int command_tighten(int argc, char **argv, struct error *err)
 		.flags = flags,
 		.max_runs = SIZE_MAX,
 	};
-	int r = flags_parse(&usage, argc, argv, &selection, err);
+	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
 		return r;

@@ -44,7 +44,7 @@ static int print_verdict(const struct record *record, const struct chain *chain)
 	return (whole && !chain->converted) || record->running ? 0 : EXIT_FINDING;
 }
 
-int command_verify(int argc, char **argv, struct error *err)
+int command_verify(char **argv, struct error *err)
 {
 	static const struct usage usage = {
 		.synopsis = "verify [RUN]",
@@ -57,7 +57,7 @@ int command_verify(int argc, char **argv, struct error *err)
 	AUTO_FREE char *path = NULL;
 	struct chain chain;
 	struct stat file;
-	int r = flags_parse(&usage, argc, argv, &selection, err);
+	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
 		return r;

@@ -260,19 +260,6 @@ static int load_outside(struct options *options, const struct plan **plan, struc
 	return 0;
 }
 
-/* Options may follow a target here, since there is no command that they could belong to. */
-static void part_targets(int argc, char **argv, struct strings *rest, struct strings *targets)
-{
-	strings_add(rest, argv[0]);
-	for (int word; (word = options_first_word(argc, argv)); argv += word, argc -= word) {
-		for (int i = 1; i < word; i++)
-			strings_add(rest, argv[i]);
-		strings_add(targets, argv[word]);
-	}
-	for (int i = 1; i < argc; i++)
-		strings_add(rest, argv[i]);
-}
-
 static int answer_all(const struct plan *plan, const struct strings *targets, bool inside,
 		      bool json, struct error *err)
 {
@@ -293,16 +280,13 @@ static int answer_all(const struct plan *plan, const struct strings *targets, bo
 	return output_finish_stdout(status, err);
 }
 
-int command_why(int argc, char **argv, struct error *err)
+int command_why(char **argv, struct error *err)
 {
-	AUTO(strings_clear) struct strings rest = { 0 }, targets = { 0 };
+	AUTO(strings_clear) struct strings targets = { 0 };
 	AUTO(options_free_slot) struct options *options = NULL;
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
 	bool inside = access(INSIDE_PLAN, F_OK) == 0;
-
-	part_targets(argc, argv, &rest, &targets);
-
-	int r = options_parse((int)rest.count, rest.items, &options, err);
+	int r = options_parse(argv, NULL, &targets, &options, err);
 
 	if (r < 0)
 		return r;

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
+#include "common/protocol/descriptors.h"
 #include "supervisor/sense/tracer_decode.h"
 
 /* A helper that stays silent for this long while an answer is due is given up. */
@@ -168,31 +169,11 @@ static void on_readable(evutil_socket_t fd, short what, void *tracer)
 		give_up(tracer);
 }
 
-static int send_namespace(int socket, int fd)
-{
-	union {
-		struct cmsghdr header;
-		char bytes[CMSG_SPACE(sizeof(fd))];
-	} control = { .bytes = { 0 } };
-	char version = MESSAGE_VERSION;
-	struct msghdr message = {
-		.msg_iov = &(struct iovec){ &version, 1 },
-		.msg_iovlen = 1,
-		.msg_control = &control,
-		.msg_controllen = sizeof(control),
-	};
-
-	control.header.cmsg_len = CMSG_LEN(sizeof(fd));
-	control.header.cmsg_level = SOL_SOCKET;
-	control.header.cmsg_type = SCM_RIGHTS;
-	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
-	return sendmsg(socket, &message, MSG_NOSIGNAL) < 0 ? -errno : 0;
-}
-
 int tracer_attach(struct tracer *tracer, int pid_namespace_fd, struct event_base *base,
 		  const struct tracer_sink *sink, struct error *err)
 {
-	int result = send_namespace(tracer->socket, pid_namespace_fd);
+	int result = descriptors_send(tracer->socket, &(char){ MESSAGE_VERSION }, 1,
+				      &pid_namespace_fd, 1);
 
 	tracer->sink = sink;
 	if (result == 0 || result == -EPIPE) /* a helper that has left may have said why */
