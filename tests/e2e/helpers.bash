@@ -71,6 +71,17 @@ lacks() {
 	}
 }
 
+# Sets the arrays BEFORE and AFTER to the words on either side of the first --.
+split_words() {
+	BEFORE=()
+	while [[ $1 != -- ]]; do
+		BEFORE+=("$1")
+		shift
+	done
+	# shellcheck disable=SC2034 # the callers use it
+	AFTER=("${@:2}")
+}
+
 need() {
 	local program
 	for program; do

@@ -10,15 +10,10 @@ put() {
 
 # Prints rw, ro or -- for each file. The words before -- are limen's options.
 rights() {
-	local options=()
-	while [[ $1 != -- ]]; do
-		options+=("$1")
-		shift
-	done
-	shift
-	limen -q "${options[@]}" -- sh -c 'for f; do
+	split_words "$@"
+	limen -q "${BEFORE[@]}" -- sh -c 'for f; do
 		if ! grep -q MARKER "$f"; then printf -- "-- "
-		elif true >>"$f"; then printf "rw "; else printf "ro "; fi; done 2>/dev/null' sh "$@"
+		elif true >>"$f"; then printf "rw "; else printf "ro "; fi; done 2>/dev/null' sh "${AFTER[@]}"
 }
 
 @test "the four profiles" {

@@ -1,5 +1,6 @@
 /* Precedence and verdicts, on plans compiled against a throwaway home. */
 #include <ftw.h>
+#include <pthread.h>
 
 #include "common/base/file.h"
 #include "common/base/path.h"
@@ -9,7 +10,7 @@
 #include "tests/unit/unit.h"
 
 static char home[64];
-static struct plan *plan;
+static const struct plan *plan;
 static struct error err;
 
 static void put(const char *name, const char *text)
@@ -61,7 +62,7 @@ static int try_plan(const char *config, const char *arguments)
 			strings_add(&words, word);
 	plan_free(TAKE(plan));
 	err.text[0] = '\0';
-	return options_parse((int)words.count, words.items, &options, &err)
+	return options_parse(words.items, NULL, NULL, &options, &err)
 		       ?: options_preview(options, &plan, &err);
 }
 
@@ -257,6 +258,42 @@ TEST(the_judge_tells_denials_from_ordinary_failures)
 	}
 }
 
+static void *compile_wider(void *unused)
+{
+	AUTO(options_free_slot) struct options *options = NULL;
+	char *words[] = { (char *)"limen", (char *)"--rw=~/docs", NULL };
+	struct error own = { 0 };
+	const struct plan *next = unused;
+
+	if (options_parse(words, NULL, NULL, &options, &own) < 0 ||
+	    options_preview(options, &next, &own) < 0)
+		return NULL;
+	return (void *)next;
+}
+
+TEST(a_second_plan_is_compiled_while_the_first_is_in_use)
+{
+	AUTO_FREE char *docs = path_join(home, "docs");
+	pthread_t compiler;
+	void *next;
+
+	make_plan("ro ~/docs\n", "");
+
+	AUTO_JSON json_t *before = plan_to_json(plan);
+
+	assert_int_equal(pthread_create(&compiler, NULL, compile_wider, NULL), 0);
+	while (pthread_tryjoin_np(compiler, &next) != 0)
+		assert_int_equal(plan_region(plan, docs)->right, RIGHT_READ);
+	assert_non_null(next);
+
+	AUTO_JSON json_t *after = plan_to_json(plan);
+
+	assert_true(json_equal(before, after));
+	plan_free(plan);
+	plan = next;
+	assert_int_equal(plan_region(plan, docs)->right, RIGHT_WRITE);
+}
+
 #define IN_HOME(test) cmocka_unit_test_setup_teardown(test, make_home, remove_home)
 
 int main(void)
@@ -270,6 +307,7 @@ int main(void)
 		IN_HOME(net_rules_turn_on_into_filter_outside_modules),
 		IN_HOME(modules_load_below_their_user_and_can_be_dropped),
 		IN_HOME(sandbox_exec_rules_apply_in_order_and_denials_grant_nothing),
+		IN_HOME(a_second_plan_is_compiled_while_the_first_is_in_use),
 		IN_HOME(options_beside_hermetic_still_apply),
 		IN_HOME(the_judge_tells_denials_from_ordinary_failures),
 	};

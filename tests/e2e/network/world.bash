@@ -44,13 +44,8 @@ not_listening() {
 
 # client LIMEN-OPTION... -- SCENE [ARGUMENT...]: plays a scene of client.py in a sandbox.
 client() {
-	local options=()
-	while [[ $1 != -- ]]; do
-		options+=("$1")
-		shift
-	done
-	shift
-	limen -q "${options[@]}" -- python3 -IS "$CLIENT" "$@"
+	split_words "$@"
+	limen -q "${BEFORE[@]}" -- python3 -IS "$CLIENT" "${AFTER[@]}"
 }
 
 # The last run's network accesses of one verdict, sorted, as "OP TARGET".
