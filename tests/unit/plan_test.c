@@ -6,6 +6,7 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/judge/files.h"
+#include "policy/judge/network.h"
 #include "supervisor/cli/options.h"
 #include "tests/unit/unit.h"
 
