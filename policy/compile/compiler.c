@@ -144,6 +144,27 @@ void compiler_warn(struct compiler *compiler, unsigned rule, const char *format,
 	strings_add(&compiler->plan->warnings, safe);
 }
 
+void compiler_note(struct compiler *compiler, enum setup_fate fate, const char *option,
+		   const char *format, ...)
+{
+	char what[2048];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(what, sizeof(what), format, arguments);
+	va_end(arguments);
+	VEC_PUSH(&compiler->plan->setup, { fate, xstrdup(what), xstrdup(option) });
+}
+
+char *compiler_path_option(const struct compiler *compiler, enum directive_id id, const char *path)
+{
+	const char *rest = path_below(path, compiler->policy->home);
+	bool brief = rest && rest[0];
+	AUTO_FREE char *word = text_shell_word(brief ? rest : path);
+
+	return xasprintf("--%s %s%s", directives[id].name, brief ? "~/" : "", word);
+}
+
 char *compiler_split_glob(const struct compiler *compiler, const char *path, const char **pattern)
 {
 	const struct policy *policy = compiler->policy;

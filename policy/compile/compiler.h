@@ -117,6 +117,15 @@ unsigned compiler_add_frame_rule(struct compiler *compiler, const char *text);
 /* Warns about a rule, as "SOURCE: 'TEXT' MESSAGE". */
 PRINTF(3, 4) void compiler_warn(struct compiler *compiler, unsigned rule, const char *format, ...);
 
+/* Lists a part of the user's set-up in the plan. option is ready for a shell. */
+PRINTF(4, 5)
+void compiler_note(struct compiler *compiler, enum setup_fate fate, const char *option,
+		   const char *format, ...);
+
+/* An option with a path, ready for a shell: "--ro ~/'my docs'". */
+NEVER_NULL char *compiler_path_option(const struct compiler *compiler, enum directive_id id,
+				      const char *path);
+
 /* Splits an absolute glob into its literal folder and *pattern, which points into path. */
 NEVER_NULL char *compiler_split_glob(const struct compiler *compiler, const char *path,
 				     const char **pattern);

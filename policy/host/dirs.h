@@ -14,6 +14,7 @@ enum limen_dir {
 /* Folders of DIR_STATE. The dot keeps them apart from agents' names. */
 #define STATE_RUNS ".runs"
 #define STATE_APPROVALS ".approvals"
+#define STATE_ANNOUNCED ".announced"
 #define STATE_CHANGES ".changes"
 #define STATE_MOUNT_POINTS ".mount-points"
 

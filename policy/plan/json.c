@@ -92,6 +92,18 @@ static json_t *requests_to_json(const struct plan *plan)
 	return requests;
 }
 
+static json_t *setup_to_json(const struct plan *plan, bool carried)
+{
+	json_t *items = json_array();
+
+	VEC_EACH(item, &plan->setup)
+		if ((item->fate == SETUP_CARRIED) == carried)
+			json_array_append_new(
+				items, json_pack("{s:o, s:o}", "what", json_from_bytes(item->what),
+						 "option", json_from_bytes(item->option)));
+	return items;
+}
+
 json_t *plan_to_json(const struct plan *plan)
 {
 	AUTO(strings_clear) struct strings variables = plan_variable_names(plan);
@@ -113,6 +125,8 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "mounts", mounts_to_json(plan) },
 		{ "network", network_to_json(plan) },
 		{ "variables", json_from_words(variables.items) },
+		{ "carried", setup_to_json(plan, true) },
+		{ "withheld", setup_to_json(plan, false) },
 		{ "requests", requests_to_json(plan) },
 		{ "approved", json_true() },
 		{ "exposed", json_from_words(exposed.items) },

@@ -39,6 +39,11 @@ static void free_lists(struct plan *plan)
 		free(request->text);
 		free(request->detail);
 	}
+	VEC_EACH(item, &plan->setup) {
+		free(item->what);
+		free(item->option);
+	}
+	free(plan->setup.items);
 	free(plan->regions.items);
 	free(plan->mounts.items);
 	free(plan->requests.items);

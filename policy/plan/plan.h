@@ -113,6 +113,19 @@ struct plan_request {
 	unsigned rule;
 };
 
+enum setup_fate {
+	SETUP_CARRIED,
+	SETUP_WITHHELD,
+	SETUP_MISSED, /* withheld, and likely to change a result, so a start says it once */
+};
+
+/* A part of the user's own set-up: an installation, a setting or a variable. */
+struct setup_item {
+	enum setup_fate fate;
+	char *what;   /* names no value, and is not yet escaped */
+	char *option; /* what changes its fate, ready for a shell */
+};
+
 /* A file with several names, one of which is run outside the sandbox. */
 struct hard_link {
 	dev_t device;
@@ -155,6 +168,7 @@ struct plan {
 	enum cwd_mode cwd_mode;
 	int settings[DIRECTIVE_COUNT]; /* the rule that decides each setting, or -1 */
 	VEC(struct plan_request) requests;
+	VEC(struct setup_item) setup;
 
 	struct node *index;				   /* of regions */
 	struct node *hides, *secrets, *executed, *routine; /* see policy/plan/marks.h */

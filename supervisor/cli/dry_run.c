@@ -196,6 +196,14 @@ static void print_lines(struct page *page, const char *heading, const struct str
 		line(page, "%s", *text);
 }
 
+static void print_setup(struct page *page, const char *heading, bool carried)
+{
+	page->heading = heading;
+	VEC_EACH(item, &page->plan->setup)
+		if ((item->fate == SETUP_CARRIED) == carried)
+			line(page, "%s  [%s]", item->what, item->option);
+}
+
 static void print_requests(struct page *page, bool approved)
 {
 	page->heading = approved ? "Project grants (approved)"
@@ -228,6 +236,8 @@ static void print_text(const struct plan *plan, const char *sensor, bool approve
 	print_network(&page);
 	page.heading = "Variables";
 	line(&page, "%s", variables);
+	print_setup(&page, "Carried from your set-up, and what withholds it", true);
+	print_setup(&page, "Withheld from your set-up, and what brings it in", false);
 	print_mounts(&page);
 	print_lines(&page, "Folders that a run creates", &plan->directories);
 	print_lines(&page, "What stays exposed", &exposed);

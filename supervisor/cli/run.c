@@ -3,6 +3,7 @@
 
 #include "common/base/path.h"
 #include "policy/host/dirs.h"
+#include "supervisor/cli/announce.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/dry_run.h"
 #include "supervisor/cli/help.h"
@@ -95,6 +96,8 @@ int command_run(char **argv, struct error *err)
 		return r;
 	VEC_EACH(warning, &plan->warnings)
 		fprintf(stderr, "limen: %s\n", *warning);
+	if (!options->dry_run && !options->quiet)
+		announce_withheld(plan);
 	if (options->dry_run || options->explain)
 		r = show_plan(options, plan, err);
 	return r < 0 || options->dry_run ? r : run_and_close(options, plan, err);
