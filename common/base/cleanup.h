@@ -64,3 +64,6 @@ static inline void closedir_slot(DIR **slot)
 	if (*slot)
 		closedir(*slot);
 }
+
+/* For a parameter that a callback has no use for. */
+#define UNUSED __attribute__((unused))

@@ -10,7 +10,6 @@
 #include "policy/language/net_pattern.h"
 #include "policy/language/words.h"
 
-#define UNUSED __attribute__((unused))
 #define DIGITS "0123456789"
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
 

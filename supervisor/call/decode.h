@@ -9,7 +9,9 @@
 
 struct trapped_call {
 	struct trap trap;
-	const struct syscall_row *row;
+	const struct syscall_row *row; /* NULL unless it names a path or an address */
+	uint32_t architecture;
+	int number;
 	uint64_t arguments[6];
 	bool narrow; /* made by 32-bit code */
 };

@@ -48,11 +48,11 @@ int trap_borrow_fd(const struct trap *trap, int fd)
 	return copy < 0 ? -errno : copy;
 }
 
-int trap_lend_fd(const struct trap *trap, int fd)
+int trap_lend_fd(const struct trap *trap, int fd, bool cloexec)
 {
 	struct seccomp_notif_addfd request = { .id = trap->id,
 					       .srcfd = (uint32_t)fd,
-					       .newfd_flags = O_CLOEXEC };
+					       .newfd_flags = cloexec ? O_CLOEXEC : 0 };
 	int number = ioctl(trap->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
 
 	return number < 0 ? -errno : number;

@@ -24,4 +24,4 @@ bool trap_is_waiting(const struct trap *trap);
 int trap_borrow_fd(const struct trap *trap, int fd);
 
 /* Gives the caller a copy of our fd. Returns its number there, or -errno. This is no answer yet. */
-int trap_lend_fd(const struct trap *trap, int fd);
+int trap_lend_fd(const struct trap *trap, int fd, bool cloexec);

@@ -123,12 +123,10 @@ static int flush(struct audit *audit)
 	return writer_flush(audit->writer);
 }
 
-static void on_timer(evutil_socket_t fd, short what, void *context)
+static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct audit *audit = context;
 
-	(void)fd;
-	(void)what;
 	audit->flush_is_due = false;
 	flush(audit);
 }

@@ -1,7 +1,6 @@
-/* Hashing waits for the end, so that it slows no call: beneath an overlay or a read-only mount, an
+/* The manifest of a hermetic run: a hash of each file that it took in, and of each that it left.
+ * Hashing waits for the end, so that it slows no call: beneath an overlay or a read-only mount, an
  * input is then still what it was. Only one that the command can overwrite is hashed at once. */
-#include "supervisor/repeat/manifest.h"
-
 #include <string.h>
 
 #include "common/base/folder.h"
@@ -9,6 +8,7 @@
 #include "common/base/table.h"
 #include "supervisor/repeat/digest.h"
 #include "supervisor/repeat/elf.h"
+#include "supervisor/sandbox/feature.h"
 
 struct item {
 	UT_hash_handle hh;
@@ -25,21 +25,25 @@ struct manifest {
 	struct item *items;
 };
 
-struct manifest *manifest_new(const struct plan *plan, int root)
+static bool is_hermetic(const struct plan *plan)
 {
-	struct manifest *manifest = xcalloc(1, sizeof(*manifest));
-
-	*manifest = (struct manifest){ plan, root, digest_open_cache(plan->home), NULL };
-	return manifest;
+	return plan->hermetic;
 }
 
-void manifest_free(struct manifest *manifest)
+static int manifest_start(void *state, struct run_context *run, UNUSED struct error *err)
 {
-	if (!manifest)
-		return;
+	*(struct manifest *)state = (struct manifest){ run->plan, run->sandbox->fds[READY_ROOT],
+						       digest_open_cache(run->plan->home), NULL };
+	return 0;
+}
+
+static void manifest_close(void *state, UNUSED struct error *err)
+{
+	struct manifest *manifest = state;
+
 	TABLE_CLEAR(manifest->items, free);
-	close_slot(&manifest->cache);
-	free(manifest);
+	if (manifest->plan)
+		close_slot(&manifest->cache);
 }
 
 static struct item *item_at(struct manifest *manifest, const char *path)
@@ -106,8 +110,9 @@ static void note_interpreter(struct manifest *manifest, const char *program)
 		note_read(manifest, path);
 }
 
-void manifest_note(struct manifest *manifest, const struct access *access)
+static void manifest_note(void *state, UNUSED struct run_context *run, const struct access *access)
 {
+	struct manifest *manifest = state;
 	bool reads = access->op == OP_READ || access->op == OP_EXEC;
 
 	if (access->judgement.verdict != VERDICT_ALLOWED ||
@@ -178,8 +183,9 @@ static void write_output(const struct manifest *manifest, const struct item *ite
 		append(audit, "output", item->path, "deleted", json_true());
 }
 
-void manifest_write(struct manifest *manifest, struct audit *audit)
+static void manifest_write(void *state, struct run_context *run, UNUSED struct error *err)
 {
+	struct manifest *manifest = state;
 	AUTO_CLOSE int host = open("/", O_PATH | O_CLOEXEC);
 
 	for (struct item *item = manifest->items; item; item = item->hh.next)
@@ -187,8 +193,12 @@ void manifest_write(struct manifest *manifest, struct audit *audit)
 			note_contents(manifest, item->path);
 	for (struct item *item = manifest->items; item; item = item->hh.next) {
 		if (item->input)
-			write_input(manifest, item, host, audit);
+			write_input(manifest, item, host, run->audit);
 		if (item->written)
-			write_output(manifest, item, audit);
+			write_output(manifest, item, run->audit);
 	}
 }
+
+const struct feature manifest_feature = { sizeof(struct manifest),  is_hermetic,
+					  .start = manifest_start,  .accessed = manifest_note,
+					  .finish = manifest_write, .close = manifest_close };

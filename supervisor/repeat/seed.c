@@ -1,10 +1,8 @@
-#include "supervisor/repeat/seed.h"
-
+/* `seed`: answers the calls through which the kernel hands out randomness. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/seccomp.h>
+#include <seccomp.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/uio.h>
 
 #include "common/base/path.h"
@@ -12,6 +10,8 @@
 #include "common/protocol/repeat.h"
 #include "supervisor/call/proc.h"
 #include "supervisor/repeat/process_streams.h"
+#include "supervisor/sandbox/feature.h"
+#include "supervisor/sandbox/filter.h"
 
 #define NODE_SCRIPT INSIDE_DIR "/seed.cjs"
 
@@ -27,49 +27,31 @@ static const char node_script[] =
 	"require('v8').setFlagsFromString(`--random-seed=${bytes.readInt32LE() >>> 1 || 1}`);\n";
 
 struct seed {
-	struct event_base *base;
-	struct audit *audit;
+	const struct run_context *run;
 	struct process_streams *streams;
 	struct feed *feeds;
 };
 
-int seed_check(const struct plan *plan, bool can_trap, struct error *err)
+static bool has_seed(const struct plan *plan)
 {
-	if (plan->net.mode == NETWORK_ON)
+	return plan->seed.set;
+}
+
+static int seed_prepare(UNUSED void *state, struct run_context *run, struct error *err)
+{
+	if (run->plan->net.mode == NETWORK_ON)
 		return fail(
 			err, EINVAL,
 			"'seed' makes every key and nonce predictable, so it is refused with an "
 			"open network; add --network off, or --hermetic");
-	if (!can_trap)
+	if (!run->can_trap)
 		return fail(
 			err, EBUSY,
 			"'seed' needs a seccomp listener, and the one that the kernel allows is "
 			"taken (limen inside limen, or WSL2); leave the seed out");
 	fputs("limen: keys made under 'seed' are predictable; use none of them for real\n", stderr);
+	run->traps |= TRAP_RANDOMNESS;
 	return 0;
-}
-
-int seed_start(const struct plan *plan, const struct sandbox *sandbox, struct event_base *base,
-	       struct audit *audit, struct seed **ret, struct error *err)
-{
-	int r = sandbox_put_file(sandbox, NODE_SCRIPT, node_script, strlen(node_script), err)
-			?: sandbox_put_file(sandbox, SEED_FILE, "", 0, err);
-
-	if (r < 0)
-		return r;
-	*ret = xcalloc(1, sizeof(**ret));
-	**ret = (struct seed){ base, audit, process_streams_new(plan->seed.value, sandbox->init),
-			       NULL };
-	return 0;
-}
-
-void seed_free(struct seed *seed)
-{
-	if (!seed)
-		return;
-	feeds_close(&seed->feeds);
-	process_streams_free(seed->streams);
-	free(seed);
 }
 
 static char **find_variable(const struct strings *variables, const char *name)
@@ -80,7 +62,8 @@ static char **find_variable(const struct strings *variables, const char *name)
 	return NULL;
 }
 
-void seed_add_variables(const struct plan *plan, struct strings *variables)
+/* For the runtimes that do not simply ask the kernel. */
+static void add_variables(const struct plan *plan, struct strings *variables)
 {
 	static const char *const hash_seeds[] = { "PYTHONHASHSEED", "PERL_HASH_SEED" };
 	char **node = find_variable(variables, "NODE_OPTIONS");
@@ -97,6 +80,17 @@ void seed_add_variables(const struct plan *plan, struct strings *variables)
 			strings_addf(variables, "%s=%" PRIu32, *name, (uint32_t)plan->seed.value);
 }
 
+static int seed_start(void *state, struct run_context *run, struct error *err)
+{
+	*(struct seed *)state =
+		(struct seed){ run, process_streams_new(run->plan->seed.value, run->sandbox->init),
+			       NULL };
+	run->job.flags |= JOB_FIXED_LAYOUT;
+	add_variables(run->plan, &run->variables);
+	return sandbox_put_file(run->sandbox, NODE_SCRIPT, node_script, strlen(node_script), err)
+		       ?: sandbox_put_file(run->sandbox, SEED_FILE, "", 0, err);
+}
+
 static int64_t fill(struct seed *seed, pid_t thread, uint64_t address, size_t size)
 {
 	AUTO_FREE char *data = xcalloc(size + 1, 1);
@@ -110,7 +104,7 @@ static int64_t fill(struct seed *seed, pid_t thread, uint64_t address, size_t si
 	return written < 0 ? -errno : written;
 }
 
-void seed_answer_getrandom(struct seed *seed, const struct trapped_call *trapped)
+static void answer_getrandom(struct seed *seed, const struct trapped_call *trapped)
 {
 	const struct trap *trap = &trapped->trap;
 	const uint64_t *arguments = trapped->arguments;
@@ -128,7 +122,7 @@ void seed_answer_getrandom(struct seed *seed, const struct trapped_call *trapped
 	if (result >= 0 || result == -EFAULT)
 		return trap_return(trap, result);
 	if (result != -ESRCH)
-		audit_blind_spot(seed->audit,
+		audit_blind_spot(seed->run->audit,
 				 "calls for randomness that the seed could not answer");
 	trap_continue(trap);
 }
@@ -169,24 +163,22 @@ static int lend_device(struct seed *seed, const struct trap *trap, unsigned flag
 	stream_read(process_streams_get(seed->streams, trap->thread), stream.key,
 		    sizeof(stream.key));
 
-	AUTO_CLOSE int fd = feed_open(&seed->feeds, seed->base, stream);
-	struct seccomp_notif_addfd request = { .id = trap->id,
-					       .srcfd = (uint32_t)fd,
-					       .newfd_flags = flags & O_CLOEXEC };
+	AUTO_CLOSE int fd = feed_open(&seed->feeds, seed->run->base, stream);
 
-	if (fd < 0)
-		return fd;
-
-	int number = ioctl(trap->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request);
-
-	return number < 0 ? -errno : number;
+	return fd < 0 ? fd : trap_lend_fd(trap, fd, flags & O_CLOEXEC);
 }
 
-bool seed_serve(struct seed *seed, const struct trapped_call *trapped)
+static bool seed_serve(void *seed, UNUSED struct run_context *run,
+		       const struct trapped_call *trapped)
 {
-	enum call_kind kind = trapped->row->kind;
+	enum call_kind kind = trapped->row ? trapped->row->kind : KIND_COUNT;
 	struct decoded_call decoded;
 
+	if (!trapped->row && trapped->number == seccomp_syscall_resolve_name_arch(
+							trapped->architecture, "getrandom")) {
+		answer_getrandom(seed, trapped);
+		return true;
+	}
 	if (kind == KIND_EXEC)
 		note_exec(seed, trapped);
 	if ((kind != KIND_OPEN && kind != KIND_OPEN_HOW) || decode_call(trapped, &decoded) < 0 ||
@@ -195,3 +187,16 @@ bool seed_serve(struct seed *seed, const struct trapped_call *trapped)
 	trap_return(&trapped->trap, lend_device(seed, &trapped->trap, decoded.call.flags));
 	return true;
 }
+
+static void seed_close(void *state, UNUSED struct error *err)
+{
+	struct seed *seed = state;
+
+	feeds_close(&seed->feeds);
+	if (seed->streams)
+		process_streams_free(seed->streams);
+}
+
+const struct feature seed_feature = { sizeof(struct seed),     has_seed,
+				      .prepare = seed_prepare, .start = seed_start,
+				      .trapped = seed_serve,   .close = seed_close };

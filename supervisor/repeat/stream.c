@@ -63,11 +63,10 @@ static void feed_close(struct feed *feed)
 	free(feed);
 }
 
-static void on_room(evutil_socket_t fd, short what, void *context)
+static void on_room(evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct feed *feed = context;
 
-	(void)what;
 	setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &feed->room, sizeof(feed->room));
 	for (int total = 0; total < feed->room;) {
 		if (feed->sent == sizeof(feed->block)) {

@@ -1,5 +1,5 @@
-#include "supervisor/repeat/tap.h"
-
+/* Passes the command's stdout on in a hermetic run, and hashes it. A thread does that, so that a
+ * reader who stalls holds up neither the audit nor the timeout. */
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -8,10 +8,13 @@
 
 #include "common/base/clock.h"
 #include "supervisor/repeat/digest.h"
+#include "supervisor/sandbox/feature.h"
+
+#define NO_PIPE "cannot make a pipe for the command's output"
 
 struct tap {
 	int reader, writer, destination;
-	bool merged, running;
+	bool merged, opened, running;
 	int error; /* why the destination took no more */
 	pthread_t thread;
 	struct sha256_ctx hash;
@@ -52,7 +55,8 @@ static void *pump(void *context)
 	return NULL;
 }
 
-bool tap_streams_are_merged(void)
+/* If stdout and stderr are one file, only one pipe for both keeps their order. */
+static bool streams_are_merged(void)
 {
 	struct stat out, errors;
 
@@ -61,30 +65,33 @@ bool tap_streams_are_merged(void)
 	       (!S_ISCHR(out.st_mode) || isatty(STDOUT_FILENO));
 }
 
-int tap_open(int streams[3], bool merged, struct tap **ret, struct error *err)
+static int tap_start(void *state, struct run_context *run, struct error *err)
 {
-	struct tap *tap = xcalloc(1, sizeof(*tap));
-	int ends[2] = { -1, -1 };
-	int error = pipe2(ends, O_CLOEXEC) < 0 ? errno : 0;
+	struct job_setup *job = &run->job;
+	int terminal = job->terminal < 0 ? -1 : job->streams[job->terminal];
+	int ends[2], error = 0;
+	struct tap *tap = state;
 
-	*tap = (struct tap){ .reader = ends[0],
-			     .writer = ends[1],
-			     .destination = fcntl(streams[1], F_DUPFD_CLOEXEC, 0),
-			     .merged = merged };
-	sha256_init(&tap->hash);
-	error = error
-			?: tap->destination < 0 ? errno
-						: pthread_create(&tap->thread, NULL, pump, tap);
-	if (error) {
-		tap_free(tap);
-		return fail_errno(err, error, "cannot make a pipe for the command's output");
+	if (run->replay)
+		job->streams[1] = job->streams[2];
+	if (run->plan->hermetic) {
+		if (pipe2(ends, O_CLOEXEC) < 0)
+			return fail_errno(err, errno, NO_PIPE);
+		*tap = (struct tap){ ends[0], ends[1], fcntl(job->streams[1], F_DUPFD_CLOEXEC, 0),
+				     .merged = run->replay ? run->replay->merged
+							   : streams_are_merged(),
+				     .opened = true };
+		sha256_init(&tap->hash);
+		error = tap->destination < 0 ? errno
+					     : pthread_create(&tap->thread, NULL, pump, tap);
+		tap->running = !error;
+		job->streams[1] = tap->writer;
+		if (tap->merged)
+			job->streams[2] = tap->writer;
 	}
-	tap->running = true;
-	streams[1] = tap->writer;
-	if (merged)
-		streams[2] = tap->writer;
-	*ret = tap;
-	return 0;
+	if (terminal >= 0 && job->streams[job->terminal] != terminal)
+		job->terminal = -1;
+	return error ? fail_errno(err, error, NO_PIPE) : 0;
 }
 
 static bool joins_soon(struct tap *tap)
@@ -96,14 +103,18 @@ static bool joins_soon(struct tap *tap)
 							(long)(deadline % NS_PER_SECOND) }) == 0;
 }
 
-bool tap_finish(struct tap *tap, struct event_base *base, struct audit *audit)
+/* The command may never have learnt that some of its output could not be written. */
+static bool tap_drain(void *state, struct run_context *run)
 {
+	struct tap *tap = state;
 	digest_text digest;
 
+	if (!tap->running)
+		return true;
 	/* The destination may be our pseudo-terminal, which only the loop empties. */
 	close_slot(&tap->writer);
 	while (!joins_soon(tap))
-		event_base_loop(base, EVLOOP_NONBLOCK);
+		event_base_loop(run->base, EVLOOP_NONBLOCK);
 	tap->running = false;
 
 	bool written = !tap->error || tap->error == EPIPE;
@@ -111,20 +122,24 @@ bool tap_finish(struct tap *tap, struct event_base *base, struct audit *audit)
 	if (!written)
 		fprintf(stderr, "limen: the command's output is cut short: %s\n",
 			strerror(tap->error));
-	audit_append(audit, json_pack("{ss ss sI sb}", "type", "stdout", "sha256",
-				      sha256_end(&tap->hash, digest), "size", (json_int_t)tap->size,
-				      "with_stderr", tap->merged));
+	audit_append(run->audit, json_pack("{ss ss sI sb}", "type", "stdout", "sha256",
+					   sha256_end(&tap->hash, digest), "size",
+					   (json_int_t)tap->size, "with_stderr", tap->merged));
 	return written;
 }
 
-void tap_free(struct tap *tap)
+static void tap_close(void *state, UNUSED struct error *err)
 {
-	if (!tap)
+	struct tap *tap = state;
+
+	if (!tap->opened)
 		return;
 	close_slot(&tap->writer);
 	if (tap->running)
 		pthread_join(tap->thread, NULL);
 	close_slot(&tap->reader);
 	close_slot(&tap->destination);
-	free(tap);
 }
+
+const struct feature tap_feature = { sizeof(struct tap), .start = tap_start, .drain = tap_drain,
+				     .close = tap_close };

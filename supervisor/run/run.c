@@ -7,33 +7,35 @@
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
-#include "common/protocol/hints.h"
 #include "common/protocol/landlock.h"
-#include "policy/advice/hints.h"
 #include "supervisor/doctor/check.h"
-#include "supervisor/run/extras.h"
+#include "supervisor/run/features.h"
+#include "supervisor/run/sensor.h"
 #include "supervisor/run/watch.h"
 #include "supervisor/sandbox/bwrap.h"
 #include "supervisor/sandbox/filter.h"
 #include "supervisor/sandbox/helpers.h"
-#include "supervisor/sandbox/mount_points.h"
 #include "supervisor/sense/sense.h"
 
-struct run {
-	const struct plan *plan;
-	const struct new_record *record;
-	const struct replay_setup *replay;
-	struct extras extras;
-	struct sensor_choice choice;
-	struct sock_fprog filter;
-	char *inside_plan;
-	int mount_points;
+struct active_feature {
+	const struct feature *row;
+	void *state;
+};
 
-	struct event_base *base;
-	struct sandbox *sandbox;
+/* Runs the next statement for each of the run's features that has this step. */
+#define EACH_WITH(step, feature, run)                                                              \
+	VEC_EACH(feature, &(run)->features)                                                        \
+		if ((feature)->row->step)
+
+struct run {
+	struct run_context cx;
+	VEC(struct active_feature) features;
+	const struct new_record *record;
+	struct sensor_choice choice;
+	char *inside_plan;
+
 	struct tracer *tracer;
 	struct sense *sense;
-	struct audit *audit;
 	struct net *net;
 	struct terminal *terminal;
 };
@@ -41,18 +43,20 @@ struct run {
 static void run_clear(struct run *run, struct error *err)
 {
 	terminal_free(run->terminal);
-	if (run->net)
-		net_stop(run->net);
-	if (run->tracer)
-		tracer_free(run->tracer);
+	net_stop(run->net);
+	tracer_free(run->tracer);
 	sense_free(run->sense);
-	audit_free(run->audit);
-	sandbox_free(run->sandbox);
-	mount_points_release(run->mount_points);
-	extras_close(&run->extras, err);
-	if (run->base)
-		event_base_free(run->base);
-	free(run->filter.filter);
+	audit_free(run->cx.audit);
+	sandbox_free(run->cx.sandbox);
+	EACH_WITH(close, feature, run)
+		feature->row->close(feature->state, err);
+	VEC_EACH(feature, &run->features)
+		free(feature->state);
+	free(run->features.items);
+	strings_clear(&run->cx.variables);
+	if (run->cx.base)
+		event_base_free(run->cx.base);
+	free(run->cx.job.filter.filter);
 	free(run->inside_plan);
 }
 
@@ -91,6 +95,41 @@ static int require_spare_descriptors(struct error *err)
 	return r < 0 ? fail_errno(err, -r, "cannot watch the command; raise 'ulimit -Hn'") : 0;
 }
 
+static int prepare_features(struct run *run, struct error *err)
+{
+	int r = 0;
+
+	run->cx.can_trap = run->choice.listener;
+	for (const struct feature *const *row = features; *row && r == 0; row++) {
+		if ((*row)->wanted && !(*row)->wanted(run->cx.plan))
+			continue;
+
+		void *state = xcalloc(1, (*row)->size ?: 1);
+
+		VEC_PUSH(&run->features, { *row, state });
+		r = (*row)->prepare ? (*row)->prepare(state, &run->cx, err) : 0;
+	}
+	return r;
+}
+
+static bool on_trapped(void *context, const struct trapped_call *call)
+{
+	struct run *run = context;
+
+	EACH_WITH(trapped, feature, run)
+		if (feature->row->trapped(feature->state, &run->cx, call))
+			return true;
+	return false;
+}
+
+static void on_access(void *context, const struct access *access)
+{
+	struct run *run = context;
+
+	EACH_WITH(accessed, feature, run)
+		feature->row->accessed(feature->state, &run->cx, access);
+}
+
 static int start_processes(struct run *run, struct error *err)
 {
 	AUTO_FREE char *helpers = NULL;
@@ -102,17 +141,15 @@ static int start_processes(struct run *run, struct error *err)
 
 	AUTO_FREE char *tracer = path_join(helpers, "limen-trace");
 
-	r = sensor_choose(run->plan, tracer, &run->choice, err) ?: make_directories(run->plan, err);
-	r = r ?: mount_points_claim(run->plan, &run->mount_points, err);
-	if (r == 0)
-		r = extras_prepare(&run->extras, run->plan, run->record->id, run->replay,
-				   &run->choice, err);
+	r = sensor_choose(run->cx.plan, tracer, &run->choice, err)
+		    ?: make_directories(run->cx.plan, err);
+	r = r ?: prepare_features(run, err);
 	watch_block_signals(&signal_mask);
 	if (r == 0 && run->choice.sensor == SENSOR_EBPF)
 		r = tracer_spawn(tracer, &run->tracer, err);
 	if (r == 0)
-		r = sandbox_spawn(extras_launch_plan(&run->extras), extras_overlay_ns(&run->extras),
-				  helpers, &signal_mask, &run->sandbox, err);
+		r = sandbox_spawn(run->cx.launch, run->cx.overlay_ns, helpers, &signal_mask,
+				  &run->cx.sandbox, err);
 	raise_descriptor_limit();
 	return r;
 }
@@ -135,26 +172,27 @@ static struct event_base *make_loop(const struct net_policy *net)
 
 static int build_filter(struct run *run, struct error *err)
 {
-	unsigned flags =
-		extras_traps(&run->extras) | (run->plan->net.mode == NETWORK_ON ? HOST_NETWORK : 0);
+	unsigned flags = run->cx.traps | (run->cx.plan->net.mode == NETWORK_ON ? HOST_NETWORK : 0);
 
-	return filter_build(run->choice.sensor, run->choice.listener, flags, &run->filter, err);
+	return filter_build(run->choice.sensor, run->choice.listener, flags, &run->cx.job.filter,
+			    err);
 }
 
 static int open_audit(struct run *run, struct error *err)
 {
-	return audit_start(run->base, run->plan, run->record, run->choice.sensor, &run->audit, err);
+	return audit_start(run->cx.base, run->cx.plan, run->record, run->choice.sensor,
+			   &run->cx.audit, err);
 }
 
 /* What can be done while bwrap is busy. */
 static int prepare(struct run *run, struct error *err)
 {
-	AUTO_JSON json_t *inside = plan_to_inside_json(run->plan);
+	AUTO_JSON json_t *inside = plan_to_inside_json(run->cx.plan);
 
 	run->inside_plan = must_alloc(json_dumps(inside, JSON_COMPACT));
 	run->sense = sense_new();
-	run->base = make_loop(&run->plan->net);
-	if (!run->base)
+	run->cx.base = make_loop(&run->cx.plan->net);
+	if (!run->cx.base)
 		return fail_errno(err, errno, "cannot make an event loop");
 
 	int r = build_filter(run, err);
@@ -166,29 +204,29 @@ static int prepare(struct run *run, struct error *err)
 static int attach_tracer(struct run *run, struct error *err)
 {
 	struct error reason = { 0 };
-	bool required = run->plan->sensor == SENSOR_EBPF;
-	int r = tracer_attach(run->tracer, run->sandbox->fds[READY_PID_NAMESPACE], run->base,
+	bool required = run->cx.plan->sensor == SENSOR_EBPF;
+	int r = tracer_attach(run->tracer, run->cx.sandbox->fds[READY_PID_NAMESPACE], run->cx.base,
 			      sense_tracer_sink(run->sense), required ? err : &reason);
 
 	if (r == 0 || required)
 		return r;
 	tracer_free(TAKE(run->tracer));
-	free(TAKE(run->filter.filter));
-	return sensor_choose(run->plan, NULL, &run->choice, err) ?: build_filter(run, err);
+	free(TAKE(run->cx.job.filter.filter));
+	return sensor_choose(run->cx.plan, NULL, &run->choice, err) ?: build_filter(run, err);
 }
 
 static int start_watching(struct run *run, struct error *err)
 {
-	const struct plan *plan = run->plan;
+	const struct plan *plan = run->cx.plan;
 	int r = run->tracer ? attach_tracer(run, err) ?: open_audit(run, err) : 0;
 
 	if (r == 0)
-		r = net_start(run->base, plan, run->audit, run->sandbox->fds[READY_NET_NAMESPACE],
-			      &run->net, err);
+		r = net_start(run->cx.base, plan, run->cx.audit,
+			      run->cx.sandbox->fds[READY_NET_NAMESPACE], &run->net, err);
 	if (r < 0)
 		return r;
 	if (!run->choice.listener) {
-		audit_blind_spot(run->audit,
+		audit_blind_spot(run->cx.audit,
 				 "Unix sockets went ungated: the seccomp listener was taken");
 		fprintf(stderr,
 			"limen: the kernel allows one seccomp listener and it is taken, "
@@ -196,79 +234,51 @@ static int start_watching(struct run *run, struct error *err)
 			run->tracer ? "the host's Unix sockets are not gated" : "not audited");
 	}
 	return sense_start(run->sense,
-			   &(struct sense_setup){ .base = run->base,
+			   &(struct sense_setup){ .base = run->cx.base,
 						  .plan = plan,
-						  .sandbox = run->sandbox,
-						  .audit = run->audit,
+						  .sandbox = run->cx.sandbox,
+						  .audit = run->cx.audit,
 						  .net = run->net,
 						  .sensor = run->choice.sensor,
 						  .tracer = run->tracer,
-						  .intercept = extras_traps(&run->extras)
-								       ? extras_intercept
-								       : NULL,
-						  .context = &run->extras },
+						  .intercept = on_trapped,
+						  .context = run },
 			   err);
-}
-
-/* The shim comes last, so that a library of the user's sees every call before it does. */
-static void list_variables(const struct run *run, struct strings *variables)
-{
-	static const char preload[] = "LD_PRELOAD=";
-	const char *preloaded = "";
-
-	VEC_EACH(variable, &run->plan->environment) {
-		if (text_starts_with(*variable, preload))
-			preloaded = *variable + strlen(preload);
-		else if (!text_starts_with(*variable, "LIMEN_RUN="))
-			strings_add(variables, *variable);
-	}
-	if (plan_value(run->plan, D_HINTS) == SWITCH_ON)
-		strings_add(variables, HINTS_VARIABLE "=on");
-	strings_addf(variables, "LIMEN_RUN=%s", run->plan->hermetic ? "hermetic" : run->record->id);
-	strings_addf(variables, "%s%s%s%s", preload, preloaded, *preloaded ? ":" : "", INSIDE_SHIM);
-}
-
-static int put_hints(const struct run *run, struct error *err)
-{
-	size_t size;
-	AUTO_FREE char *table =
-		plan_value(run->plan, D_HINTS) == SWITCH_ON ? hints_build(run->plan, &size) : NULL;
-
-	return table ? sandbox_put_file(run->sandbox, HINTS_FILE, table, size, err) : 0;
 }
 
 static int start_command(struct run *run, struct error *err)
 {
-	AUTO(strings_clear) struct strings variables = { 0 };
-	struct job_setup job = { .arguments = run->plan->command.items,
-				 .filter = run->filter,
-				 .streams = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
-				 .umask = run->plan->hermetic ? 022 : -1 };
-	int r = sandbox_put_file(run->sandbox, INSIDE_PLAN, run->inside_plan,
+	struct job_setup *job = &run->cx.job;
+	int r = sandbox_put_file(run->cx.sandbox, INSIDE_PLAN, run->inside_plan,
 				 strlen(run->inside_plan), err);
 
-	if (run->sandbox->input >= 0)
-		job.streams[STDIN_FILENO] = run->sandbox->input;
-	r = r ?: put_hints(run, err);
+	if (run->cx.sandbox->input >= 0)
+		job->streams[STDIN_FILENO] = run->cx.sandbox->input;
 	r = r
-		    ?: terminal_open(run->base, run->sandbox->fds[READY_ROOT], job.streams,
+		    ?: terminal_open(run->cx.base, run->cx.sandbox->fds[READY_ROOT], job->streams,
 				     &run->terminal, err);
 	r = r ?: require_spare_descriptors(err);
 	if (r < 0)
 		return r;
-	list_variables(run, &variables);
-	job.terminal = terminal_stream(run->terminal);
+	VEC_EACH(variable, &run->cx.plan->environment)
+		if (!text_starts_with(*variable, "LD_PRELOAD=") &&
+		    !text_starts_with(*variable, "LIMEN_RUN="))
+			strings_add(&run->cx.variables, *variable);
+	job->terminal = terminal_stream(run->terminal);
 	if (run->choice.listener)
-		job.flags |= JOB_LISTENER;
-	if (run->plan->net.mode == NETWORK_ON && landlock_can_scope())
-		job.flags |= JOB_SCOPE_SOCKETS;
+		job->flags |= JOB_LISTENER;
+	if (run->cx.plan->net.mode == NETWORK_ON && landlock_can_scope())
+		job->flags |= JOB_SCOPE_SOCKETS;
 	if (terminal_is_interactive(run->terminal)) {
-		job.flags |= JOB_FOREGROUND;
+		job->flags |= JOB_FOREGROUND;
 		terminal_take_keyboard(run->terminal);
 	}
-	r = extras_start(&run->extras, run->sandbox, run->base, run->audit, &job, &variables, err);
-	job.variables = variables.items;
-	return r ?: sandbox_start(run->sandbox, &job, err);
+	EACH_WITH(start, feature, run)
+		r = r ?: feature->row->start(feature->state, &run->cx, err);
+	EACH_WITH(accessed, feature, run)
+		audit_observe(run->cx.audit, on_access, run);
+	job->variables = run->cx.variables.items;
+	return r ?: sandbox_start(run->cx.sandbox, job, err);
 }
 
 static struct run_outcome see_through(struct run *run, struct error *err)
@@ -276,34 +286,44 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 	sense_listen(run->sense);
 
 	struct watch_end end = watch_command(
-		&(struct watch_setup){ run->base, run->plan, run->sandbox, run->terminal }, err);
+		&(struct watch_setup){ run->cx.base, run->cx.plan, run->cx.sandbox, run->terminal },
+		err);
 
-	if (!extras_drain(&run->extras, run->base, run->audit))
-		end.status = end.status ?: EXIT_FAILURE;
+	EACH_WITH(drain, feature, run)
+		if (!feature->row->drain(feature->state, &run->cx))
+			end.status = end.status ?: EXIT_FAILURE;
 	terminal_free(TAKE(run->terminal));
 	sense_finish(run->sense);
 	net_remark(run->net, err);
 	net_stop(TAKE(run->net));
-	extras_finish(&run->extras, run->audit, err);
+	EACH_WITH(finish, feature, run)
+		feature->row->finish(feature->state, &run->cx, err);
 	if (!end.orderly)
-		audit_lost(run->audit, 1);
+		audit_lost(run->cx.audit, 1);
 
-	int r = audit_finish(run->audit, end.status);
+	int r = audit_finish(run->cx.audit, end.status);
 
 	if (r < 0)
 		error_add(err, -r, "the record %s is cut short", run->record->path);
-	return (struct run_outcome){ end.status, audit_is_noteworthy(run->audit) ||
+	return (struct run_outcome){ end.status, audit_is_noteworthy(run->cx.audit) ||
 							 run->choice.sensor == SENSOR_OFF };
 }
 
 int run_plan(const struct plan *plan, const struct new_record *record,
 	     const struct replay_setup *replay, struct run_outcome *ret, struct error *err)
 {
-	struct run run = { .plan = plan, .record = record, .replay = replay, .mount_points = -1 };
+	struct run run = {
+		.cx = { plan, record->id, replay, .launch = plan,
+			.job = { .arguments = plan->command.items,
+				 .streams = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
+				 .umask = plan->hermetic ? 022 : -1,
+				 .flags = plan->hermetic ? JOB_DEFAULT_SIGNALS : 0 } },
+		.record = record,
+	};
 	int r = start_processes(&run, err);
 
 	r = r ?: prepare(&run, err);
-	r = r ?: sandbox_await(run.sandbox, extras_launch_plan(&run.extras), err);
+	r = r ?: sandbox_await(run.cx.sandbox, run.cx.launch, err);
 	r = r ?: start_watching(&run, err);
 	r = r ?: start_command(&run, err);
 	if (r == -ECHILD) {

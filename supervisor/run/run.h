@@ -1,17 +1,11 @@
 /* One run: builds the sandbox, watches the command, and completes the record. */
 #pragma once
 
-#include "policy/plan/plan.h"
-#include "supervisor/record/create.h"
+#include "supervisor/sandbox/feature.h"
 
 struct run_outcome {
 	int status;
 	bool noteworthy; /* as audit_is_noteworthy() */
-};
-
-/* A replay: every write is thrown away, and the command's stdout goes to stderr. */
-struct replay_setup {
-	bool merged; /* stdout is hashed together with stderr */
 };
 
 /* Returns 0 if the command was started, whatever became of it. err may then hold a remark.

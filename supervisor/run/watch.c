@@ -53,12 +53,11 @@ static void tell(const struct watch *watch, enum control_type type, int value)
 	control_tell(watch->setup.sandbox->control, type, value);
 }
 
-static void on_signal(evutil_socket_t fd, short what, void *context)
+static void on_signal(evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct watch *watch = context;
 	struct signalfd_siginfo signal;
 
-	(void)what;
 	if (read(fd, &signal, sizeof(signal)) != sizeof(signal))
 		return;
 
@@ -105,13 +104,12 @@ static void explain_exec_failure(const struct watch *watch, int error)
 		error_add(watch->err, error, "cannot run %s", name);
 }
 
-static void on_message(evutil_socket_t fd, short what, void *context)
+static void on_message(evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct watch *watch = context;
 	struct control_message message;
 	int fds[CONTROL_MAX_FDS];
 
-	(void)what;
 	if (control_receive(fd, &message, fds) < 0) {
 		error_add(watch->err, 0, "the sandbox was killed from outside");
 		watch->end.status = 128 + SIGKILL;
@@ -129,12 +127,10 @@ static void on_message(evutil_socket_t fd, short what, void *context)
 	}
 }
 
-static void on_deadline(evutil_socket_t fd, short what, void *context)
+static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct watch *watch = context;
 
-	(void)fd;
-	(void)what;
 	if (watch->timed_out)
 		return tell(watch, CONTROL_SIGNAL_ALL, SIGKILL);
 	watch->timed_out = true;

@@ -85,12 +85,10 @@ void lane_wake(struct lane *lane)
 	evtimer_add(lane->timer, &poll_interval);
 }
 
-static void on_timer(evutil_socket_t fd, short what, void *context)
+static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct lane *lane = context;
 
-	(void)fd;
-	(void)what;
 	lane_drain(lane);
 	if (lane->tail != lane->tail_at_last_poll) {
 		lane->tail_at_last_poll = lane->tail;

@@ -8,6 +8,7 @@
 #include "common/protocol/lane.h"
 #include "supervisor/call/decode.h"
 #include "supervisor/net/families.h"
+#include "supervisor/sandbox/filter.h"
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
 
@@ -48,7 +49,7 @@ static int observe_stopped(struct sense *sense, const struct call *call, const s
 static int64_t admit(struct sense *sense, const struct trap *trap)
 {
 	program_id program = programs_of_stopped(sense->programs, trap);
-	int fd = trap_lend_fd(trap, lane_fd(sense->lane));
+	int fd = trap_lend_fd(trap, lane_fd(sense->lane), true);
 
 	if (fd < 0)
 		return fd;
@@ -135,16 +136,14 @@ static void serve_call(struct sense *sense, const struct trapped_call *trapped)
 	if (sense->lane &&
 	    (decoded.call.kind == KIND_OPEN || kind == KIND_CHDIR || kind == KIND_RENAME))
 		lane_outdate_bases(sense->lane);
-	if (sense->setup.tracer)
-		tracer_sync(sense->setup.tracer);
+	tracer_sync(sense->setup.tracer);
 	observe_stopped(sense, &decoded.call, &trapped->trap, true);
 }
 
 static void serve_context_change(struct sense *sense, const struct context_row *row,
 				 const struct trap *trap)
 {
-	if (sense->setup.tracer)
-		tracer_sync(sense->setup.tracer);
+	tracer_sync(sense->setup.tracer);
 	if (sense->lane)
 		lane_outdate_bases(sense->lane);
 	if (sense->lane && row->change != CHANGE_CWD)
@@ -175,6 +174,8 @@ static void serve(struct sense *sense, int listener, const struct seccomp_notif 
 	const struct seccomp_data *data = &notification->data;
 	struct trapped_call trapped = {
 		.trap = { listener, notification->id, (pid_t)notification->pid },
+		.architecture = data->arch,
+		.number = data->nr,
 		.narrow = !(data->arch & __AUDIT_ARCH_64BIT),
 	};
 	struct syscall_meaning meaning = meaning_of(sense, data, trapped.narrow);
@@ -183,9 +184,11 @@ static void serve(struct sense *sense, int listener, const struct seccomp_notif 
 	for (int i = 0; i < 6; i++)
 		trapped.arguments[i] = trapped.narrow ? (uint32_t)data->args[i] : data->args[i];
 	trapped.row = meaning.call;
-	if (sense->setup.intercept &&
-	    sense->setup.intercept(sense->setup.context, &trapped, data->nr, data->arch))
+	if (sense->setup.intercept(sense->setup.context, &trapped))
 		return;
+	if (trapped.row && trapped.row->kind < KIND_CONNECT &&
+	    !filter_traps_for_audit(trapped.row, sense->setup.sensor))
+		return trap_continue(&trapped.trap);
 
 	/* The caller may be about to remove a link that earlier calls went through. */
 	if (sense->lane)
@@ -211,13 +214,12 @@ static void serve(struct sense *sense, int listener, const struct seccomp_notif 
 
 /* The listener also turns readable when its last user is gone, and older kernels would then let
  * the receive block for ever. */
-static void on_readable(evutil_socket_t listener, short what, void *context)
+static void on_readable(evutil_socket_t listener, UNUSED short what, void *context)
 {
 	struct sense *sense = context;
 	struct pollfd state = { .fd = listener, .events = POLLIN };
 	struct seccomp_notif notification = { 0 };
 
-	(void)what;
 	if (poll(&state, 1, 0) > 0 && !(state.revents & POLLIN))
 		event_del(sense->listening);
 	if ((state.revents & POLLIN) &&

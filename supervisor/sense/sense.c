@@ -108,8 +108,7 @@ int sense_start(struct sense *sense, const struct sense_setup *setup, struct err
 
 void sense_finish(struct sense *sense)
 {
-	if (sense->setup.tracer)
-		tracer_sync(sense->setup.tracer);
+	tracer_sync(sense->setup.tracer);
 	for (uint64_t left = sense->lane ? lane_finish(sense->lane) : 0; left > 0; left--)
 		audit_blind_spot(sense->setup.audit, KILLED_WHILE_REPORTING);
 	repositories_inspect(sense->repositories, sense->setup.audit);

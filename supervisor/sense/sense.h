@@ -17,9 +17,8 @@ struct sense_setup {
 	struct net *net;
 	enum sensor sensor;
 	struct tracer *tracer; /* if the sensor is eBPF */
-	/* If set, sees each trapped call first, and returns whether it has answered it. */
-	bool (*intercept)(void *context, const struct trapped_call *trapped, int number,
-			  uint32_t architecture);
+	/* Sees each trapped call first, and returns whether it has answered it. */
+	bool (*intercept)(void *context, const struct trapped_call *trapped);
 	void *context;
 };
 
