@@ -219,6 +219,10 @@ void environment_build(struct compiler *compiler)
 	drop(&environment, "LIMEN_HINTS");
 	drop(&environment, "OLDPWD");
 	set_own(&environment, "PWD", plan->cwd);
+	/* An overlay is a file system of its own, and git looks no further than that. */
+	if (plan->cwd_mode == CWD_OVERLAY && compiler->repository->top &&
+	    strcmp(compiler->repository->top, plan->project) != 0)
+		set_own(&environment, "GIT_DISCOVERY_ACROSS_FILESYSTEM", "1");
 	if (plan->hermetic)
 		set_own(&environment, "PATH", compiler->search_path);
 	extend_search_path(plan, &environment);

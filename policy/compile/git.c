@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/compile/compiler.h"
 #include "policy/git/config.h"
 #include "policy/git/repository.h"
@@ -57,6 +58,8 @@ static void protect(struct compiler *compiler, const char *folder, const char *n
 	    now->right != RIGHT_WRITE || claim_substitute(now) ||
 	    strcmp(now->path, target.path) == 0)
 		return;
+	if (!target.links.count && text_starts_with(name, "config"))
+		strings_add(&compiler->plan->git_configs, path);
 	if (target.error || target.links.count)
 		marks_add(&compiler->plan->executed, path, "", "a file that steers the host's git");
 	if (target.error || path_within(compiler->policy->project, target.path))

@@ -260,7 +260,8 @@ void claims_add_guards(struct compiler *compiler)
 {
 	const struct policy *policy = compiler->policy;
 	AUTO(strings_clear) struct strings secrets = { 0 };
-	AUTO_FREE char *local = path_join(policy->project, PROJECT_FOLDER);
+	AUTO_FREE char *local = path_join(compiler->plan->configured, PROJECT_FOLDER);
+	AUTO_FREE char *top = path_join(policy->project, PROJECT_FOLDER);
 	AUTO_FREE char *data = dirs_path(DIR_DATA, policy->home, "");
 	unsigned rule = compiler_add_frame_rule(compiler, SECRETS_RULE);
 
@@ -287,6 +288,7 @@ void claims_add_guards(struct compiler *compiler)
 
 	/* Whole folders, or a sandbox could strip the `hide` lines from a preset not in use. */
 	protect(compiler, local, UNLESS_NAMED);
+	protect(compiler, top, UNLESS_NAMED);
 	protect_own_config(compiler);
 	VEC_EACH(path, &policy->files)
 		protect(compiler, *path, ALWAYS);

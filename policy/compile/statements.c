@@ -43,6 +43,7 @@ static void copy_settings(const struct policy *policy, struct plan *plan)
 	VEC_EACH(warning, &policy->warnings)
 		strings_add(&plan->warnings, *warning);
 	plan->project = xstrdup(policy->project);
+	plan->configured = xstrdup(policy->configured ?: policy->project);
 	plan->home = xstrdup(policy->home);
 	plan->account_home = dirs_account_home(policy->home);
 	plan->agent = xstrdup(policy_setting(policy, D_AGENT)->operand);

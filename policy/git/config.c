@@ -41,7 +41,12 @@ static bool parse_section(struct parser *parser)
 	memset(section, 0, SECTION_LIMIT);
 	while (used < length && used < SECTION_LIMIT - 2)
 		section[used++] = (char)tolower((unsigned char)*parser->at++);
-	parser->at += strspn(parser->at, BLANKS);
+
+	size_t blanks = strspn(parser->at, BLANKS);
+
+	parser->at += blanks;
+	if (!length || (blanks > 0) != (*parser->at == '"'))
+		return false;
 	if (*parser->at == '"') {
 		section[used++] = '.';
 		for (parser->at++; *parser->at != '"'; section[used++] = *parser->at++) {
@@ -102,20 +107,21 @@ static bool parse_setting(struct parser *parser, struct git_config *config)
 {
 	size_t length = name_length(parser->at, false);
 
-	if (!length)
+	if (!isalpha((unsigned char)*parser->at))
 		return false;
 
 	char *key = xasprintf("%s.%.*s", parser->section, (int)length, parser->at);
 
 	for (char *letter = strrchr(key, '.'); *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
-	parser->at += length + strspn(parser->at + length, BLANKS);
+	parser->at += length + strspn(parser->at + length, " \t");
 
 	bool assigned = *parser->at == '=';
+	bool bare = !*parser->at || *parser->at == '\n' || text_starts_with(parser->at, "\r\n");
 
 	parser->at += assigned;
 
-	bool valid = parse_value(parser) && (assigned || !parser->value.items[0]);
+	bool valid = parse_value(parser) && (assigned || bare);
 
 	VEC_PUSH(config, { key, xstrdup(assigned ? parser->value.items : "true") });
 	return valid;

@@ -333,6 +333,10 @@ int policy_load(const struct policy_request *request, struct policy **ret, struc
 	note_key_folders(policy, &policy->statements);
 	find_key_folders(&loader, loader.global, false);
 	find_key_folders(&loader, loader.local, true);
+	if (policy_uses(policy, "whole-repository") && policy->repository.trusted) {
+		policy->configured = policy->project;
+		policy->project = xstrdup(policy->repository.top);
+	}
 	*ret = TAKE(policy);
 	return 0;
 }

@@ -14,6 +14,7 @@ void policy_free(struct policy *policy)
 		free(outer->twin);
 	}
 	free(policy->outer_projects.items);
+	free(policy->configured);
 	free(policy->project_alias);
 	free(policy->record);
 	statements_clear(&policy->statements);

@@ -38,6 +38,7 @@ struct policy {
 	struct git_repository repository;	  /* the project's */
 	struct strings checkouts;		  /* all of that repository's, if it is trusted */
 	VEC(struct outer_project) outer_projects; /* outermost first */
+	char *configured;    /* the folder of .limen, if the project has been widened beyond it */
 	char *project_alias; /* where a replayed run had its project, or NULL */
 	char *record;	     /* absolute, or NULL for the store */
 	bool hermetic;

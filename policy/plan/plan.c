@@ -62,10 +62,12 @@ void plan_free(const struct plan *finished)
 	strings_clear(&plan->command);
 	strings_clear(&plan->environment);
 	strings_clear(&plan->passed);
+	strings_clear(&plan->git_configs);
 	strings_clear(&plan->directories);
 	strings_clear(&plan->warnings);
 	free(plan->cwd);
 	free(plan->project);
+	free(plan->configured);
 	free(plan->home);
 	free(plan->account_home);
 	free(plan->hard_links.items);

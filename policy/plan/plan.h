@@ -141,6 +141,7 @@ struct plan {
 	struct strings passed;	    /* the values taken from the caller, to blank out of records */
 	char *cwd;		    /* where the command starts */
 	char *project;
+	char *configured; /* whose approvals count: the project, or a subfolder that widened it */
 	char *home;
 	char *account_home; /* the password database's, if $HOME is another; else NULL */
 	char *agent;
@@ -151,6 +152,7 @@ struct plan {
 	VEC(struct mount) mounts; /* in order */
 	struct net_policy net;
 
+	struct strings git_configs; /* that git may change only as judge_git_config() allows */
 	struct strings directories; /* to create on the host before launch, mode 0700 */
 	struct strings warnings;    /* for the user, before launch; safe to print */
 

@@ -16,7 +16,8 @@ char *consent_describe(const struct plan *plan, const struct plan_request *reque
 int consent_check(const struct plan *plan, bool *unapproved, struct error *err)
 {
 	AUTO(approval_clear) struct approval approval = { 0 };
-	int r = plan->requests.count ? approval_load(plan->home, plan->project, &approval, err) : 0;
+	int r = plan->requests.count ? approval_load(plan->home, plan->configured, &approval, err)
+				     : 0;
 
 	VEC_EACH(request, &plan->requests)
 		*unapproved |= r == 0 && !approval_covers(&approval, request);
@@ -95,7 +96,8 @@ int consent_obtain(const struct plan *plan, const struct policy_request *request
 {
 	AUTO(approval_clear) struct approval approval = { 0 };
 	AUTO(strings_clear) struct strings lines = { 0 };
-	int r = plan->requests.count ? approval_load(plan->home, plan->project, &approval, err) : 0;
+	int r = plan->requests.count ? approval_load(plan->home, plan->configured, &approval, err)
+				     : 0;
 	bool far_reaching = false;
 
 	if (r < 0)
@@ -113,7 +115,7 @@ int consent_obtain(const struct plan *plan, const struct policy_request *request
 	if (!lines.count)
 		return 0;
 
-	AUTO_FREE char *project = text_escape(plan->project);
+	AUTO_FREE char *project = text_escape(plan->configured);
 	AUTO_FREE char *heading = xasprintf("the policy files of %s ask for:", project);
 	int answer = far_reaching ? -ENOTTY : consent_ask(heading, &lines);
 

@@ -118,7 +118,7 @@ static int get_consent(const struct replay *replay, struct error *err)
 	AUTO(approval_clear) struct approval approval = { 0 };
 	AUTO(strings_clear) struct strings lines = { 0 };
 	bool far_reaching = false;
-	int r = approval_load(plan->home, plan->project, &approval, err);
+	int r = approval_load(plan->home, plan->configured, &approval, err);
 
 	if (r < 0)
 		return r;

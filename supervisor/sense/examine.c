@@ -7,8 +7,10 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "common/base/text.h"
 #include "common/base/tree.h"
 #include "common/protocol/hints.h"
+#include "policy/judge/git_config.h"
 
 static bool exists(enum presence presence)
 {
@@ -143,12 +145,18 @@ static struct judgement judge(const struct call_context *cx, const struct questi
 }
 
 /* Whether something other than the policy decided the call. */
-static bool is_beside_the_point(const struct call *call, const struct question *question,
+static bool is_beside_the_point(const struct call_context *cx, const struct question *question,
 				const struct answer *answer)
 {
+	const struct call *call = cx->call;
 	enum verdict verdict = answer->access.judgement.verdict;
 	bool redirected = answer->walk.passed_in || (question->finished && question->error == 0);
 
+	/* That gate logs what it has answered. The mount itself says EBUSY. */
+	if (call->kind == KIND_RENAME && call->finished && call->error != EBUSY &&
+	    text_ends_with(call->path.name, ".lock") &&
+	    git_config_is_gated(cx->plan, answer->walk.path))
+		return true;
 	/* The user's own redirections may lead anywhere. */
 	if (answer->walk.reopened && verdict != VERDICT_ALLOWED &&
 	    ((call->kind == KIND_OPEN && redirected) || !exists(answer->walk.presence)))
@@ -206,7 +214,7 @@ void examine(const struct call_context *cx, const struct question *question, str
 		attempt.op = OP_WRITE;
 	answer->access.op = attempt.op;
 	answer->access.judgement = judge(cx, question, walk, &attempt);
-	if (is_beside_the_point(cx->call, question, answer))
+	if (is_beside_the_point(cx, question, answer))
 		answer->access.judgement.verdict = VERDICT_NONE;
 	if (attempt.intent != INTENT_USE && !exists(attempt.inside))
 		answer->access.traits |= TRAIT_CREATED;

@@ -221,16 +221,20 @@ lost_protection_is_an_alert() {
 	each_sensor lost_protection_is_an_alert
 }
 
-@test "git push -u pushes, leaves no lock, and names the way to save the upstream" {
+@test "from a subfolder, git works under an overlay, and whole-repository opens the rest" {
 	repository .
-	git init -q --bare ~/remote.git
-	git remote add origin ~/remote.git
-	run limen --hints on --rw ~/remote.git git push -u origin main
-	same "$(git -C ~/remote.git rev-parse main)" "$(git rev-parse main)"
-	same "$(find .git -name '*.lock')" ""
-	contains "$output" "start limen again with --git-config write"
-	contains "$(limen report)" "--git-config write"
-	run ! git config branch.main.remote
-	limen --git-config write --rw ~/remote.git git push -u origin main
-	same "$(git config branch.main.remote)" origin
+	cd sub
+	same "$(limen --cwd overlay git log --format=%s)" first
+	same "$(limen --hermetic git log --format=%s)" first
+	run -1 limen -q touch ../made
+	mkdir .limen
+	echo 'use whole-repository' >.limen/config
+	run -125 limen true
+	limen allow
+	same "$(limen sh -c 'touch ../made; pwd')" "$PWD"
+	[[ -e ../made ]]
+	run -1 limen -q touch .limen/new
+	limen -q --cwd overlay rm ../made
+	limen apply
+	[[ ! -e ../made ]]
 }

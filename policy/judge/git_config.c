@@ -1,0 +1,119 @@
+#include "policy/judge/git_config.h"
+
+#include <fnmatch.h>
+
+#include "common/base/path.h"
+#include "common/base/text.h"
+#include "policy/data/shipped.h"
+#include "policy/host/resolve.h"
+
+#define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+struct row {
+	const char *pattern, *values;
+};
+
+struct trial {
+	const struct plan *plan;
+	VEC(struct row) rows;
+};
+
+bool git_config_is_gated(const struct plan *plan, const char *path)
+{
+	return name_index((const char *const *)plan->git_configs.items,
+			  (int)plan->git_configs.count, path) >= 0;
+}
+
+/* A push to a folder runs that repository's hooks, so no run may be able to write it. */
+static bool is_safe_folder(const struct plan *plan, const char *path)
+{
+	AUTO_RESOLUTION struct resolution target = resolve_path(path, NULL);
+	AUTO_FREE char *suffixed = xasprintf("%s.git", target.path);
+
+	VEC_EACH(link, &target.links)
+		if (plan_region(plan, link->path)->right == RIGHT_WRITE)
+			return false;
+	return !target.error && plan_region(plan, target.path)->right != RIGHT_WRITE &&
+	       plan_region(plan, suffixed)->right != RIGHT_WRITE;
+}
+
+static bool is_plain_address(const struct plan *plan, const char *key, const char *value)
+{
+	static const char *const transports[] = { "https://", "http://", "ssh://", "git://" };
+	const char *end = value + strspn(value, NAME_BYTES "@");
+
+	ARRAY_EACH(transport, transports)
+		if (text_starts_with(value, *transport))
+			return value[strlen(*transport)] != '-';
+	if (text_starts_with(value, "file:///"))
+		return !strchr(value, '%') && is_safe_folder(plan, value + strlen("file://"));
+	if (value[0] == '/')
+		return is_safe_folder(plan, value);
+	/* host:path goes over ssh, but NAME::ADDRESS and NAME://ADDRESS run git-remote-NAME. */
+	if (*end == ':')
+		return end > value && value[0] != '-' && end[1] != ':' &&
+		       !text_starts_with(end, "://");
+	return !*end && !text_ends_with(key, "url");
+}
+
+static bool is_harmless(const struct trial *trial, const struct git_setting *setting)
+{
+	VEC_EACH(row, &trial->rows) {
+		if (row->pattern[0] != setting->key[0] ||
+		    fnmatch(row->pattern, setting->key, 0) != 0)
+			continue;
+		if (strcmp(row->values, "address") == 0)
+			return is_plain_address(trial->plan, setting->key, setting->value);
+		if (strcmp(row->values, "update") == 0)
+			return setting->value[0] != '!';
+		return row->values[0] != '=' || strcmp(row->values + 1, setting->value) == 0;
+	}
+	return false;
+}
+
+static const struct git_setting *next_guarded(const struct trial *trial,
+					      const struct git_config *config, size_t *at)
+{
+	while (*at < config->count)
+		if (!is_harmless(trial, &config->items[(*at)++]))
+			return &config->items[*at - 1];
+	return NULL;
+}
+
+/* Taking away an address gives nothing, even one that could not be added. */
+static bool may_go(const struct git_setting *setting)
+{
+	return text_ends_with(setting->key, ".url") || text_ends_with(setting->key, ".pushurl");
+}
+
+/* All other settings must be the same, and in the same order, since the last of a key wins. */
+static const char *first_difference(const struct trial *trial, const struct git_config *old,
+				    const struct git_config *new)
+{
+	size_t i = 0, j = 0;
+	const struct git_setting *is = next_guarded(trial, new, &j);
+
+	for (const struct git_setting *was; (was = next_guarded(trial, old, &i));) {
+		if (is && strcmp(was->key, is->key) == 0 && strcmp(was->value, is->value) == 0)
+			is = next_guarded(trial, new, &j);
+		else if (!may_go(was))
+			return is && !git_config_get(old, is->key) ? is->key : was->key;
+	}
+	return is ? is->key : NULL;
+}
+
+const char *judge_git_config(const struct plan *plan, const struct git_config *old,
+			     const struct git_config *new)
+{
+	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "git-changes"));
+	struct trial trial = { .plan = plan };
+	char *rest = table;
+
+	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));)
+		VEC_PUSH(&trial.rows, { row[0], row[1] });
+
+	const char *key = first_difference(&trial, old, new);
+
+	free(trial.rows.items);
+	return key;
+}

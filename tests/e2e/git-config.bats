@@ -1,0 +1,98 @@
+# git can save harmless settings in a protected config, and no others.
+# shellcheck disable=SC2016 # the sandbox's shell expands these
+load helpers
+
+repository() {
+	printf '[user]\n\tname = Ada\n\temail = ada@example.test\n[init]\n\tdefaultBranch = main\n' >~/.gitconfig
+	git init -q
+	git commit -q --allow-empty -m first
+	git init -q --bare ~/remote.git
+	git remote add origin ~/remote.git
+}
+
+saves_settings() {
+	repository
+	traced --rw ~/remote.git -- sh -ec 'git push -qu origin main; git branch -m main trunk
+		git remote add up git@example.test:a/b; git config pull.rebase true
+		git sparse-checkout set docs; ! (echo "# planted" >>.git/config) 2>/dev/null'
+	same "$(git config branch.trunk.remote; git config remote.up.url; git config core.sparseCheckout)" \
+		$'origin\ngit@example.test:a/b\ntrue'
+	same "$(find .git -name '*.lock')" ""
+	same "$(findings)" "notice denied write $PWD/.git/config"
+	same "$(report '.accesses[] | select(.op == "write" and .verdict == "allowed"
+		and (.target | endswith(".git/config"))).exe')" /usr/bin/git
+
+	traced -- git remote remove origin
+	same "$(findings)" ""
+	same "$(git remote)" up
+	run ! traced -- git config core.fsmonitor planted
+	same "$(findings)" "alert denied write $PWD/.git/config"
+	contains "$(limen report)" "it changes core.fsmonitor"
+	run -1 git config core.fsmonitor
+}
+@test "push -u, branch -m, remote add and sparse-checkout save their settings" {
+	each_sensor saves_settings
+	fresh_home
+	repository
+	limen --trace off git config pull.ff only
+	same "$(git config pull.ff)" only
+}
+
+@test "no key that runs a program gets in, however it is written" {
+	repository
+	git config core.pager less
+	git config core.pager cat --add
+	cp .git/config ~/before
+	mkdir evil.git
+	local text
+	for text in '[CoRe] FsMonitor = x' '[core]\n\tfsmonitor\n' '[alias]\nx = "!x"' '[include]\npath = ../x' \
+		'[includeIf "gitdir:/"]\npath = x' '[user]\nname = a\\\\\n[core]\nfsmonitor = x' \
+		'[user]\nname = a # \\\n[core]\nfsmonitor = x' '[user] name = "a" ; x \\\n[core] pager = x' \
+		'[user]\nname = a\0\n[core]\npager = x' '[remote "a"]\nurl = ext::x' '[remote.a]\nurl = x://a' \
+		'[remote "a"]\nurl = -oProxyCommand=x:a' '[remote "a"]\nurl = ssh://-oProxyCommand=x/a' \
+		"[remote \"a\"]\nurl = $PWD/evil" '[remote "a"]\nurl = evil.git' '[branch "a"]\nremote = ext::x' \
+		'[remote "a"]\nuploadpack = x' '[submodule "a"]\nupdate = !x' '[filter "lfs"]\nclean = x' \
+		'[lfs "customtransfer.x"]\npath = x' '[core]\nworktree = /' '[core]\npager = less'; do
+		printf '%b\n' "$text" | cat .git/config - >new
+		run -1 limen -q -- sh -c 'cp new .git/config.lock; mv .git/config.lock .git/config'
+		cmp .git/config ~/before
+	done
+	rm .git/config.lock
+	run ! limen -q git config --unset core.pager cat
+	run ! limen -q git config --file .git/config.worktree core.pager x
+	[[ ! -e .git/config.worktree ]]
+
+	printf '[UseR] NAME = "a\\\n b" # comment\r\n' | cat .git/config - >new
+	limen -- sh -c 'cp new .git/config.lock; mv .git/config.lock .git/config'
+	same "$(git config --local user.name)" "a b"
+}
+
+@test "a thread that rewrites the lock file during the check gains nothing" {
+	repository
+	run -0 limen -q -- python3 -IS -c '
+import os, threading
+old = open(".git/config").read()
+good, bad = ((old + line).encode() for line in ("[user]\nemail=x\n", "[core]\npager=x\n"))
+fd, saved, refused = -1, 0, 0
+def flip():
+    while True:
+        for text in bad, good:
+            try: os.pwrite(fd, text, 0)
+            except OSError: pass
+threading.Thread(target=flip, daemon=True).start()
+while min(saved, refused) < 20:
+    previous, fd = fd, os.open(".git/config.lock", os.O_WRONLY | os.O_CREAT)
+    os.pwrite(fd, good if (saved + refused) % 2 else bad, 0)
+    try: os.rename(".git/config.lock", ".git/config"); saved += 1
+    except OSError: refused += 1
+    assert "pager" not in open(".git/config").read()
+    if previous >= 0: os.close(previous)
+'
+	run -1 git config core.pager
+}
+
+# bats test_tags=only:user
+@test "limen reads random configs as git does, so git finds no new command in one that was saved" {
+	repository
+	limen -q -- python3 -IS /srv/limen/tests/e2e/git_config_property.py "${GIT_CONFIG_ROUNDS:-600}"
+}
