@@ -28,6 +28,18 @@ $(B)/sanitized/limen: $(addprefix $(B)/obj/sanitized/,supervisor/cli/main.o test
 	@mkdir -p $(@D)
 	$(LINK) $(SANITIZE) $(STATIC_SANITIZERS) -o $@ $^ $(LIBRARIES)
 
+# ThreadSanitizer cannot share a program with ASan.
+SANITIZE_THREADS := -O1 -g1 -fsanitize=thread
+
+$(B)/obj/threads/%.o: %.c | $(B)/page_parts.inc $(B)/policy_data.inc
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZE_THREADS) -c -o $@ $<
+
+$(B)/sanitized/limen-threads: $(patsubst %.c,$(B)/obj/threads/%.o,$(SUPERVISOR) $(POLICY) \
+		supervisor/cli/main.c tests/sanitizer_options.c)
+	@mkdir -p $(@D)
+	$(LINK) $(SANITIZE_THREADS) -o $@ $^ $(LIBRARIES)
+
 $(B)/probes/%: $(B)/obj/tests/probes/%.o
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $< -pthread

@@ -1,4 +1,4 @@
-/* Linked into build/sanitized/limen. Built in, since tests clear the environment. Reports go to a
+/* Linked into the sanitized builds. Built in, since tests clear the environment. Reports go to a
  * folder that tests/e2e/run reads, so they count even where nobody looks at a status or stderr. */
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +8,7 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 const char *__asan_default_options(void);
 const char *__ubsan_default_options(void);
+const char *__tsan_default_options(void);
 int __lsan_is_turned_off(void);
 
 /* A limen inside a sandbox has the shim preloaded ahead of everything. */
@@ -19,6 +20,11 @@ const char *__asan_default_options(void)
 const char *__ubsan_default_options(void)
 {
 	return REPORTS ":print_stacktrace=1";
+}
+
+const char *__tsan_default_options(void)
+{
+	return REPORTS ":atexit_sleep_ms=0";
 }
 
 /* The leak check stops threads with ptrace, which it cannot do under strace. */

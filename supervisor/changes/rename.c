@@ -12,6 +12,12 @@
 
 #define SPARE_NAME ".limen-renaming"
 
+struct rebuilding {
+	int top;
+	char *path;
+	struct stat status;
+};
+
 static bool shows_lower_layer(const struct overlay *overlay, const char *path)
 {
 	AUTO_FREE char *folder = path_join(overlay->folder, PENDING_UPPER);
@@ -101,13 +107,16 @@ static bool rebuild(int top, const char *path, const struct stat *status)
 	return done;
 }
 
-static void rebuild_top(int top, const char *path, const struct stat *status)
+static void rebuild_top(void *argument)
 {
-	rebuild(top, path, status);
-	folder_chmod(top, path, status->st_mode);
+	AUTO_FREE struct rebuilding *job = argument;
+	AUTO_FREE char *path = job->path;
+
+	rebuild(job->top, path, &job->status);
+	folder_chmod(job->top, path, job->status.st_mode);
 }
 
-static void prepare_one(const struct overlays *overlays, pid_t thread,
+static void prepare_one(const struct overlays *overlays, struct worker *worker, pid_t thread,
 			const struct call_path *named)
 {
 	AUTO_FREE char *whole = path_join(named->base ?: "/", named->name);
@@ -123,14 +132,20 @@ static void prepare_one(const struct overlays *overlays, pid_t thread,
 
 		if (below && below[0] && folder_stat(overlay->merged, below, &ours) == 0 &&
 		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino &&
-		    shows_lower_layer(overlay, below) && !holds_mount(overlays->plan, thread, path))
-			return rebuild_top(overlay->merged, below, &ours);
+		    shows_lower_layer(overlay, below) &&
+		    !holds_mount(overlays->plan, thread, path)) {
+			struct rebuilding *job = xcalloc(1, sizeof(*job));
+
+			*job = (struct rebuilding){ overlay->merged, xstrdup(below), ours };
+			return worker_add(worker, rebuild_top, job);
+		}
 	}
 }
 
-void rename_prepare(const struct overlays *overlays, pid_t thread, const struct call *call)
+void rename_prepare(const struct overlays *overlays, struct worker *worker, pid_t thread,
+		    const struct call *call)
 {
-	prepare_one(overlays, thread, &call->path);
+	prepare_one(overlays, worker, thread, &call->path);
 	if (call->flags & RENAME_EXCHANGE)
-		prepare_one(overlays, thread, &call->path2);
+		prepare_one(overlays, worker, thread, &call->path2);
 }

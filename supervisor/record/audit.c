@@ -116,11 +116,11 @@ static void write_counters(struct audit *audit)
 }
 
 /* In a full record the counts wait for the end, or they alone would make it grow for ever. */
-static int flush(struct audit *audit)
+static void flush(struct audit *audit)
 {
 	if (has_room(audit, LEVEL_NONE))
 		write_counters(audit);
-	return writer_flush(audit->writer);
+	writer_send(audit->writer);
 }
 
 static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
@@ -149,7 +149,7 @@ static bool admit(struct audit *audit, enum level level)
 	audit->noteworthy = true;
 	if (audit->left_out[level]++ == 0) {
 		write_counters(audit);
-		writer_flush(audit->writer);
+		writer_send(audit->writer);
 	}
 	return false;
 }
@@ -203,7 +203,7 @@ int audit_start(struct event_base *base, const struct plan *plan, const struct n
 	redact_choose(plan, json_object_get(header, "policy"), &audit->secrets);
 	write_line(audit, header);
 
-	int r = flush(audit);
+	int r = writer_flush(audit->writer);
 
 	if (r < 0) {
 		audit_free(audit);
@@ -313,7 +313,7 @@ static void retire_tallies(struct audit *audit)
 			continue;
 		write_count(audit, &audit->tallies.slots[i]);
 		if (writer_pending(audit->writer) > BATCH_BYTES)
-			writer_flush(audit->writer);
+			writer_send(audit->writer);
 	}
 	audit->retired += audit->tallies.used;
 	audit->changed.count = 0;
@@ -372,10 +372,10 @@ void audit_access(struct audit *audit, const struct access *access)
 	write_access(audit, access, audit->retired + tally->number);
 
 	/* An alert must be on disk even if we are killed in the next instant. */
-	if (level == LEVEL_ALERT)
-		flush(audit);
-	else
-		flush_soon(audit);
+	if (level != LEVEL_ALERT)
+		return flush_soon(audit);
+	flush(audit);
+	writer_wait(audit->writer);
 }
 
 void audit_traffic(struct audit *audit, const struct traffic *traffic)

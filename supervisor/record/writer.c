@@ -1,16 +1,24 @@
 #include "supervisor/record/writer.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 
 #include "common/base/file.h"
 #include "common/base/sha256.h"
 
+#define SEAL "{\"type\":\"seal\",\"sha256\":\"%s\"}\n"
+#define SEAL_SIZE (sizeof(SEAL) - sizeof("%s") + SHA256_HEX_SIZE - 1)
+
 struct writer {
+	uint64_t flushed;
+	pthread_t thread;
+	bool running;
+
+	/* While the thread runs, all of these but batch are its own. */
+	VEC(char) batch, sent;
 	int fd, error;
 	off_t size;
-	uint64_t flushed;
 	struct sha256_ctx chain; /* of everything since the last seal began */
-	VEC(char) batch;
 };
 
 struct writer *writer_new(int fd)
@@ -85,30 +93,59 @@ uint64_t writer_size(const struct writer *writer)
 	return writer->flushed + writer->batch.count;
 }
 
-static void seal(struct writer *writer)
+static void *store(void *context)
 {
-	char digest[SHA256_HEX_SIZE];
-	size_t start = writer->batch.count;
+	struct writer *writer = context;
+	size_t size = writer->sent.count + SEAL_SIZE;
+	char *seal = writer->sent.items + writer->sent.count, digest[SHA256_HEX_SIZE];
 
-	sha256_add(&writer->chain, writer->batch.items, start);
-	sha256_end(&writer->chain, digest);
-	writer_line(writer, json_pack("{ss ss}", "type", "seal", "sha256", digest));
-	sha256_add(&writer->chain, writer->batch.items + start, writer->batch.count - start);
+	sha256_add(&writer->chain, writer->sent.items, writer->sent.count);
+	snprintf(seal, SEAL_SIZE + 1, SEAL, sha256_end(&writer->chain, digest));
+	sha256_add(&writer->chain, seal, SEAL_SIZE);
+	writer->error = file_write_fd(writer->fd, writer->sent.items, size);
+	if (writer->error == 0)
+		writer->size += (off_t)size;
+	/* Half a batch could hold the end line, and pass for a complete record. */
+	else if (ftruncate(writer->fd, writer->size) < 0 && errno != EINVAL)
+		writer->error = -errno;
+	return NULL;
+}
+
+void writer_wait(struct writer *writer)
+{
+	if (writer->running)
+		pthread_join(writer->thread, NULL);
+	writer->running = false;
+}
+
+/* Makes the batch the sent one, with room for its seal. False if it is not to be written. */
+static bool turn_over(struct writer *writer)
+{
+	writer_wait(writer);
+
+	__typeof__(writer->batch) full = writer->batch;
+
+	full.items = vec_grow(full.items, full.count + SEAL_SIZE, &full.capacity, 1);
+	writer->batch = writer->sent;
+	writer->batch.count = 0;
+	writer->sent = full;
+	writer->flushed += full.count ? full.count + SEAL_SIZE : 0;
+	return full.count && writer->error == 0;
+}
+
+void writer_send(struct writer *writer)
+{
+	if (!turn_over(writer))
+		return;
+	writer->running = pthread_create(&writer->thread, NULL, store, writer) == 0;
+	if (!writer->running)
+		store(writer);
 }
 
 int writer_flush(struct writer *writer)
 {
-	if (writer->error == 0 && writer->batch.count > 0) {
-		seal(writer);
-		writer->error = file_write_fd(writer->fd, writer->batch.items, writer->batch.count);
-		if (writer->error == 0)
-			writer->size += (off_t)writer->batch.count;
-		/* Half a batch could hold the end line, and pass for a complete record. */
-		else if (ftruncate(writer->fd, writer->size) < 0 && errno != EINVAL)
-			writer->error = -errno;
-	}
-	writer->flushed += writer->batch.count;
-	writer->batch.count = 0;
+	if (turn_over(writer))
+		store(writer);
 	return writer->error;
 }
 
@@ -116,6 +153,8 @@ void writer_free(struct writer *writer)
 {
 	if (!writer)
 		return;
+	writer_wait(writer);
 	free(writer->batch.items);
+	free(writer->sent.items);
 	free(writer);
 }

@@ -31,8 +31,14 @@ size_t writer_pending(const struct writer *writer);
 /* Of all that it has been given, written or not. */
 uint64_t writer_size(const struct writer *writer);
 
-/* Seals the batch and writes it. Returns 0, or the first -errno that any write has met: after
- * one, nothing more is written. */
+/* Has a thread seal the batch and write it. Waits only if the batch before is still on its way. */
+void writer_send(struct writer *writer);
+
+/* Waits until all that was sent is written. */
+void writer_wait(struct writer *writer);
+
+/* Seals and writes on this thread, for when no call can be waiting. Returns 0, or the first -errno
+ * that any write has met: after one, nothing more is written. */
 int writer_flush(struct writer *writer);
 
 void writer_free(struct writer *writer);

@@ -15,12 +15,14 @@ struct item {
 	bool input; /* read before it was written */
 	bool executed, written;
 	bool created;
-	digest_text early; /* empty unless it had to be hashed at once */
+	const struct manifest *early; /* set if it is the worker's to hash */
+	digest_text digest;
 	char path[];
 };
 
 struct manifest {
 	const struct plan *plan;
+	struct worker *worker;
 	int root, cache;
 	struct item *items;
 };
@@ -32,8 +34,9 @@ static bool is_hermetic(const struct plan *plan)
 
 static int manifest_start(void *state, struct run_context *run, UNUSED struct error *err)
 {
-	*(struct manifest *)state = (struct manifest){ run->plan, run->sandbox->fds[READY_ROOT],
-						       digest_open_cache(run->plan->home), NULL };
+	*(struct manifest *)state =
+		(struct manifest){ run->plan, &run->worker, run->sandbox->fds[READY_ROOT],
+				   digest_open_cache(run->plan->home), NULL };
 	return 0;
 }
 
@@ -71,16 +74,26 @@ static bool is_listed(const struct manifest *manifest, const char *path)
 	return right_at(manifest, path) <= RIGHT_OVERLAY && !path_within(path, "/sys");
 }
 
-static bool hash_at(int cache, int top, const char *path, digest_text ret)
+static bool is_regular(int top, const char *path)
 {
 	struct stat status;
 
-	if (folder_stat(top, path + 1, &status) < 0 || !S_ISREG(status.st_mode))
-		return false;
+	return folder_stat(top, path + 1, &status) == 0 && S_ISREG(status.st_mode);
+}
 
-	AUTO_CLOSE int fd = folder_open(top, path + 1, O_RDONLY);
+static bool hash_at(int cache, int top, const char *path, digest_text ret)
+{
+	AUTO_CLOSE int fd = is_regular(top, path) ? folder_open(top, path + 1, O_RDONLY) : -1;
 
 	return digest_file(cache, fd, ret);
+}
+
+static void hash_early(void *argument)
+{
+	struct item *item = argument;
+
+	if (!hash_at(item->early->cache, item->early->root, item->path, item->digest))
+		item->digest[0] = '\0';
 }
 
 static void note_read(struct manifest *manifest, const char *path)
@@ -89,10 +102,13 @@ static void note_read(struct manifest *manifest, const char *path)
 
 	if (item->written || item->input)
 		return;
-	item->input = true;
-	if (right_at(manifest, path) == RIGHT_WRITE &&
-	    !hash_at(manifest->cache, manifest->root, path, item->early))
-		item->input = false;
+	if (right_at(manifest, path) != RIGHT_WRITE) {
+		item->input = true;
+	} else if (is_regular(manifest->root, path)) {
+		item->input = true;
+		item->early = manifest;
+		worker_add(manifest->worker, hash_early, item);
+	}
 }
 
 /* The kernel loads it without a system call. */
@@ -145,8 +161,8 @@ static void write_input(const struct manifest *manifest, struct item *item, int 
 {
 	int top = right_at(manifest, item->path) == RIGHT_OVERLAY ? host : manifest->root;
 
-	if (item->early[0] || hash_at(manifest->cache, top, item->path, item->early))
-		append(audit, "input", item->path, "sha256", json_string(item->early));
+	if (item->early ? item->digest[0] : hash_at(manifest->cache, top, item->path, item->digest))
+		append(audit, "input", item->path, "sha256", json_string(item->digest));
 }
 
 /* A folder that was renamed into place brings files that no call has named. They join the end of

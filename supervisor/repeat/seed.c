@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <seccomp.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 
 #include "common/base/path.h"
@@ -17,6 +18,7 @@
 
 /* The kernel too gives no more than this at once. */
 #define MOST_BYTES ((32 << 20) - 1)
+#define MOST_BYTES_ON_LOOP (2048 * STREAM_BLOCK)
 #define MOST_WORDS 256
 
 /* V8 seeds Math.random by way of OpenSSL, which stirs in the time and the process's id. */
@@ -27,9 +29,16 @@ static const char node_script[] =
 	"require('v8').setFlagsFromString(`--random-seed=${bytes.readInt32LE() >>> 1 || 1}`);\n";
 
 struct seed {
-	const struct run_context *run;
+	struct run_context *run;
 	struct process_streams *streams;
 	struct feed *feeds;
+};
+
+/* What is left of a large request. */
+struct rest {
+	struct stream stream;
+	struct trap trap;
+	uint64_t address, size;
 };
 
 static bool has_seed(const struct plan *plan)
@@ -91,34 +100,52 @@ static int seed_start(void *state, struct run_context *run, struct error *err)
 		       ?: sandbox_put_file(run->sandbox, SEED_FILE, "", 0, err);
 }
 
-static int64_t fill(struct seed *seed, pid_t thread, uint64_t address, size_t size)
+static int64_t fill(struct stream *stream, const struct trap *trap, uint64_t address, size_t size)
 {
 	AUTO_FREE char *data = xcalloc(size + 1, 1);
-	struct iovec ours = { data, size };
-	struct iovec theirs = { (void *)(uintptr_t)address, size }; /* NOLINT(*-int-to-ptr) */
+	struct iovec ours = { data, size }, theirs = { (void *)(uintptr_t)address, size };
 
-	stream_read(process_streams_get(seed->streams, thread), data, size);
+	stream_read(stream, data, size);
+	if (!trap_is_waiting(trap))
+		return -ESRCH;
 
-	ssize_t written = process_vm_writev(thread, &ours, 1, &theirs, 1, 0);
+	ssize_t written = process_vm_writev(trap->thread, &ours, 1, &theirs, 1, 0);
 
 	return written < 0 ? -errno : written;
+}
+
+static void fill_rest(void *argument)
+{
+	AUTO_FREE struct rest *rest = argument;
+	int64_t filled = fill(&rest->stream, &rest->trap, rest->address, rest->size);
+
+	trap_return(&rest->trap, MOST_BYTES_ON_LOOP + MAX(filled, 0));
 }
 
 static void answer_getrandom(struct seed *seed, const struct trapped_call *trapped)
 {
 	const struct trap *trap = &trapped->trap;
 	const uint64_t *arguments = trapped->arguments;
-	int64_t result = 0;
 
 	if (arguments[2] == SEED_WILL_FORK)
-		result = (int64_t)process_streams_will_fork(seed->streams, trap->thread);
-	else if (arguments[2] == SEED_FORKED)
+		return trap_return(trap,
+				   (int64_t)process_streams_will_fork(seed->streams, trap->thread));
+	if (arguments[2] == SEED_FORKED) {
 		process_streams_forked(seed->streams, trap->thread, arguments[0]);
-	else if ((uint32_t)arguments[2] > 7 || !trap_is_waiting(trap))
+		return trap_return(trap, 0);
+	}
+	if ((uint32_t)arguments[2] > 7 || !trap_is_waiting(trap))
 		return trap_continue(trap); /* to be refused */
-	else
-		result = fill(seed, trap->thread, arguments[0],
-			      arguments[1] < MOST_BYTES ? arguments[1] : MOST_BYTES);
+
+	struct stream *stream = process_streams_get(seed->streams, trap->thread);
+	size_t size = MIN(arguments[1], MOST_BYTES), first = MIN(size, MOST_BYTES_ON_LOOP);
+	int64_t result = fill(stream, trap, arguments[0], first);
+	struct rest rest = { *stream, *trap, arguments[0] + first, size - first };
+
+	stream->position += howmany(rest.size, STREAM_BLOCK);
+	if (rest.size && result == MOST_BYTES_ON_LOOP)
+		return worker_add(&seed->run->worker, fill_rest,
+				  memcpy(xcalloc(1, sizeof(rest)), &rest, sizeof(rest)));
 	if (result >= 0 || result == -EFAULT)
 		return trap_return(trap, result);
 	if (result != -ESRCH)

@@ -69,15 +69,14 @@ static int start_overlays(void *state, UNUSED struct run_context *run, UNUSED st
 	return 0;
 }
 
-static bool repair_rename(void *state, UNUSED struct run_context *run,
-			  const struct trapped_call *call)
+static bool repair_rename(void *state, struct run_context *run, const struct trapped_call *call)
 {
 	const struct overlays *overlays = *(struct overlays **)state;
 	struct decoded_call decoded;
 
 	if (overlays && overlays->overlay_ns.user >= 0 && call->row &&
 	    call->row->kind == KIND_RENAME && decode_call(call, &decoded) == 0)
-		rename_prepare(overlays, call->trap.thread, &decoded.call);
+		rename_prepare(overlays, &run->worker, call->trap.thread, &decoded.call);
 	return false;
 }
 

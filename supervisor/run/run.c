@@ -194,6 +194,8 @@ static int prepare(struct run *run, struct error *err)
 	run->cx.base = make_loop(&run->cx.plan->net);
 	if (!run->cx.base)
 		return fail_errno(err, errno, "cannot make an event loop");
+	run->cx.worker =
+		(struct worker){ run->cx.base, sense_worker_turned, .context = run->sense };
 
 	int r = build_filter(run, err);
 
@@ -238,6 +240,7 @@ static int start_watching(struct run *run, struct error *err)
 						  .plan = plan,
 						  .sandbox = run->cx.sandbox,
 						  .audit = run->cx.audit,
+						  .worker = &run->cx.worker,
 						  .net = run->net,
 						  .sensor = run->choice.sensor,
 						  .tracer = run->tracer,
@@ -296,6 +299,7 @@ static struct run_outcome see_through(struct run *run, struct error *err)
 	sense_finish(run->sense);
 	net_remark(run->net, err);
 	net_stop(TAKE(run->net));
+	worker_finish(&run->cx.worker);
 	EACH_WITH(finish, feature, run)
 		feature->row->finish(feature->state, &run->cx, err);
 	if (!end.orderly)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "supervisor/call/decode.h"
+#include "supervisor/call/worker.h"
 #include "supervisor/record/audit.h"
 #include "supervisor/sandbox/sandbox.h"
 
@@ -27,6 +28,8 @@ struct run_context {
 	struct event_base *base;
 	struct sandbox *sandbox;
 	struct audit *audit;
+	struct worker
+		worker; /* for whatever hashes, copies or walks a tree while the command runs */
 	struct job_setup job;
 	struct strings variables;
 };
@@ -39,13 +42,16 @@ struct feature {
 	int (*prepare)(void *state, struct run_context *run, struct error *err);
 	/* Just before the command starts. */
 	int (*start)(void *state, struct run_context *run, struct error *err);
-	/* Sees each trapped call before the sensors do. Returns whether it has answered it. */
+	/* Sees each trapped call before the sensors do. Returns whether it sees to the answer.
+	 * A call that changes files comes while the worker is idle, and waits for jobs added here.
+	 */
 	bool (*trapped)(void *state, struct run_context *run, const struct trapped_call *call);
 	/* Told of every recorded access, repeats included. */
 	void (*accessed)(void *state, struct run_context *run, const struct access *access);
 	/* Once nothing runs inside, while the terminal is still there. False fails the run. */
 	bool (*drain)(void *state, struct run_context *run);
-	/* Once the last access is in. err takes remarks, here and in `close`. */
+	/* Once the last access is in, and the worker idle. err takes remarks, here and in `close`.
+	 */
 	void (*finish)(void *state, struct run_context *run, struct error *err);
 	/* Once the sandbox and the audit are gone, even if `prepare` failed or `start` never came.
 	 */

@@ -11,6 +11,9 @@
 /* At a million calls a second, the ring holds four times this. */
 static const struct timeval poll_interval = { .tv_usec = 2000 };
 
+#define BANNED 1
+#define PAUSED 2
+
 struct lane {
 	int fd;
 	struct lane_ring *ring;
@@ -145,7 +148,13 @@ void lane_outdate_bases(struct lane *lane)
 
 void lane_ban(struct lane *lane, program_id program)
 {
-	lane->ring->banned[program % LANE_BANS] = 1;
+	lane->ring->banned[program % LANE_BANS] |= BANNED;
+}
+
+void lane_pause(struct lane *lane, bool paused)
+{
+	ARRAY_EACH(ban, lane->ring->banned)
+		*ban = (*ban & BANNED) | (paused ? PAUSED : 0);
 }
 
 void lane_free(struct lane *lane)

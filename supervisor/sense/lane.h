@@ -32,4 +32,7 @@ void lane_outdate_bases(struct lane *lane);
 /* Sends a program's calls back to the filter. */
 void lane_ban(struct lane *lane, program_id program);
 
+/* The same for every program, until it is called with false. */
+void lane_pause(struct lane *lane, bool paused);
+
 void lane_free(struct lane *lane);

@@ -1,5 +1,6 @@
 /* The user-notify sensor. A call that we cannot read is refused if a gate has to judge it, and
  * otherwise counted. */
+#include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <poll.h>
@@ -156,43 +157,66 @@ static void serve_context_change(struct sense *sense, const struct context_row *
 	trap_continue(trap);
 }
 
-static struct syscall_meaning meaning_of(struct sense *sense, const struct seccomp_data *data,
-					 bool narrow)
+static struct syscall_meaning meaning_of(struct sense *sense, const struct trapped_call *trapped)
 {
-	if ((unsigned)data->nr >= KNOWN_NUMBERS)
+	if ((unsigned)trapped->number >= KNOWN_NUMBERS)
 		return (struct syscall_meaning){ 0 };
 
-	struct syscall_meaning *meaning = &sense->meanings[narrow][data->nr];
+	struct syscall_meaning *meaning = &sense->meanings[trapped->narrow][trapped->number];
 
 	if (!meaning->call && !meaning->context && !meaning->makes_socket)
-		*meaning = syscall_by_number(data->arch, data->nr);
+		*meaning = syscall_by_number(trapped->architecture, trapped->number);
 	return *meaning;
 }
 
-static void serve(struct sense *sense, int listener, const struct seccomp_notif *notification)
+static bool changes_files(const struct trapped_call *trapped, struct syscall_meaning meaning)
 {
-	const struct seccomp_data *data = &notification->data;
-	struct trapped_call trapped = {
-		.trap = { listener, notification->id, (pid_t)notification->pid },
-		.architecture = data->arch,
-		.number = data->nr,
-		.narrow = !(data->arch & __AUDIT_ARCH_64BIT),
-	};
-	struct syscall_meaning meaning = meaning_of(sense, data, trapped.narrow);
+	struct decoded_call decoded;
 
-	handoff_note_call(&sense->handoff, listener, trapped.trap.thread);
-	for (int i = 0; i < 6; i++)
-		trapped.arguments[i] = trapped.narrow ? (uint32_t)data->args[i] : data->args[i];
+	if (!meaning.call)
+		return meaning.context && meaning.context->change != CHANGE_CWD;
+	if (meaning.call->kind >= KIND_STAT)
+		return meaning.call->kind >= KIND_MKDIR && meaning.call->kind < KIND_CONNECT;
+	/* The lane's door names nothing. Whatever else fails, the flags are read first. */
+	return decode_call(trapped, &decoded) != -ENODATA &&
+	       (decoded.call.flags & (O_ACCMODE | O_CREAT | O_TRUNC));
+}
+
+/* The worker's jobs are about the files as they were, so a call that changes one waits. It is
+ * looked at only when it goes on. Those of dead callers are dropped, which leaves one call a
+ * thread. */
+static bool hold(struct sense *sense, const struct trapped_call *trapped,
+		 struct syscall_meaning meaning, bool intercepted)
+{
+	if (!sense->setup.worker->busy || !changes_files(trapped, meaning))
+		return false;
+	if (sense->held.count == sense->held.capacity) {
+		size_t kept = 0;
+
+		VEC_EACH(other, &sense->held)
+			if (trap_is_waiting(&other->call.trap))
+				sense->held.items[kept++] = *other;
+		sense->held.count = kept;
+	}
+	VEC_PUSH(&sense->held, { *trapped, intercepted });
+	return true;
+}
+
+static void serve(struct sense *sense, struct trapped_call trapped, bool intercepted)
+{
+	struct syscall_meaning meaning = meaning_of(sense, &trapped);
+
 	trapped.row = meaning.call;
-	if (sense->setup.intercept(sense->setup.context, &trapped))
+	/* The caller may be about to remove a link that earlier calls went through. */
+	if (sense->lane)
+		lane_drain(sense->lane);
+	if (hold(sense, &trapped, meaning, intercepted) ||
+	    (!intercepted && sense->setup.intercept(sense->setup.context, &trapped)) ||
+	    hold(sense, &trapped, meaning, true))
 		return;
 	if (trapped.row && trapped.row->kind < KIND_CONNECT &&
 	    !filter_traps_for_audit(trapped.row, sense->setup.sensor))
 		return trap_continue(&trapped.trap);
-
-	/* The caller may be about to remove a link that earlier calls went through. */
-	if (sense->lane)
-		lane_drain(sense->lane);
 	if (meaning.context)
 		return serve_context_change(sense, meaning.context, &trapped.trap);
 
@@ -212,6 +236,22 @@ static void serve(struct sense *sense, int listener, const struct seccomp_notif 
 		serve_call(sense, &trapped);
 }
 
+/* An open for writing could take the lane, where nothing would hold it. */
+void sense_worker_turned(void *context, bool busy)
+{
+	struct sense *sense = context;
+	__typeof__(sense->held) held = sense->held;
+
+	if (sense->lane)
+		lane_pause(sense->lane, busy);
+	if (busy)
+		return;
+	sense->held = (__typeof__(held)){ 0 };
+	VEC_EACH(one, &held)
+		serve(sense, one->call, one->intercepted);
+	free(held.items);
+}
+
 /* The listener also turns readable when its last user is gone, and older kernels would then let
  * the receive block for ever. */
 static void on_readable(evutil_socket_t listener, UNUSED short what, void *context)
@@ -222,9 +262,22 @@ static void on_readable(evutil_socket_t listener, UNUSED short what, void *conte
 
 	if (poll(&state, 1, 0) > 0 && !(state.revents & POLLIN))
 		event_del(sense->listening);
-	if ((state.revents & POLLIN) &&
-	    ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) == 0)
-		serve(sense, listener, &notification);
+	if (!(state.revents & POLLIN) ||
+	    ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
+		return;
+
+	const struct seccomp_data *data = &notification.data;
+	struct trapped_call trapped = {
+		.trap = { listener, notification.id, (pid_t)notification.pid },
+		.architecture = data->arch,
+		.number = data->nr,
+		.narrow = !(data->arch & __AUDIT_ARCH_64BIT),
+	};
+
+	handoff_note_call(&sense->handoff, listener, trapped.trap.thread);
+	for (int i = 0; i < 6; i++)
+		trapped.arguments[i] = trapped.narrow ? (uint32_t)data->args[i] : data->args[i];
+	serve(sense, trapped, false);
 }
 
 void sense_listen(struct sense *sense)

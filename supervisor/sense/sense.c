@@ -122,6 +122,7 @@ void sense_free(struct sense *sense)
 	if (sense->listening)
 		event_free(sense->listening);
 	lane_free(sense->lane);
+	free(sense->held.items);
 	free(sense->lane_namespaces.items);
 	abstract_sockets_clear(&sense->abstract);
 	repositories_free(sense->repositories);

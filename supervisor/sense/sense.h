@@ -2,6 +2,7 @@
 #pragma once
 
 #include "supervisor/call/decode.h"
+#include "supervisor/call/worker.h"
 #include "supervisor/net/net.h"
 #include "supervisor/sandbox/sandbox.h"
 #include "supervisor/sense/tracer.h"
@@ -14,6 +15,7 @@ struct sense_setup {
 	const struct plan *plan;
 	const struct sandbox *sandbox;
 	struct audit *audit;
+	const struct worker *worker;
 	struct net *net;
 	enum sensor sensor;
 	struct tracer *tracer; /* if the sensor is eBPF */
@@ -30,6 +32,9 @@ MUST_CHECK int sense_start(struct sense *sense, const struct sense_setup *setup,
 
 /* Serves the sandbox's listener, once it has one. */
 void sense_listen(struct sense *sense);
+
+/* The worker's `turned`. */
+void sense_worker_turned(void *sense, bool busy);
 
 /* Once nothing runs inside: takes in the last events. */
 void sense_finish(struct sense *sense);

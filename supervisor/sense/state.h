@@ -13,6 +13,11 @@
 #define KNOWN_NUMBERS 512
 #define KILLED_WHILE_REPORTING "calls whose process was killed as it reported them"
 
+struct held_call {
+	struct trapped_call call;
+	bool intercepted;
+};
+
 struct sense {
 	struct sense_setup setup;
 	struct tracer_sink sink;
@@ -28,6 +33,7 @@ struct sense {
 	VEC(uint32_t) lane_namespaces; /* by program: where it was when it joined */
 
 	struct event *listening;
+	VEC(struct held_call) held; /* until the worker is idle; oldest first */
 	struct handoff handoff;
 	struct syscall_meaning meanings[2]
 				       [KNOWN_NUMBERS]; /* by width and number, as we meet them */
