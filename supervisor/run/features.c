@@ -42,7 +42,8 @@ static int start_shim(UNUSED void *state, struct run_context *run, UNUSED struct
 	VEC_EACH(variable, &plan->environment)
 		if (text_starts_with(*variable, "LD_PRELOAD="))
 			given = strchr(*variable, '=') + 1;
-	strings_addf(&run->variables, "LIMEN_RUN=%s", plan->hermetic ? "hermetic" : run->id);
+	strings_addf(&run->variables, "LIMEN_RUN=%s",
+		     plan->hermetic ? "hermetic" : run->record->id);
 	strings_addf(&run->variables, "LD_PRELOAD=%s%s%s" INSIDE_SHIM, given, *given ? ":" : "",
 		     plan->seed.set || plan->clock.set ? INSIDE_REPEAT ":" : "");
 	return 0;
@@ -50,7 +51,8 @@ static int start_shim(UNUSED void *state, struct run_context *run, UNUSED struct
 
 static int prepare_overlays(void *state, struct run_context *run, struct error *err)
 {
-	struct overlays_setup setup = { run->plan, run->id, run->replay != NULL, run->can_trap };
+	struct overlays_setup setup = { run->plan, run->record->id, run->replay != NULL,
+					run->can_trap };
 	int r = overlays_prepare(&setup, state, err);
 	const struct overlays *overlays = *(struct overlays **)state;
 

@@ -9,54 +9,38 @@
 #include "common/base/text.h"
 #include "common/protocol/landlock.h"
 #include "supervisor/doctor/check.h"
+#include "supervisor/net/net.h"
 #include "supervisor/run/features.h"
 #include "supervisor/run/sensor.h"
 #include "supervisor/run/watch.h"
 #include "supervisor/sandbox/bwrap.h"
 #include "supervisor/sandbox/filter.h"
 #include "supervisor/sandbox/helpers.h"
+#include "supervisor/sandbox/terminal.h"
 #include "supervisor/sense/sense.h"
-
-struct active_feature {
-	const struct feature *row;
-	void *state;
-};
 
 /* Runs the next statement for each of the run's features that has this step. */
 #define EACH_WITH(step, feature, run)                                                              \
 	VEC_EACH(feature, &(run)->features)                                                        \
 		if ((feature)->row->step)
 
-struct run {
-	struct run_context cx;
-	VEC(struct active_feature) features;
-	const struct new_record *record;
-	struct sensor_choice choice;
-	char *inside_plan;
-
-	struct tracer *tracer;
-	struct sense *sense;
-	struct net *net;
-	struct terminal *terminal;
-};
-
-static void run_clear(struct run *run, struct error *err)
+static void run_clear(struct run_context *run, struct error *err)
 {
 	terminal_free(run->terminal);
 	net_stop(run->net);
 	tracer_free(run->tracer);
 	sense_free(run->sense);
-	audit_free(run->cx.audit);
-	sandbox_free(run->cx.sandbox);
+	audit_free(run->audit);
+	sandbox_free(run->sandbox);
 	EACH_WITH(close, feature, run)
 		feature->row->close(feature->state, err);
 	VEC_EACH(feature, &run->features)
 		free(feature->state);
 	free(run->features.items);
-	strings_clear(&run->cx.variables);
-	if (run->cx.base)
-		event_base_free(run->cx.base);
-	free(run->cx.job.filter.filter);
+	strings_clear(&run->variables);
+	if (run->base)
+		event_base_free(run->base);
+	free(run->job.filter.filter);
 	free(run->inside_plan);
 }
 
@@ -95,42 +79,49 @@ static int require_spare_descriptors(struct error *err)
 	return r < 0 ? fail_errno(err, -r, "cannot watch the command; raise 'ulimit -Hn'") : 0;
 }
 
-static int prepare_features(struct run *run, struct error *err)
+static int prepare_features(struct run_context *run, struct error *err)
 {
 	int r = 0;
 
-	run->cx.can_trap = run->choice.listener;
 	for (const struct feature *const *row = features; *row && r == 0; row++) {
-		if ((*row)->wanted && !(*row)->wanted(run->cx.plan))
+		if ((*row)->wanted && !(*row)->wanted(run->plan))
 			continue;
 
 		void *state = xcalloc(1, (*row)->size ?: 1);
 
 		VEC_PUSH(&run->features, { *row, state });
-		r = (*row)->prepare ? (*row)->prepare(state, &run->cx, err) : 0;
+		r = (*row)->prepare ? (*row)->prepare(state, run, err) : 0;
 	}
 	return r;
 }
 
-static bool on_trapped(void *context, const struct trapped_call *call)
+static bool on_trapped(struct run_context *run, const struct trapped_call *call)
 {
-	struct run *run = context;
-
 	EACH_WITH(trapped, feature, run)
-		if (feature->row->trapped(feature->state, &run->cx, call))
+		if (feature->row->trapped(feature->state, run, call))
 			return true;
 	return false;
 }
 
 static void on_access(void *context, const struct access *access)
 {
-	struct run *run = context;
+	struct run_context *run = context;
 
 	EACH_WITH(accessed, feature, run)
-		feature->row->accessed(feature->state, &run->cx, access);
+		feature->row->accessed(feature->state, run, access);
 }
 
-static int start_processes(struct run *run, struct error *err)
+static int choose_sensor(struct run_context *run, const char *tracer, struct error *err)
+{
+	struct sensor_choice choice = { 0 };
+	int r = sensor_choose(run->plan, tracer, &choice, err);
+
+	run->sensor = choice.sensor;
+	run->can_trap = choice.listener;
+	return r;
+}
+
+static int start_processes(struct run_context *run, struct error *err)
 {
 	AUTO_FREE char *helpers = NULL;
 	sigset_t signal_mask;
@@ -141,15 +132,14 @@ static int start_processes(struct run *run, struct error *err)
 
 	AUTO_FREE char *tracer = path_join(helpers, "limen-trace");
 
-	r = sensor_choose(run->cx.plan, tracer, &run->choice, err)
-		    ?: make_directories(run->cx.plan, err);
+	r = choose_sensor(run, tracer, err) ?: make_directories(run->plan, err);
 	r = r ?: prepare_features(run, err);
 	watch_block_signals(&signal_mask);
-	if (r == 0 && run->choice.sensor == SENSOR_EBPF)
+	if (r == 0 && run->sensor == SENSOR_EBPF)
 		r = tracer_spawn(tracer, &run->tracer, err);
 	if (r == 0)
-		r = sandbox_spawn(run->cx.launch, run->cx.overlay_ns, helpers, &signal_mask,
-				  &run->cx.sandbox, err);
+		r = sandbox_spawn(run->launch, run->overlay_ns, helpers, &signal_mask,
+				  &run->sandbox, err);
 	raise_descriptor_limit();
 	return r;
 }
@@ -170,32 +160,28 @@ static struct event_base *make_loop(const struct net_policy *net)
 	return base;
 }
 
-static int build_filter(struct run *run, struct error *err)
+static int build_filter(struct run_context *run, struct error *err)
 {
-	unsigned flags = run->cx.traps | (run->cx.plan->net.mode == NETWORK_ON ? HOST_NETWORK : 0);
+	unsigned flags = run->traps | (run->plan->net.mode == NETWORK_ON ? HOST_NETWORK : 0);
 
-	return filter_build(run->choice.sensor, run->choice.listener, flags, &run->cx.job.filter,
-			    err);
+	return filter_build(run->sensor, run->can_trap, flags, &run->job.filter, err);
 }
 
-static int open_audit(struct run *run, struct error *err)
+static int open_audit(struct run_context *run, struct error *err)
 {
-	return audit_start(run->cx.base, run->cx.plan, run->record, run->choice.sensor,
-			   &run->cx.audit, err);
+	return audit_start(run->base, run->plan, run->record, run->sensor, &run->audit, err);
 }
 
 /* What can be done while bwrap is busy. */
-static int prepare(struct run *run, struct error *err)
+static int prepare(struct run_context *run, struct error *err)
 {
-	AUTO_JSON json_t *inside = plan_to_inside_json(run->cx.plan);
+	AUTO_JSON json_t *inside = plan_to_inside_json(run->plan);
 
 	run->inside_plan = must_alloc(json_dumps(inside, JSON_COMPACT));
-	run->sense = sense_new();
-	run->cx.base = make_loop(&run->cx.plan->net);
-	if (!run->cx.base)
+	run->base = make_loop(&run->plan->net);
+	if (!run->base)
 		return fail_errno(err, errno, "cannot make an event loop");
-	run->cx.worker =
-		(struct worker){ run->cx.base, sense_worker_turned, .context = run->sense };
+	run->sense = sense_new(run, on_trapped);
 
 	int r = build_filter(run, err);
 
@@ -203,131 +189,116 @@ static int prepare(struct run *run, struct error *err)
 	return r < 0 || run->tracer ? r : open_audit(run, err);
 }
 
-static int attach_tracer(struct run *run, struct error *err)
+static int attach_tracer(struct run_context *run, struct error *err)
 {
 	struct error reason = { 0 };
-	bool required = run->cx.plan->sensor == SENSOR_EBPF;
-	int r = tracer_attach(run->tracer, run->cx.sandbox->fds[READY_PID_NAMESPACE], run->cx.base,
+	bool required = run->plan->sensor == SENSOR_EBPF;
+	int r = tracer_attach(run->tracer, run->sandbox->fds[READY_PID_NAMESPACE], run->base,
 			      sense_tracer_sink(run->sense), required ? err : &reason);
 
 	if (r == 0 || required)
 		return r;
 	tracer_free(TAKE(run->tracer));
-	free(TAKE(run->cx.job.filter.filter));
-	return sensor_choose(run->cx.plan, NULL, &run->choice, err) ?: build_filter(run, err);
+	free(TAKE(run->job.filter.filter));
+	return choose_sensor(run, NULL, err) ?: build_filter(run, err);
 }
 
-static int start_watching(struct run *run, struct error *err)
+static int start_watching(struct run_context *run, struct error *err)
 {
-	const struct plan *plan = run->cx.plan;
+	const struct plan *plan = run->plan;
 	int r = run->tracer ? attach_tracer(run, err) ?: open_audit(run, err) : 0;
 
 	if (r == 0)
-		r = net_start(run->cx.base, plan, run->cx.audit,
-			      run->cx.sandbox->fds[READY_NET_NAMESPACE], &run->net, err);
+		r = net_start(run->base, plan, run->audit, run->sandbox->fds[READY_NET_NAMESPACE],
+			      &run->net, err);
 	if (r < 0)
 		return r;
-	if (!run->choice.listener) {
-		audit_blind_spot(run->cx.audit,
+	if (!run->can_trap) {
+		audit_blind_spot(run->audit,
 				 "Unix sockets went ungated: the seccomp listener was taken");
 		fprintf(stderr,
 			"limen: the kernel allows one seccomp listener and it is taken, "
 			"so this run is isolated but %s\n",
 			run->tracer ? "the host's Unix sockets are not gated" : "not audited");
 	}
-	return sense_start(run->sense,
-			   &(struct sense_setup){ .base = run->cx.base,
-						  .plan = plan,
-						  .sandbox = run->cx.sandbox,
-						  .audit = run->cx.audit,
-						  .worker = &run->cx.worker,
-						  .net = run->net,
-						  .sensor = run->choice.sensor,
-						  .tracer = run->tracer,
-						  .intercept = on_trapped,
-						  .context = run },
-			   err);
+	return sense_start(run->sense, err);
 }
 
-static int start_command(struct run *run, struct error *err)
+static int start_command(struct run_context *run, struct error *err)
 {
-	struct job_setup *job = &run->cx.job;
-	int r = sandbox_put_file(run->cx.sandbox, INSIDE_PLAN, run->inside_plan,
+	struct job_setup *job = &run->job;
+	int r = sandbox_put_file(run->sandbox, INSIDE_PLAN, run->inside_plan,
 				 strlen(run->inside_plan), err);
 
-	if (run->cx.sandbox->input >= 0)
-		job->streams[STDIN_FILENO] = run->cx.sandbox->input;
+	if (run->sandbox->input >= 0)
+		job->streams[STDIN_FILENO] = run->sandbox->input;
 	r = r
-		    ?: terminal_open(run->cx.base, run->cx.sandbox->fds[READY_ROOT], job->streams,
+		    ?: terminal_open(run->base, run->sandbox->fds[READY_ROOT], job->streams,
 				     &run->terminal, err);
 	r = r ?: require_spare_descriptors(err);
 	if (r < 0)
 		return r;
-	VEC_EACH(variable, &run->cx.plan->environment)
+	VEC_EACH(variable, &run->plan->environment)
 		if (!text_starts_with(*variable, "LD_PRELOAD=") &&
 		    !text_starts_with(*variable, "LIMEN_RUN="))
-			strings_add(&run->cx.variables, *variable);
+			strings_add(&run->variables, *variable);
 	job->terminal = terminal_stream(run->terminal);
-	if (run->choice.listener)
+	if (run->can_trap)
 		job->flags |= JOB_LISTENER;
-	if (run->cx.plan->net.mode == NETWORK_ON && landlock_can_scope())
+	if (run->plan->net.mode == NETWORK_ON && landlock_can_scope())
 		job->flags |= JOB_SCOPE_SOCKETS;
 	if (terminal_is_interactive(run->terminal)) {
 		job->flags |= JOB_FOREGROUND;
 		terminal_take_keyboard(run->terminal);
 	}
 	EACH_WITH(start, feature, run)
-		r = r ?: feature->row->start(feature->state, &run->cx, err);
+		r = r ?: feature->row->start(feature->state, run, err);
 	EACH_WITH(accessed, feature, run)
-		audit_observe(run->cx.audit, on_access, run);
-	job->variables = run->cx.variables.items;
-	return r ?: sandbox_start(run->cx.sandbox, job, err);
+		audit_observe(run->audit, on_access, run);
+	job->variables = run->variables.items;
+	return r ?: sandbox_start(run->sandbox, job, err);
 }
 
-static struct run_outcome see_through(struct run *run, struct error *err)
+static struct run_outcome see_through(struct run_context *run, struct error *err)
 {
 	sense_listen(run->sense);
 
-	struct watch_end end = watch_command(
-		&(struct watch_setup){ run->cx.base, run->cx.plan, run->cx.sandbox, run->terminal },
-		err);
+	struct watch_end end = watch_command(run, err);
 
 	EACH_WITH(drain, feature, run)
-		if (!feature->row->drain(feature->state, &run->cx))
+		if (!feature->row->drain(feature->state, run))
 			end.status = end.status ?: EXIT_FAILURE;
 	terminal_free(TAKE(run->terminal));
 	sense_finish(run->sense);
 	net_remark(run->net, err);
 	net_stop(TAKE(run->net));
-	worker_finish(&run->cx.worker);
+	worker_finish(&run->worker);
 	EACH_WITH(finish, feature, run)
-		feature->row->finish(feature->state, &run->cx, err);
+		feature->row->finish(feature->state, run, err);
 	if (!end.orderly)
-		audit_lost(run->cx.audit, 1);
+		audit_lost(run->audit, 1);
 
-	int r = audit_finish(run->cx.audit, end.status);
+	int r = audit_finish(run->audit, end.status);
 
 	if (r < 0)
 		error_add(err, -r, "the record %s is cut short", run->record->path);
-	return (struct run_outcome){ end.status, audit_is_noteworthy(run->cx.audit) ||
-							 run->choice.sensor == SENSOR_OFF };
+	return (struct run_outcome){ end.status,
+				     audit_is_noteworthy(run->audit) || run->sensor == SENSOR_OFF };
 }
 
 int run_plan(const struct plan *plan, const struct new_record *record,
 	     const struct replay_setup *replay, struct run_outcome *ret, struct error *err)
 {
-	struct run run = {
-		.cx = { plan, record->id, replay, .launch = plan,
-			.job = { .arguments = plan->command.items,
-				 .streams = { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
-				 .umask = plan->hermetic ? 022 : -1,
-				 .flags = plan->hermetic ? JOB_DEFAULT_SIGNALS : 0 } },
-		.record = record,
-	};
+	struct run_context run = { plan, record, replay, .launch = plan,
+				   .job = { .arguments = plan->command.items,
+					    .streams = { STDIN_FILENO, STDOUT_FILENO,
+							 STDERR_FILENO },
+					    .umask = plan->hermetic ? 022 : -1,
+					    .flags = plan->hermetic ? JOB_DEFAULT_SIGNALS : 0 } };
 	int r = start_processes(&run, err);
 
 	r = r ?: prepare(&run, err);
-	r = r ?: sandbox_await(run.cx.sandbox, run.cx.launch, err);
+	r = r ?: sandbox_await(run.sandbox, run.launch, err);
 	r = r ?: start_watching(&run, err);
 	r = r ?: start_command(&run, err);
 	if (r == -ECHILD) {

@@ -1,18 +1,10 @@
 /* The life of a started command: its signals, job control, time limit and end. */
 #pragma once
 
-#include "supervisor/sandbox/sandbox.h"
-#include "supervisor/sandbox/terminal.h"
+#include "supervisor/sandbox/feature.h"
 
 /* Blocks the signals that we pass on, and stores the mask that the command should start with. */
 void watch_block_signals(sigset_t *original);
-
-struct watch_setup {
-	struct event_base *base;
-	const struct plan *plan;
-	const struct sandbox *sandbox;
-	struct terminal *terminal;
-};
 
 struct watch_end {
 	int status;
@@ -20,4 +12,4 @@ struct watch_end {
 };
 
 /* Runs the event loop until the command has ended. err gets a remark if that needs one. */
-struct watch_end watch_command(const struct watch_setup *setup, struct error *err);
+struct watch_end watch_command(const struct run_context *run, struct error *err);

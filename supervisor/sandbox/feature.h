@@ -1,4 +1,4 @@
-/* Something that a run does beside sandboxing and auditing its command. To add one, define a
+/* A run, and its features: what it does beside sandboxing and auditing. To add one, define a
  * struct feature, and list it in run/features.c. */
 #pragma once
 
@@ -12,11 +12,17 @@ struct replay_setup {
 	bool merged; /* stdout is hashed together with stderr */
 };
 
-/* What the features of a run share. It outlives them. */
+struct active_feature {
+	const struct feature *row;
+	void *state;
+};
+
+/* What the parts of a run share. It outlives them. */
 struct run_context {
 	const struct plan *plan;
-	const char *id;
+	const struct new_record *record;
 	const struct replay_setup *replay; /* NULL in an ordinary run */
+	enum sensor sensor; /* never SENSOR_AUTO; until `start`, eBPF may yet give way */
 	bool can_trap;
 
 	/* For `prepare` to amend. */
@@ -28,10 +34,17 @@ struct run_context {
 	struct event_base *base;
 	struct sandbox *sandbox;
 	struct audit *audit;
-	struct worker
-		worker; /* for whatever hashes, copies or walks a tree while the command runs */
+	struct net *net;
+	struct terminal *terminal; /* or NULL */
+	struct sense *sense;
+	struct tracer *tracer; /* if the sensor is eBPF */
+	struct worker worker;  /* for all that hashes, copies or walks a tree in mid-run */
 	struct job_setup job;
 	struct strings variables;
+
+	/* For run.c alone. */
+	VEC(struct active_feature) features;
+	char *inside_plan;
 };
 
 /* The steps, in the order of a run. Each may be NULL. state is `size` bytes, zeroed at first. */
@@ -43,17 +56,14 @@ struct feature {
 	/* Just before the command starts. */
 	int (*start)(void *state, struct run_context *run, struct error *err);
 	/* Sees each trapped call before the sensors do. Returns whether it sees to the answer.
-	 * A call that changes files comes while the worker is idle, and waits for jobs added here.
-	 */
+	 * A call that changes files finds the worker idle, and waits for jobs added here. */
 	bool (*trapped)(void *state, struct run_context *run, const struct trapped_call *call);
 	/* Told of every recorded access, repeats included. */
 	void (*accessed)(void *state, struct run_context *run, const struct access *access);
 	/* Once nothing runs inside, while the terminal is still there. False fails the run. */
 	bool (*drain)(void *state, struct run_context *run);
-	/* Once the last access is in, and the worker idle. err takes remarks, here and in `close`.
-	 */
+	/* Once the last access is in, and the worker idle. Here and below, err takes remarks. */
 	void (*finish)(void *state, struct run_context *run, struct error *err);
-	/* Once the sandbox and the audit are gone, even if `prepare` failed or `start` never came.
-	 */
+	/* Once sandbox and audit are gone, even if `prepare` failed or `start` never came. */
 	void (*close)(void *state, struct error *err);
 };

@@ -26,12 +26,12 @@ static void answer_unread(struct sense *sense, const struct trap *trap, bool gat
 	if (reason == -ESRCH)
 		return trap_return(trap, -EINTR);
 	if (gated) {
-		tracer_sync(sense->setup.tracer);
-		socket_call_log_unread(sense->setup.plan, sense->setup.audit,
+		tracer_sync(sense->run->tracer);
+		socket_call_log_unread(sense->run->plan, sense->run->audit,
 				       programs_of_stopped(sense->programs, trap));
 		return trap_return(trap, reason == -EFAULT ? -EFAULT : -EACCES);
 	}
-	audit_blind_spot(sense->setup.audit, "calls whose arguments could not be read");
+	audit_blind_spot(sense->run->audit, "calls whose arguments could not be read");
 	trap_continue(trap);
 }
 
@@ -75,9 +75,9 @@ static int64_t answer_door(struct sense *sense, const struct trapped_call *trapp
 		if (r == 0)
 			observe_stopped(sense, &decoded.call, trap, false);
 		else if (r == -ESRCH)
-			audit_blind_spot(sense->setup.audit, KILLED_WHILE_REPORTING);
+			audit_blind_spot(sense->run->audit, KILLED_WHILE_REPORTING);
 		else if (r != -ENODATA)
-			audit_lost(sense->setup.audit, 1);
+			audit_lost(sense->run->audit, 1);
 	} else {
 		lane_wake(sense->lane);
 	}
@@ -97,7 +97,7 @@ static bool refuse_later_messages(struct sense *sense, const struct trapped_call
 			answer_unread(sense, &trapped->trap, true, r);
 			return true;
 		}
-		tracer_sync(sense->setup.tracer);
+		tracer_sync(sense->run->tracer);
 		r = observe_stopped(sense, &decoded->call, &trapped->trap, false);
 		if (r < 0) {
 			trap_return(&trapped->trap, r);
@@ -111,8 +111,8 @@ static void serve_new_socket(struct sense *sense, const struct trapped_call *tra
 {
 	const struct trap *trap = &trapped->trap;
 
-	tracer_sync(sense->setup.tracer);
-	if (family_admit(&sense->setup.plan->net, sense->setup.audit, (int)trapped->arguments[0],
+	tracer_sync(sense->run->tracer);
+	if (family_admit(&sense->run->plan->net, sense->run->audit, (int)trapped->arguments[0],
 			 programs_of_stopped(sense->programs, trap)))
 		trap_continue(trap);
 	else
@@ -137,22 +137,22 @@ static void serve_call(struct sense *sense, const struct trapped_call *trapped)
 	if (sense->lane &&
 	    (decoded.call.kind == KIND_OPEN || kind == KIND_CHDIR || kind == KIND_RENAME))
 		lane_outdate_bases(sense->lane);
-	tracer_sync(sense->setup.tracer);
+	tracer_sync(sense->run->tracer);
 	observe_stopped(sense, &decoded.call, &trapped->trap, true);
 }
 
 static void serve_context_change(struct sense *sense, const struct context_row *row,
 				 const struct trap *trap)
 {
-	tracer_sync(sense->setup.tracer);
+	tracer_sync(sense->run->tracer);
 	if (sense->lane)
 		lane_outdate_bases(sense->lane);
 	if (sense->lane && row->change != CHANGE_CWD)
 		lane_ban(sense->lane, programs_of_stopped(sense->programs, trap));
 	if (row->change == CHANGE_ROOT)
-		audit_blind_spot(sense->setup.audit, "chroots, inside which paths may be misread");
+		audit_blind_spot(sense->run->audit, "chroots, inside which paths may be misread");
 	if (row->change == CHANGE_MOUNTS && !views_will_change(sense->views, trap->thread))
-		audit_blind_spot(sense->setup.audit,
+		audit_blind_spot(sense->run->audit,
 				 "mounts made inside that could not be followed");
 	trap_continue(trap);
 }
@@ -188,7 +188,7 @@ static bool changes_files(const struct trapped_call *trapped, struct syscall_mea
 static bool hold(struct sense *sense, const struct trapped_call *trapped,
 		 struct syscall_meaning meaning, bool intercepted)
 {
-	if (!sense->setup.worker->busy || !changes_files(trapped, meaning))
+	if (!sense->run->worker.busy || !changes_files(trapped, meaning))
 		return false;
 	if (sense->held.count == sense->held.capacity) {
 		size_t kept = 0;
@@ -211,11 +211,11 @@ static void serve(struct sense *sense, struct trapped_call trapped, bool interce
 	if (sense->lane)
 		lane_drain(sense->lane);
 	if (hold(sense, &trapped, meaning, intercepted) ||
-	    (!intercepted && sense->setup.intercept(sense->setup.context, &trapped)) ||
+	    (!intercepted && sense->intercept(sense->run, &trapped)) ||
 	    hold(sense, &trapped, meaning, true))
 		return;
 	if (trapped.row && trapped.row->kind < KIND_CONNECT &&
-	    !filter_traps_for_audit(trapped.row, sense->setup.sensor))
+	    !filter_traps_for_audit(trapped.row, sense->run->sensor))
 		return trap_continue(&trapped.trap);
 	if (meaning.context)
 		return serve_context_change(sense, meaning.context, &trapped.trap);
@@ -225,15 +225,15 @@ static void serve(struct sense *sense, struct trapped_call trapped, bool interce
 	int r = packed ? decode_socketcall(&trapped, &meaning) : 0;
 
 	if (r == 0 && packed && meaning.call && meaning.call->kind == KIND_BIND &&
-	    sense->setup.tracer)
+	    sense->run->tracer)
 		r = -ENODATA;
 	if (r < 0)
 		answer_unread(sense, &trapped.trap, meaning.makes_socket || is_gated(meaning.call),
 			      r);
-	else if (meaning.makes_socket)
-		serve_new_socket(sense, &trapped);
-	else
+	else if (trapped.row)
 		serve_call(sense, &trapped);
+	else
+		serve_new_socket(sense, &trapped);
 }
 
 /* An open for writing could take the lane, where nothing would hold it. */
@@ -282,12 +282,12 @@ static void on_readable(evutil_socket_t listener, UNUSED short what, void *conte
 
 void sense_listen(struct sense *sense)
 {
-	int listener = sense->setup.sandbox->listener;
+	int listener = sense->run->sandbox->listener;
 
 	if (listener < 0)
 		return;
 	handoff_start(&sense->handoff, listener);
 	sense->listening = must_alloc(
-		event_new(sense->setup.base, listener, EV_READ | EV_PERSIST, on_readable, sense));
+		event_new(sense->run->base, listener, EV_READ | EV_PERSIST, on_readable, sense));
 	event_add(sense->listening, NULL);
 }

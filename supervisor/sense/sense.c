@@ -7,8 +7,8 @@ int sense_observe(struct sense *sense, const struct call *call, program_id progr
 		  uint32_t namespace, const struct trap *trap, bool answers)
 {
 	pid_t thread = trap ? trap->thread : 0;
-	struct call_context cx = { .plan = sense->setup.plan,
-				   .audit = sense->setup.audit,
+	struct call_context cx = { .plan = sense->run->plan,
+				   .audit = sense->run->audit,
 				   .files = sense->files,
 				   .repositories = sense->repositories,
 				   .agent_settings = sense->agent_settings,
@@ -19,7 +19,7 @@ int sense_observe(struct sense *sense, const struct call *call, program_id progr
 				   .call = call };
 
 	if (call->kind >= KIND_CONNECT)
-		return socket_call_observe(&cx, sense->setup.net, &sense->abstract,
+		return socket_call_observe(&cx, sense->run->net, &sense->abstract,
 					   answers ? trap : NULL);
 	file_call_observe(&cx);
 	if (answers)
@@ -40,7 +40,7 @@ static void on_traced_call(void *context, const struct tracee *who, const struct
 {
 	struct sense *sense = context;
 	bool gated = call->kind >= KIND_CONNECT && call->kind != KIND_BIND &&
-		     sense->setup.sandbox->listener >= 0;
+		     sense->run->sandbox->listener >= 0;
 
 	if (!gated)
 		sense_observe(sense, call, programs_of_traced(sense->programs, who->process),
@@ -66,19 +66,22 @@ static void on_exited(void *context, pid_t process)
 
 static void on_lost(void *context, uint64_t count)
 {
-	audit_lost(((struct sense *)context)->setup.audit, count);
+	audit_lost(((struct sense *)context)->run->audit, count);
 }
 
 static void on_stopped(void *context)
 {
-	audit_tracer_stopped(((struct sense *)context)->setup.audit);
+	audit_tracer_stopped(((struct sense *)context)->run->audit);
 }
 
-struct sense *sense_new(void)
+struct sense *sense_new(struct run_context *run, sense_intercept *intercept)
 {
 	struct sense *sense = xcalloc(1, sizeof(*sense));
 
+	sense->run = run;
+	sense->intercept = intercept;
 	sense->repositories = repositories_new();
+	run->worker = (struct worker){ run->base, sense_worker_turned, .context = sense };
 	sense->sink = (struct tracer_sink){ .context = sense,
 					    .forked = on_forked,
 					    .executed = on_executed,
@@ -94,25 +97,26 @@ const struct tracer_sink *sense_tracer_sink(const struct sense *sense)
 	return &sense->sink;
 }
 
-int sense_start(struct sense *sense, const struct sense_setup *setup, struct error *err)
+int sense_start(struct sense *sense, struct error *err)
 {
-	sense->setup = *setup;
-	sense->files = files_new(setup->sandbox->fds[READY_ROOT]);
-	sense->agent_settings = agent_settings_new(setup->plan);
-	sense->views = views_new(setup->sandbox->fds[READY_MOUNTINFO]);
-	sense->programs = programs_new(setup->audit, setup->sandbox->init);
-	if (setup->sensor == SENSOR_SHIM)
-		return lane_open(setup->base, on_lane_call, sense, &sense->lane, err);
+	const struct run_context *run = sense->run;
+
+	sense->files = files_new(run->sandbox->fds[READY_ROOT]);
+	sense->agent_settings = agent_settings_new(run->plan);
+	sense->views = views_new(run->sandbox->fds[READY_MOUNTINFO]);
+	sense->programs = programs_new(run->audit, run->sandbox->init);
+	if (run->sensor == SENSOR_SHIM)
+		return lane_open(run->base, on_lane_call, sense, &sense->lane, err);
 	return 0;
 }
 
 void sense_finish(struct sense *sense)
 {
-	tracer_sync(sense->setup.tracer);
+	tracer_sync(sense->run->tracer);
 	for (uint64_t left = sense->lane ? lane_finish(sense->lane) : 0; left > 0; left--)
-		audit_blind_spot(sense->setup.audit, KILLED_WHILE_REPORTING);
-	repositories_inspect(sense->repositories, sense->setup.audit);
-	agent_settings_inspect(sense->agent_settings, sense->setup.audit);
+		audit_blind_spot(sense->run->audit, KILLED_WHILE_REPORTING);
+	repositories_inspect(sense->repositories, sense->run->audit);
+	agent_settings_inspect(sense->agent_settings, sense->run->audit);
 }
 
 void sense_free(struct sense *sense)

@@ -19,7 +19,8 @@ struct held_call {
 };
 
 struct sense {
-	struct sense_setup setup;
+	struct run_context *run;
+	sense_intercept *intercept;
 	struct tracer_sink sink;
 	struct files *files;
 	struct views *views;
@@ -43,3 +44,6 @@ struct sense {
  * `answers` says so. Returns as socket_call_observe() does. */
 int sense_observe(struct sense *sense, const struct call *call, program_id program,
 		  uint32_t namespace, const struct trap *trap, bool answers);
+
+/* The worker's `turned`. */
+void sense_worker_turned(void *sense, bool busy);
