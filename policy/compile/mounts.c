@@ -70,10 +70,12 @@ static bool holds_something(const struct builder *builder, const struct node *no
 	return any_beneath(node, is_mounted) || tree_find(builder->links, node->path);
 }
 
-/* An empty mount point left among the keys would later pass for a key. */
+/* An empty mount point would pass for a key in a folder that the user's own ssh may read. In
+ * limen's default one, the launcher removes it. */
 static bool is_key_folder(const struct claim *claim)
 {
-	return claim->statement && claim->statement->id == D_SSH_DIR && claim_substitute(claim);
+	return claim->statement && claim->statement->id == D_SSH_DIR &&
+	       claim->statement->origin != ORIGIN_DEFAULT && claim_substitute(claim);
 }
 
 /* Whether the host lacks a mount point of the right kind for this node or those beneath it. */

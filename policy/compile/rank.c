@@ -68,6 +68,20 @@ static void deny_writes_beneath(struct node *node, const struct claim *denial)
 		deny_writes_beneath(child, denial);
 }
 
+/* In a folder such as ~/.ssh, a denial is about the sandbox's own file, and must not bring in the
+ * host's. Returns whether there is one. */
+static bool move_to_substitute(struct claim *denial, const struct claim *ground)
+{
+	AUTO_FREE char *backing = claim_backing(ground, denial->path);
+
+	resolution_clear(&denial->target);
+	denial->target = resolve_path(backing, ground->target.path);
+	denial->directory = S_ISDIR(denial->target.status.st_mode);
+	denial->elsewhere = true;
+	denial->removed = denial->target.error || denial->target.links.count;
+	return !denial->removed;
+}
+
 /* Applies a sandbox-exec rule to what is there. Returns whether its claim is still needed. */
 static bool apply_manner(struct compiler *compiler, struct claim *claim)
 {
@@ -83,11 +97,12 @@ static bool apply_manner(struct compiler *compiler, struct claim *claim)
 	else
 		remove_beneath(node, is_lifted_denial, claim);
 
-	bool writable = claim_is_writable(claim_at(compiler, claim->path));
+	const struct claim *ground = claim_at(compiler, claim->path);
+	bool writable = claim_is_writable(ground);
 
 	if (manner == MANNER_DENY)
-		return writable;
-	return claim->right == RIGHT_WRITE || !writable;
+		return writable && (!claim_substitute(ground) || move_to_substitute(claim, ground));
+	return claim->right == RIGHT_WRITE || !writable || claim_substitute(ground);
 }
 
 static bool contradicts(const struct claim *a, const struct claim *b)

@@ -4,6 +4,7 @@
 #include "policy/compile/compiler.h"
 #include "policy/host/dirs.h"
 #include "policy/language/operand.h"
+#include "policy/language/safehouse.h"
 #include "policy/plan/executed.h"
 
 static bool touches_limen(const struct compiler *compiler, const char *target)
@@ -99,6 +100,13 @@ void requests_build(struct compiler *compiler)
 {
 	const struct policy *policy = compiler->policy;
 
+	if (policy->asks_for_safehouse) {
+		AUTO(source_clear) struct source file = source_make(SOURCE_FILE, SAFEHOUSE_FILE, 0);
+
+		VEC_PUSH(&compiler->plan->requests,
+			 { .text = xstrdup(SAFEHOUSE_REQUEST),
+			   .rule = compiler_add_rule(compiler, D_RO, SAFEHOUSE_FILE, &file) });
+	}
 	VEC_EACH(statement, &policy->statements) {
 		if (!statement->untrusted)
 			continue;

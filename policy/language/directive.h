@@ -65,9 +65,9 @@ struct directive {
 	int (*parse)(const struct reader *reader, struct statement *statement, struct error *err);
 	const char *help;
 	enum strictness strictness;
-	bool setting; /* has one value, which the last layer decides */
 	enum tightening tighten;
 	const char *far_reaching; /* what it gives, if a yes at the terminal is not enough */
+	bool setting;		  /* has one value, which the last layer decides */
 	bool replayed_unasked;	  /* harmless even in a stranger's record */
 };
 

@@ -9,6 +9,7 @@
 #include "policy/language/outer.h"
 #include "policy/language/parse.h"
 #include "policy/language/project.h"
+#include "policy/language/safehouse.h"
 #include "policy/language/words.h"
 
 struct loader {
@@ -143,9 +144,45 @@ static int add_files(struct loader *loader, const struct strings *files)
 	return result;
 }
 
-static int add_command_line(struct loader *loader)
+static int add_argument(struct loader *loader, struct statements *list,
+			const struct argument *argument)
 {
 	struct reader reader = reader_for(loader, ORIGIN_COMMAND_LINE);
+	AUTO_FREE char *operand = words_expand_home(argument->value, reader.home);
+	AUTO_FREE char *written = path_abbreviate(argument->value, reader.home);
+
+	return argument->list ? safehouse_add_list(&loader->modules, list, &reader, 0, argument->id,
+						   argument->value, loader->err)
+			      : statements_add(list, &reader, 0, argument->id, operand, written,
+					       loader->err);
+}
+
+static int add_inherited(struct loader *loader)
+{
+	int r = 0;
+
+	VEC_EACH(argument, &loader->request->inherited) {
+		struct statements list = { 0 };
+
+		r = add_argument(loader, &list, argument) ?: r;
+		r = layers_add(&loader->layers, &list, loader->err) ?: r;
+	}
+	return r;
+}
+
+static int add_safehouse(struct loader *loader, struct layers *appended)
+{
+	struct reader reader = reader_for(loader, ORIGIN_FILE);
+
+	if (loader->request->config != CONFIG_ALL ||
+	    loader->request->safehouse == SAFEHOUSE_IGNORED)
+		return 0;
+	reader.untrusted = loader->request->safehouse != SAFEHOUSE_TRUSTED;
+	return safehouse_add_file(&loader->modules, reader, &loader->layers, appended, loader->err);
+}
+
+static int add_command_line(struct loader *loader)
+{
 	struct statements list = { 0 };
 	int r = 0;
 
@@ -156,11 +193,7 @@ static int add_command_line(struct loader *loader)
 		r = layers_read_shipped(&list, &bundle, "", "hermetic", loader->err);
 	}
 	VEC_EACH(argument, &loader->request->arguments) {
-		AUTO_FREE char *operand = words_expand_home(argument->value, reader.home);
-		AUTO_FREE char *written = path_abbreviate(argument->value, reader.home);
-
-		r = statements_add(&list, &reader, 0, argument->id, operand, written, loader->err)
-			    ?: r;
+		r = add_argument(loader, &list, argument) ?: r;
 		if (r == -E2BIG)
 			break;
 	}
@@ -170,6 +203,7 @@ static int add_command_line(struct loader *loader)
 static int add_chosen_layers(struct loader *loader)
 {
 	const struct policy_request *request = loader->request;
+	AUTO(layers_clear) struct layers appended = { 0 };
 	struct stat status;
 	int r = 0;
 
@@ -187,11 +221,14 @@ static int add_chosen_layers(struct loader *loader)
 		r = optional(add_config(loader, false, "config"));
 	if (request->config == CONFIG_ALL)
 		r = outer_add_limits(&loader->layers, loader->policy, loader->err) ?: r;
+	r = add_safehouse(loader, &appended) ?: r;
 	r = optional(add_config(loader, true, "config")) ?: r;
 	VEC_EACH(name, &request->presets)
 		r = add_preset(loader, *name) ?: r;
 	r = add_files(loader, &request->files) ?: r;
+	r = add_inherited(loader) ?: r;
 	r = add_command_line(loader) ?: r;
+	layers_insert(&loader->layers, loader->layers.count, &appended);
 	r = add_files(loader, &request->appended) ?: r;
 	return modules_expand(&loader->modules, &loader->layers, loader->err) ?: r;
 }
@@ -308,6 +345,8 @@ int policy_load(const struct policy_request *request, struct policy **ret, struc
 
 	if (r < 0)
 		return r;
+	VEC_EACH(note, &request->notes)
+		strings_add(&policy->warnings, *note);
 	policy->hermetic = request->hermetic;
 	policy->record = request->record ? path_join(policy->cwd, request->record) : NULL;
 

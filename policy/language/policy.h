@@ -15,7 +15,23 @@ enum config_scope {
 struct argument {
 	enum directive_id id;
 	char *value;
+	bool list; /* in Safehouse's spelling */
 };
+
+struct arguments {
+	struct argument *items;
+	size_t count, capacity;
+};
+
+/* What becomes of the project's .safehouse. */
+enum safehouse_use {
+	SAFEHOUSE_IGNORED,
+	SAFEHOUSE_READ, /* needs approval, as .limen/config does */
+	SAFEHOUSE_TRUSTED,
+};
+
+/* What is approved when `limen allow` lets it be read from then on. */
+#define SAFEHOUSE_REQUEST "read .safehouse"
 
 /* What the command line asks for. */
 struct policy_request {
@@ -23,8 +39,11 @@ struct policy_request {
 	enum config_scope config;
 	bool hermetic;
 	struct strings presets, files, appended;
-	VEC(struct argument) arguments;
-	char **command; /* may be empty */
+	struct arguments arguments;
+	struct arguments inherited; /* from variables: each is a layer below the arguments */
+	enum safehouse_use safehouse;
+	struct strings notes; /* the first warnings; safe to print */
+	char **command;	      /* may be empty */
 };
 
 /* A project whose limits hold in this one. */
@@ -42,6 +61,7 @@ struct policy {
 	char *project_alias; /* where a replayed run had its project, or NULL */
 	char *record;	     /* absolute, or NULL for the store */
 	bool hermetic;
+	bool asks_for_safehouse;
 	struct statements statements; /* by layer, then strength */
 	struct strings command;
 	struct strings files;	    /* the policy files in use */

@@ -96,13 +96,13 @@ static void skip_to_depth(struct parser *parser, size_t depth)
 		advance(parser);
 }
 
-static void unsupported(struct parser *parser, bool allow, const char *what)
+static void unsupported(struct parser *parser, bool harmless, const char *what)
 {
 	AUTO_FREE char *source = reader_source(parser->reader, parser->line);
-	AUTO_FREE char *message = xasprintf("%s: skipped 'allow' of '%.60s'", source, what);
+	AUTO_FREE char *message = xasprintf("%s: skipped a rule for '%.60s'", source, what);
 	AUTO_FREE char *safe = text_escape(message);
 
-	if (allow)
+	if (harmless)
 		strings_addf(parser->warnings, "%s, which has no counterpart in limen", safe);
 	else
 		parser->result = fail(parser->err, EINVAL,
@@ -136,6 +136,20 @@ static void add_rule(struct parser *parser, struct action action, bool literal, 
 		add(parser, D_RW, manner, path);
 }
 
+/* "/x", or (string-append HOME_DIR "/x"). NULL for anything else. The caller frees it. */
+static char *read_path(struct parser *parser)
+{
+	if (advance(parser) == TOKEN_STRING)
+		return xstrdup(parser->text.items);
+	if (parser->token != TOKEN_OPEN || !advance(parser) || !at_word(parser, "string-append") ||
+	    !advance(parser) || !at_word(parser, "HOME_DIR") || advance(parser) != TOKEN_STRING)
+		return NULL;
+
+	AUTO_FREE char *path = xasprintf("%s%s", parser->reader->home, parser->text.items);
+
+	return advance(parser) == TOKEN_CLOSE ? TAKE(path) : NULL;
+}
+
 /* (subpath "/x"), from just after its opening parenthesis. */
 static void read_filter(struct parser *parser, struct action action)
 {
@@ -145,15 +159,15 @@ static void read_filter(struct parser *parser, struct action action)
 	bool literal = at_word(parser, "home-literal") || at_word(parser, "literal");
 	bool known = in_home || literal || at_word(parser, "subpath");
 	AUTO_FREE char *name = xstrdup(parser->text.items);
+	AUTO_FREE char *given = known ? read_path(parser) : NULL;
 
-	if (!known || advance(parser) != TOKEN_STRING) {
+	if (!given) {
 		unsupported(parser, action.allow, name);
 		return;
 	}
 
-	AUTO_FREE char *path =
-		xasprintf("%s%s%s", in_home ? parser->reader->home : "",
-			  in_home && parser->text.items[0] != '/' ? "/" : "", parser->text.items);
+	AUTO_FREE char *path = xasprintf("%s%s%s", in_home ? parser->reader->home : "",
+					 in_home && given[0] != '/' ? "/" : "", given);
 
 	if (path[0] != '/')
 		parser->result = fail(parser->err, EINVAL,
@@ -166,21 +180,49 @@ static void read_filter(struct parser *parser, struct action action)
 		unsupported(parser, action.allow, "several paths in one filter");
 }
 
+/* Linux has nothing that these could allow or deny. */
+static bool is_macos_service(const char *operation)
+{
+	static const char *const starts[] = { "mach", "iokit", "appleevent", "user-preference",
+					      "lsopen" };
+
+	ARRAY_EACH(start, starts)
+		if (text_starts_with(operation, *start))
+			return true;
+	return false;
+}
+
 /* (allow OPERATION... FILTER...), from just after the allow or deny. */
 static void read_rule(struct parser *parser, struct action action)
 {
+	AUTO_FREE char *part_of_read = NULL;
+	AUTO_FREE char *part_of_write = NULL;
 	bool filtered = false;
 
 	while (advance(parser) == TOKEN_WORD) {
+		const char *word = parser->text.items;
 		bool all = at_word(parser, "file*");
-		bool read = all || at_word(parser, "file-read*");
+		bool read =
+			all || at_word(parser, "file-read*") || at_word(parser, "file-read-data");
 		bool write = all || at_word(parser, "file-write*");
+		char **part = text_starts_with(word, "file-read-")    ? &part_of_read
+			      : text_starts_with(word, "file-write-") ? &part_of_write
+								      : NULL;
 
-		if (!read && !write)
-			unsupported(parser, action.allow, parser->text.items);
 		action.read |= read;
 		action.write |= write;
+		/* The folders on the way to a grant can always be passed through. */
+		if (read || write || (action.allow && at_word(parser, "file-read-metadata")))
+			continue;
+		if (!part)
+			unsupported(parser, action.allow || is_macos_service(word), word);
+		else if (!*part)
+			*part = xstrdup(word);
 	}
+	if (part_of_read && !action.read)
+		unsupported(parser, action.allow, part_of_read);
+	if (part_of_write && !action.write && (action.allow || !action.read))
+		unsupported(parser, action.allow, part_of_write);
 	if (!action.read && !action.write)
 		return;
 	for (; parser->token == TOKEN_OPEN && parser->result != -E2BIG; advance(parser)) {

@@ -11,7 +11,7 @@
 
 static const char usage[] =
 	"usage: limen allow [--list | --revoke] [OPTION...]\n\n"
-	"Shows what .limen/config and every preset in .limen/presets ask for, and approves it.\n"
+	"Shows what .limen/config, its presets and .safehouse ask for, and approves it.\n"
 	"A grant that is added later, or that then leads somewhere else, is asked about again.\n"
 	"With the options of a run, such as -p NAME, approves what that run needs.\n\n"
 	"  --list     show what is approved and what is waiting; approve nothing\n"
@@ -60,6 +60,9 @@ static int review_project(struct review *review, struct options *options, const 
 {
 	AUTO_FREE char *folder = path_join(project, PROJECT_FOLDER "/presets");
 	AUTO(strings_clear) struct strings presets = { 0 };
+
+	options->request.safehouse = SAFEHOUSE_READ;
+
 	int r = review_plan(review, options, err);
 
 	if (r == 0 && !options->request.presets.count && options->request.config == CONFIG_ALL)

@@ -4,21 +4,23 @@
 
 #include "common/base/text.h"
 #include "policy/compile/compile.h"
+#include "policy/language/operand.h"
 #include "supervisor/cli/consent.h"
+#include "supervisor/cli/safehouse.h"
 
 enum action {
-	SET_SWITCH,    /* the bool at `where` */
-	SET_TEXT,      /* the string at `where` */
-	ADD_TEXT,      /* to the strings at `where` */
-	SET_SCOPE,     /* --config */
-	ADD_DIRECTIVE, /* the directive `where`, once for each piece between separators */
+	SET_SWITCH, /* the bool at `where` */
+	SET_TEXT,   /* the string at `where` */
+	ADD_TEXT,   /* to the strings at `where` */
+	SET_SCOPE,  /* --config */
+	SET_TRUST,  /* --trust-workdir-config */
+	ADD_LIST,   /* the directive `where`, once for each item */
 };
 
 struct option {
 	struct flag row;
 	enum action action;
 	size_t where;
-	const char *separators;
 };
 
 #define AT(member) .where = offsetof(struct options, member)
@@ -58,14 +60,15 @@ static const struct option table[] = {
 	{ { "version", 'V', NULL, NULL, "show the version" }, SET_SWITCH, AT(version) },
 
 	/* Agent Safehouse's spellings. */
-	{ { "add-dirs", 0, "DIR:...", NULL, "--rw for each" }, ADD_DIRECTIVE, D_RW, ":" },
-	{ { "add-dirs-ro", 0, "DIR:...", NULL, "--ro for each" }, ADD_DIRECTIVE, D_RO, ":" },
-	{ { "enable", 0, "MODULE,...", NULL, "--use for each" }, ADD_DIRECTIVE, D_USE, ", " },
-	{ { "env-pass", 0, "NAME,...", NULL, "--env for each" }, ADD_DIRECTIVE, D_ENV, ", " },
+	{ { "add-dirs", 0, "DIR:...", NULL, "--rw for each" }, ADD_LIST, D_RW },
+	{ { "add-dirs-ro", 0, "DIR:...", NULL, "--ro for each" }, ADD_LIST, D_RO },
+	{ { "enable", 0, "MODULE,...", NULL, "--use for each" }, ADD_LIST, D_USE },
+	{ { "env-pass", 0, "NAME,...", NULL, "--env for each" }, ADD_LIST, D_ENV },
 	{ { "append-profile", 0, "FILE", NULL, "load a policy or .sb file as the last layer" },
 	  ADD_TEXT,
 	  AT(request.appended) },
-	{ { "trust-workdir-config", 0, NULL, NULL, "the same as --allow" }, SET_SWITCH, AT(allow) },
+	{ { "trust-workdir-config", 0, NULL, NULL, "--allow, and read the project's .safehouse" },
+	  .action = SET_TRUST },
 };
 
 void options_add_flags(struct flag_reader *reader)
@@ -95,23 +98,22 @@ int options_first_word(char **argv)
 	return *reader.words && strcmp(*reader.words, "--") != 0 ? (int)(reader.words - argv) : 0;
 }
 
-static void add_directives(struct options *options, const struct option *option, const char *value)
-{
-	enum directive_id id = (enum directive_id)option->where;
-	AUTO_FREE char *copy = xstrdup(value);
-	char *rest = copy;
-
-	for (const char *piece; (piece = strsep(&rest, option->separators));)
-		if (piece[0])
-			VEC_PUSH(&options->request.arguments, { id, xstrdup(piece) });
-}
-
 static bool is_among(const char *value, const char *choices)
 {
 	AUTO_FREE char *all = xasprintf("|%s|", choices);
 	AUTO_FREE char *one = xasprintf("|%s|", value);
 
 	return !strchr(value, '|') && strstr(all, one);
+}
+
+static int set_trust(struct options *options, const char *word, struct error *err)
+{
+	int trust = safehouse_truth("--trust-workdir-config", word, err);
+
+	options->trust_given = true;
+	options->allow |= trust > 0;
+	options->request.safehouse = trust > 0 ? SAFEHOUSE_READ : SAFEHOUSE_IGNORED;
+	return trust < 0 ? trust : 0;
 }
 
 static int apply(struct options *options, const struct option *option, const char *value,
@@ -125,8 +127,11 @@ static int apply(struct options *options, const struct option *option, const cha
 		*(bool *)member = true;
 		return 0;
 	}
-	if (option->action == ADD_DIRECTIVE) {
-		add_directives(options, option, value);
+	if (option->action == SET_TRUST)
+		return set_trust(options, "1", err);
+	if (option->action == ADD_LIST) {
+		VEC_PUSH(&options->request.arguments,
+			 { (enum directive_id)option->where, xstrdup(value), true });
 		return 0;
 	}
 	if (!value[0])
@@ -144,15 +149,31 @@ static int apply(struct options *options, const struct option *option, const cha
 
 static int read_option(struct options *options, struct flag_reader *reader, struct error *err)
 {
-	const char *value;
+	const char *word = reader->words[0], *value;
+
+	if (text_starts_with(word, "--trust-workdir-config="))
+		return set_trust(options, strchr(*reader->words++, '=') + 1, err);
+	if (strcmp(word, "--env") == 0 && text_starts_with(reader->words[1] ?: "--", "--"))
+		return safehouse_check_env(options, NULL, err);
+
 	int index = flag_read(reader, &value, err), id = index - (int)ARRAY_SIZE(table);
 
+	if (id == D_ENV && safehouse_check_env(options, value, err) < 0)
+		return -EINVAL;
 	if (id < 0)
 		return index < 0 ? index : apply(options, &table[index], value, err);
 	if (id < DIRECTIVE_COUNT)
 		VEC_PUSH(&options->request.arguments,
-			 { id, xasprintf("%s%s", value, read_tick(reader, index) ? " tick" : "") });
+			 { id, xasprintf("%s%s", value, read_tick(reader, index) ? " tick" : ""),
+			   false });
 	return 0;
+}
+
+static bool is_assignment(const char *word)
+{
+	size_t length = word ? operand_variable_length(word) : 0;
+
+	return length && word[length] == '=';
 }
 
 int options_parse(char **argv, const struct flag *own, struct strings *operands,
@@ -171,7 +192,12 @@ int options_parse(char **argv, const struct flag *own, struct strings *operands,
 		else if (read_option(options, &reader, err) < 0)
 			return -EINVAL;
 	}
-	reader.words += *reader.words && strcmp(*reader.words, "--") == 0;
+	if (*reader.words && strcmp(*reader.words, "--") == 0)
+		for (reader.words++; !operands && is_assignment(*reader.words); reader.words++)
+			VEC_PUSH(&options->request.arguments,
+				 { D_ENV, xstrdup(*reader.words), false });
+	if (!options->help && !options->version && safehouse_read_variables(options, err) < 0)
+		return -EINVAL;
 	options->command = options->request.command = reader.words;
 	options->request.record = options->record;
 	*ret = TAKE(options);
@@ -185,6 +211,8 @@ void options_free(struct options *options)
 	VEC_EACH(argument, &options->request.arguments)
 		free(argument->value);
 	free(options->request.arguments.items);
+	free(options->request.inherited.items);
+	strings_clear(&options->request.notes);
 	strings_clear(&options->request.presets);
 	strings_clear(&options->request.files);
 	strings_clear(&options->request.appended);
@@ -211,7 +239,7 @@ static int make_plan(struct options *options, bool preview, const struct plan **
 {
 	AUTO(policy_free_slot) struct policy *policy = NULL;
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
-	int r = policy_load(&options->request, &policy, err) ?: plan_compile(policy, &plan, err);
+	int r = safehouse_load_policy(options, &policy, err) ?: plan_compile(policy, &plan, err);
 
 	if (r == 0 && !preview)
 		r = check_mount_count(plan, err);

@@ -9,7 +9,8 @@ struct options {
 	bool help, version, dry_run, explain, quiet;
 	const char *format, *record, *fail_on, *baseline; /* NULL unless given */
 	char **command;					  /* the rest of argv; may be empty */
-	bool allow; /* approve the project's files for this run */
+	bool allow;	  /* approve the project's files for this run */
+	bool trust_given; /* --trust-workdir-config has said yes or no */
 	struct policy_request request;
 	bool unapproved; /* a preview found requests that a run would have to ask about */
 };

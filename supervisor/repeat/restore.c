@@ -47,7 +47,7 @@ static void add_recorded(const struct restorer *restorer, enum directive_id id,
 {
 	VEC_EACH(recorded, restorer->recorded)
 		if (recorded->stated && recorded->directive == id)
-			VEC_PUSH(&request->arguments, { id, recorded->operand });
+			VEC_PUSH(&request->arguments, { .id = id, .value = recorded->operand });
 }
 
 /* What lies beneath the record's rules. The defaults depend on `host` and `drop`. */
@@ -61,7 +61,7 @@ static int load_base(struct restorer *restorer)
 	} else {
 		add_recorded(restorer, D_DROP, &request);
 		if (!request.hermetic && restorer->minimal_host)
-			VEC_PUSH(&request.arguments, { D_HOST, minimal });
+			VEC_PUSH(&request.arguments, { .id = D_HOST, .value = minimal });
 	}
 
 	int r = policy_load(&request, &restorer->policy, restorer->err);

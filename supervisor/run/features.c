@@ -12,13 +12,13 @@
 
 static int claim_mount_points(void *state, struct run_context *run, struct error *err)
 {
-	*(int *)state = -1;
+	*(struct mount_points *)state = (struct mount_points){ -1, -1 };
 	return mount_points_claim(run->plan, state, err);
 }
 
 static void release_mount_points(void *state, UNUSED struct error *err)
 {
-	mount_points_release(*(int *)state);
+	mount_points_release(*(struct mount_points *)state);
 }
 
 static int start_hints(UNUSED void *state, struct run_context *run, struct error *err)
@@ -93,7 +93,7 @@ extern const struct feature tap_feature, manifest_feature, seed_feature, clock_f
 /* The order shows in the command's variables, and so in what a replay compares. Overlays are last,
  * so that nothing is held for review unless every other feature has started. */
 const struct feature *const features[] = {
-	&(const struct feature){ sizeof(int), .prepare = claim_mount_points,
+	&(const struct feature){ sizeof(struct mount_points), .prepare = claim_mount_points,
 				 .close = release_mount_points },
 	&(const struct feature){ .start = start_hints },
 	&(const struct feature){ .start = start_shim },

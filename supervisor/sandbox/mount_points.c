@@ -73,26 +73,29 @@ static int note_if_missing(int fd, const char *path, bool on_the_way)
 	return r == 0 && on_the_way ? file_make_dirs(path, 0700) : r;
 }
 
-static struct strings places_in_kept_folders(const struct plan *plan)
+static struct strings places_in(const struct plan *plan, enum directive_id kept_by)
 {
 	struct strings places = { 0 };
 
 	VEC_EACH(region, &plan->regions) {
 		AUTO_FREE char *parent = path_parent(region->path);
 		const struct region *ground = plan_region(plan, parent);
+		const struct rule *rule = &plan->rules.items[ground->rule];
 
-		if (ground->host && plan->rules.items[ground->rule].directive == D_PERSIST)
+		if (ground->host && rule->directive == kept_by &&
+		    (kept_by == D_PERSIST || !rule_was_chosen(rule)))
 			strings_addf(&places, "%s/%s", ground->host,
 				     path_below(region->path, ground->path));
 	}
 	return places;
 }
 
-int mount_points_claim(const struct plan *plan, int *ret, struct error *err)
+static int claim(const struct plan *plan, enum directive_id kept_by, const char *name, int *ret,
+		 struct error *err)
 {
-	AUTO(strings_clear) struct strings places = places_in_kept_folders(plan);
+	AUTO(strings_clear) struct strings places = places_in(plan, kept_by);
 	AUTO_FREE char *folder = dirs_path(DIR_STATE, plan->home, STATE_MOUNT_POINTS);
-	AUTO_FREE char *list = path_join(folder, plan->agent);
+	AUTO_FREE char *list = path_join(folder, name);
 	int r = places.count ? file_make_dirs(folder, 0700) : 0;
 	AUTO_CLOSE int fd =
 		open(list, O_RDWR | O_APPEND | O_CLOEXEC | (places.count ? O_CREAT : 0), 0600);
@@ -112,10 +115,23 @@ int mount_points_claim(const struct plan *plan, int *ret, struct error *err)
 	return 0;
 }
 
-void mount_points_release(int fd)
+int mount_points_claim(const struct plan *plan, struct mount_points *ret, struct error *err)
+{
+	/* All agents share the keys. No agent's name starts with a dot. */
+	return claim(plan, D_PERSIST, plan->agent, &ret->state, err)
+		       ?: claim(plan, D_SSH_DIR, ".ssh", &ret->keys, err);
+}
+
+static void release(int fd)
 {
 	if (fd < 0)
 		return;
 	sweep_if_alone(fd, &(struct strings){ 0 });
 	close(fd);
+}
+
+void mount_points_release(struct mount_points points)
+{
+	release(points.state);
+	release(points.keys);
 }

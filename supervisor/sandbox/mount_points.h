@@ -5,7 +5,12 @@
 
 #include "policy/plan/plan.h"
 
-/* Notes the ones that this plan will cause. *ret is a descriptor for mount_points_release(), or
- * -1 if there is nothing to do. */
-MUST_CHECK int mount_points_claim(const struct plan *plan, int *ret, struct error *err);
-void mount_points_release(int fd);
+/* Locks on the lists for the agent's state and for the default key folder; -1 for none. */
+struct mount_points {
+	int state, keys;
+};
+
+/* Notes the ones that this plan will cause. Release *ret also after a failure. */
+MUST_CHECK int mount_points_claim(const struct plan *plan, struct mount_points *ret,
+				  struct error *err);
+void mount_points_release(struct mount_points points);
