@@ -37,6 +37,8 @@ static compiler_pass *const passes[] = {
 	claims_add_repository,      /* the tree                    git's folder, other checkouts */
 	claims_add_git_settings,    /* the repository              a harmless ~/.gitconfig */
 	claims_add_command,         /* all that is shown so far    PATH; the command's own files */
+	claims_add_kept_command,    /* PATH                        its links in a kept folder */
+	claims_add_linked_skills,   /* the tree                    skills that are links to elsewhere */
 	claims_add_ssh_includes,    /* the tree                    copies that ssh accepts */
 	claims_fit,                 /* every grant                 only claims that can be mounted */
 
@@ -50,9 +52,11 @@ static compiler_pass *const passes[] = {
 	regions_build,              /* the final tree              regions, the starting folder */
 	mounts_build,               /* regions                     mounts */
 	environment_build,          /* regions, PATH               variables */
+	agent_addresses_open,       /* variables, network mode     rules for an agent's own server */
 	mounts_add_generated,       /* mounts, variables           ~/.profile and its like */
 	project_alias_add,          /* mounts, variables           a replay's old project path */
 	search_path_warn,           /* PATH, marks                 warnings of hidden programs */
+	agent_note_withheld,        /* regions, variables          what an agent will miss */
 	requests_build,             /* resolved grants, marks      what needs approval */
 };
 /* clang-format on */

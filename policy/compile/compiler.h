@@ -61,7 +61,8 @@ struct compiler {
 typedef void compiler_pass(struct compiler *compiler);
 compiler_pass statements_to_rules, statements_to_network, claims_gather, claims_gather_hides,
 	claims_rank, claims_add_system, claims_add_identity, claims_add_repository,
-	claims_add_git_settings, claims_add_command, claims_add_ssh_includes, claims_fit,
+	claims_add_git_settings, claims_add_command, claims_add_kept_command, agent_addresses_open,
+	agent_note_withheld, claims_add_linked_skills, claims_add_ssh_includes, claims_fit,
 	claims_add_guards, claims_protect_repository, claims_settle_suspects, claims_check_hides,
 	executed_find_other_names, regions_build, mounts_build, environment_build,
 	mounts_add_generated, project_alias_add, search_path_warn, requests_build;

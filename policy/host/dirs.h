@@ -16,6 +16,7 @@ enum limen_dir {
 #define STATE_APPROVALS ".approvals"
 #define STATE_ANNOUNCED ".announced"
 #define STATE_CHANGES ".changes"
+#define STATE_IMPORTS ".imports"
 #define STATE_MOUNT_POINTS ".mount-points"
 
 /* $HOME, else the password database's entry, with links resolved. NULL if neither has one. */

@@ -1,6 +1,9 @@
 /* Which modules load unasked. Only the table is read here; a module is parsed when it loads. */
 #include <limits.h>
 
+#include "common/base/path.h"
+#include "common/base/program.h"
+#include "common/base/text.h"
 #include "policy/data/shipped.h"
 #include "policy/language/module.h"
 #include "policy/language/runner.h"
@@ -31,9 +34,49 @@ static bool is_on_path(const char *name)
 	return false;
 }
 
-static bool holds(const struct policy *policy, const char *subject, const char *condition,
-		  const char *operand)
+/* For a name as common as `agent`. */
+static bool leads_to(const struct policy *policy, const char *operand)
 {
+	const char *command = policy->command.items[0];
+	AUTO_FREE char *start = xasprintf("%s=", path_name(command));
+
+	if (!text_starts_with(operand, start))
+		return false;
+
+	AUTO_FREE char *found = strchr(command, '/')
+					? program_in(policy->cwd, command)
+					: program_search(getenv("PATH") ?: "", command);
+	AUTO_FREE char *real = found ? realpath(found, NULL) : NULL;
+
+	return real && strcmp(path_name(real), operand + strlen(start)) == 0;
+}
+
+static bool goes_with(const struct modules *modules, const struct statements *chosen,
+		      const char *operand)
+{
+	AUTO_FREE char *module = xstrndup(operand, strcspn(operand, ":"));
+	const char *value = getenv(operand + strlen(module) + 1) ?: "";
+
+	if (!value[0] || strcmp(value, "0") == 0 || strcasecmp(value, "false") == 0)
+		return false;
+	VEC_EACH(settled, &modules->settled)
+		if (strcmp(*settled, module) == 0)
+			return policy_uses(modules->policy, module);
+	VEC_EACH(use, chosen)
+		if (strcmp(use->operand, module) == 0)
+			return true;
+	return false;
+}
+
+static bool holds(const struct modules *modules, const struct statements *chosen,
+		  const char *subject, const char *condition, const char *operand)
+{
+	const struct policy *policy = modules->policy;
+
+	if (strcmp(condition, "link") == 0)
+		return leads_to(policy, operand);
+	if (strcmp(condition, "with") == 0)
+		return goes_with(modules, chosen, operand);
 	if (strcmp(condition, "command") == 0)
 		return strcmp(subject, operand) == 0;
 	if (strcmp(condition, "exists") == 0)
@@ -56,7 +99,7 @@ int modules_automatic(const struct modules *modules, struct statements *list, st
 		char *next = operands;
 
 		while (next && strcmp(chosen, row[0]) != 0) {
-			if (!holds(modules->policy, subject, row[1], strsep(&next, " ")))
+			if (!holds(modules, list, subject, row[1], strsep(&next, " ")))
 				continue;
 
 			struct reader reader = { .kind = SOURCE_MODULE,

@@ -8,6 +8,7 @@
 #include "policy/language/module.h"
 #include "policy/language/operand.h"
 #include "policy/language/project.h"
+#include "policy/plan/agent_files.h"
 #include "supervisor/record/store.h"
 
 void candidates_offer(const char *partial, const char *word, const char *description)
@@ -68,6 +69,14 @@ static void offer_modules(const char *partial, bool presets_too)
 	offer_all(partial, &modules, "module");
 }
 
+static void offer_agents(const char *partial)
+{
+	AUTO(strings_clear) struct strings agents = { 0 };
+
+	agent_files_agents(&agents);
+	offer_all(partial, &agents, "agent");
+}
+
 static void offer_variables(const char *partial)
 {
 	for (char **variable = environ; *variable; variable++) {
@@ -98,6 +107,8 @@ void candidates_for_operand(const char *partial, const char *operand, const char
 		offer_runs(partial);
 	else if (strstr(operand, "MODULE") || strstr(help, "preset"))
 		offer_modules(partial, !strstr(operand, "MODULE"));
+	else if (strcmp(operand, "AGENT") == 0)
+		offer_agents(partial);
 	else if (strstr(operand, "NAME") && strstr(help, "variable"))
 		offer_variables(partial);
 }

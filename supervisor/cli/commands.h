@@ -20,4 +20,5 @@ int command_why(char **argv, struct error *err);
 int command_allow(char **argv, struct error *err);
 int command_init(char **argv, struct error *err);
 int command_tighten(char **argv, struct error *err);
+int command_import_agent(char **argv, struct error *err);
 int command_doctor(char **argv, struct error *err);

@@ -116,7 +116,7 @@ static const struct flag *find_open_option(const struct grammar *grammar, const 
 
 static const char *find_operand(const char *synopsis)
 {
-	static const char *const known[] = { "RUN", "PATH", "MODULE" };
+	static const char *const known[] = { "RUN", "PATH", "MODULE", "AGENT" };
 
 	ARRAY_EACH(operand, known)
 		if (strstr(synopsis, *operand))

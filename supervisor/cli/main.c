@@ -24,7 +24,7 @@ static const struct subcommand subcommands[] = {
 	{ "init", command_init, true },	       { "doctor", command_doctor, false },
 	{ "modules", command_modules, false }, { "changes", command_changes, false },
 	{ "apply", command_apply, true },      { "discard", command_discard, true },
-	{ "replay", command_replay, true },
+	{ "replay", command_replay, true },    { "import-agent", command_import_agent, true },
 };
 
 /* A closed stream's number would go to the next file we open, and so into the sandbox. */

@@ -30,7 +30,7 @@ static const char usage[] =
 	"\n"
 	"  limen report | log | runs | diff | verify      read what runs did\n"
 	"  limen why | init | allow | tighten             understand and write policy\n"
-	"  limen modules                                  list agents, tools and extras\n"
+	"  limen modules | import-agent                   list agents; copy your set-up\n"
 	"  limen changes | apply | discard | replay       review or repeat a run\n"
 	"  limen doctor                                   check this machine\n"
 	"\n"

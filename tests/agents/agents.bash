@@ -2,6 +2,8 @@
 
 MODEL=http://127.0.0.1:8099
 SCRIPT=/tmp/model
+# The agents' folder comes last, but holds the newer Node that some of them need.
+[[ ${PATH%%:*} == "${PATH##*:}" ]] || PATH=${PATH##*:}:$PATH
 
 put() {
 	mkdir -p "${1%/*}"
@@ -57,7 +59,7 @@ configure_agents() {
 # turn COMMAND AGENT...: has the agent run one shell command, and prints what the model got back.
 turn() {
 	printf %s "$1" >"$SCRIPT/command"
-	: >"$SCRIPT/results"
+	truncate -s 0 "$SCRIPT"/{results,requests}
 	traced --timeout 60s "${@:2}" </dev/null >&2
 	cat "$SCRIPT/results"
 }

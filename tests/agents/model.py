@@ -2,7 +2,7 @@
 """A stand-in for a model, on loopback: model.py PORT FOLDER
 
 It asks the agent's shell tool to run the command in FOLDER/command, appends the tool's result to
-FOLDER/results, and ends the turn. It opens no connection of its own.
+FOLDER/results, and ends the turn. FOLDER/requests gets all that it is sent. It opens no connection of its own.
 """
 
 import json
@@ -18,7 +18,9 @@ Json = dict[str, Any]
 
 FAREWELL = "TURN-OVER"
 # Each agent's shell tool, and the argument that takes the command.
-SHELL_TOOLS = {"exec_command": "cmd", "shell_command": "command", "bash": "command", "Bash": "command"}
+SHELL_TOOLS = {"exec_command": "cmd"} | dict.fromkeys(
+    ["shell_command", "bash", "Bash", "run_shell_command"], "command"
+)
 
 
 @dataclass
@@ -38,10 +40,11 @@ def objects(value: object) -> Iterator[Json]:
 
 def decide(request: Json, folder: Path) -> Call | None:
     """The call to ask for; None if it has been answered or there is no shell to ask."""
-    for part in objects([request.get("input"), request.get("messages")]):
-        if part.get("role") == "tool" or part.get("type") in ("tool_result", "function_call_output"):
+    for part in objects([request.get("input"), request.get("messages"), request.get("contents")]):
+        kinds = {str(part.get("role")), str(part.get("type")), *part}
+        if kinds & {"tool", "tool_result", "function_call_output", "functionResponse"}:
             with (folder / "results").open("a") as results:
-                print(part.get("output", part.get("content")), file=results)
+                print(part.get("output", part.get("content", part)), file=results)
             return None
     for tool in objects(request.get("tools")):
         name = str(tool.get("name"))
@@ -86,16 +89,26 @@ def anthropic_messages(call: Call | None) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
+def google_content(call: Call | None) -> Iterator[Json]:
+    part: Json = {"text": FAREWELL}
+    if call:
+        part = {"functionCall": {"name": call.tool, "args": json.loads(call.arguments)}}
+    yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+
+
 PROTOCOLS: dict[str, Callable[[Call | None], Iterator[Json]]] = {
     "/v1/responses": openai_responses,
     "/v1/chat/completions": openai_chat,
     "/v1/messages": anthropic_messages,
+    "/v1beta/models/stand-in:streamGenerateContent": google_content,
 }
 
 
 class Model(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", "0")))
+        with Path(sys.argv[2], "requests").open("ab") as requests:
+            requests.write(self.path.encode() + b" " + body + b"\n")
         protocol = PROTOCOLS.get(self.path.partition("?")[0])
         if not protocol:
             self.send_error(404)

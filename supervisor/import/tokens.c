@@ -1,0 +1,219 @@
+#include "supervisor/import/tokens.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/base/text.h"
+
+#define DIGITS "0123456789"
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define NAME LOWER UPPER DIGITS "_-"
+#define SEPARATORS " \t\r\n\"'`=:,;&?@()[]<>|\\"
+
+#define SECRET_ENDS                                                                                \
+	"token secret password passwd passphrase apikey authorization credential credentials "     \
+	"cookie key pat pass pwd auth dsn sig signature bearer"
+#define HARMLESS_ENDS                                                                              \
+	"model region location level mode env profile project host port url uri endpoint options " \
+	"editor shell lang format type version accept agent"
+#define HARMLESS_VALUES "true false yes no on off allow ask deny none ollama lm-studio"
+#define TOKEN_STARTS                                                                               \
+	"sk- sk_ rk_ ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xox AKIA ASIA AIza eyJ npm_ hf_ ya29."
+
+enum {
+	SHORTEST_SECRET = 6,
+	SHORTEST_PREFIXED = 20,
+	SHORTEST_RANDOM = 32,
+};
+
+static bool any_word(const char *words, bool (*test)(const char *, const char *, size_t),
+		     const char *text)
+{
+	for (size_t length; (length = strcspn(words, " ")); words += length + !!words[length])
+		if (test(text, words, length))
+			return true;
+	return false;
+}
+
+static bool starts(const char *text, const char *word, size_t length)
+{
+	return strncmp(text, word, length) == 0;
+}
+
+static bool equals(const char *text, const char *word, size_t length)
+{
+	return strncasecmp(text, word, length) == 0 && !text[length];
+}
+
+/* A short word must stand apart, as in API_KEY and apiKey but not in monkey. */
+static bool ends(const char *text, const char *word, size_t length)
+{
+	size_t size = strlen(text), at = size - length;
+
+	return size >= length && strncasecmp(text + at, word, length) == 0 &&
+	       (length > 4 || !at || !isalpha((unsigned char)text[at - 1]) ||
+		(isupper((unsigned char)text[at]) && islower((unsigned char)text[at - 1])));
+}
+
+static bool names_secret(const char *name)
+{
+	return !name[strspn(name, NAME)] && any_word(SECRET_ENDS, ends, name);
+}
+
+static bool looks_like_token(const char *word, bool in_address)
+{
+	for (size_t length; *word; word += length + !!word[length]) {
+		AUTO_FREE char *part = xstrndup(word, length = strcspn(word, "/"));
+		bool mixed = strpbrk(part, LOWER) && strpbrk(part, UPPER) && !strpbrk(part, "-_");
+
+		if (length >= SHORTEST_PREFIXED && any_word(TOKEN_STARTS, starts, part) &&
+		    strpbrk(part, UPPER DIGITS))
+			return true;
+		if (length >= SHORTEST_RANDOM && !part[strspn(part, NAME)] &&
+		    strpbrk(part, DIGITS) && (in_address || mixed))
+			return true;
+	}
+	return false;
+}
+
+/* What the word before says of the next one. */
+enum lead {
+	LEAD_NONE,
+	LEAD_NAME,   /* TOKEN=x, or the header Token: x */
+	LEAD_OPTION, /* --token x, or Bearer x */
+};
+
+static enum lead lead_of(const char *word)
+{
+	if (any_word("bearer basic", equals, word))
+		return LEAD_OPTION;
+	return !names_secret(word) ? LEAD_NONE : word[0] == '-' ? LEAD_OPTION : LEAD_NAME;
+}
+
+static bool is_led(enum lead lead, const char *gap, const char *word)
+{
+	return (lead == LEAD_OPTION ||
+		(lead == LEAD_NAME && (strchr(gap, '=') || (gap[0] == ':' && gap[1])))) &&
+	       strlen(word) >= SHORTEST_SECRET && !strchr("${/~.-", word[0]) &&
+	       !strchr(word, '*') && strcasecmp(word, "bearer") != 0;
+}
+
+/* The length of the name and password at the start of an address's host, or 0. */
+static size_t login_length(const char *text)
+{
+	const char *at = memrchr(text, '@', strcspn(text, "/ \t\r\n\"'"));
+	size_t length = at ? (size_t)(at - text) : 0;
+
+	return (memchr(text, ':', length) || length >= SHORTEST_PREFIXED) &&
+			       !memmem(text, length, ":$", 2)
+		       ? length
+		       : 0;
+}
+
+static char *scrub_text(const char *text, enum lead *lead)
+{
+	bool in_address = false;
+	char *result = NULL;
+	size_t size;
+	FILE *out = must_alloc(open_memstream(&result, &size));
+
+	while (*text) {
+		AUTO_FREE char *gap = xstrndup(text, strspn(text, SEPARATORS));
+
+		fputs(gap, out);
+		text += strlen(gap);
+		in_address &= !strpbrk(gap, " \t\r\n\"'");
+		if (gap[0] == ':' && text_starts_with(text, "//")) {
+			size_t login = login_length(text + 2);
+
+			fputs(login ? "//WITHHELD" : "//", out);
+			text += 2 + login;
+			in_address = true;
+			continue;
+		}
+
+		AUTO_FREE char *word = xstrndup(text, strcspn(text, SEPARATORS));
+		bool secret = is_led(*lead, gap, word) ||
+			      looks_like_token(word, in_address && !strchr(gap, '@'));
+
+		fputs(secret ? "WITHHELD" : word, out);
+		text += strlen(word);
+		*lead = secret ? LEAD_NONE : lead_of(word);
+	}
+	fclose(out);
+	return must_alloc(result);
+}
+
+char *tokens_remove_from_text(const char *text)
+{
+	return scrub_text(text, &(enum lead){ LEAD_NONE });
+}
+
+/* $NAME, ${NAME}, {env:NAME}, {file:PATH}, or the name of a variable that is set. */
+static bool is_reference(const char *value)
+{
+	value += text_starts_with(value, "Bearer ") ? strlen("Bearer ") : 0;
+	if (text_starts_with(value, "{env:") || text_starts_with(value, "{file:"))
+		return true;
+	if (text_starts_with(value, "${"))
+		return strcmp(value + 2 + strspn(value + 2, NAME), "}") == 0;
+	return value[0] == '$' ? !value[1 + strspn(value + 1, UPPER DIGITS "_")] : !!getenv(value);
+}
+
+static bool is_secret(const char *parent, const char *name, const char *value)
+{
+	if (!value[0] || is_reference(value) || any_word(HARMLESS_VALUES, equals, value) ||
+	    text_starts_with(value, "~/") || (value[0] == '/' && access(value, F_OK) == 0))
+		return false;
+	/* These hold the names of variables. */
+	if (strcmp(name, "env_key") == 0 || strcmp(parent, "env_http_headers") == 0)
+		return false;
+	if (names_secret(name))
+		return true;
+	return any_word("env environment set headers http_headers query_params", equals, parent) &&
+	       value[strspn(value, DIGITS ".")] && !any_word(HARMLESS_ENDS, ends, name);
+}
+
+static bool scrub_string(json_t *string, enum lead *lead)
+{
+	const char *text = json_string_value(string);
+	AUTO_FREE char *clean = scrub_text(text, lead);
+
+	return strcmp(clean, text) != 0 && json_string_set(string, clean) == 0;
+}
+
+static void scrub(json_t *value, const char *path, const char *own, struct strings *keys)
+{
+	enum lead lead = LEAD_NONE;
+	bool found = json_is_string(value) && scrub_string(value, &lead);
+	const char *name;
+	json_t *inner;
+	void *next;
+	size_t i;
+
+	json_array_foreach(value, i, inner) {
+		if (!json_is_string(inner))
+			scrub(inner, path, own, keys);
+		else
+			found |= scrub_string(inner, &lead);
+	}
+	if (found)
+		strings_add(keys, path);
+	json_object_foreach_safe(value, next, name, inner)
+	{
+		AUTO_FREE char *key = xasprintf("%.200s%s%.200s", path, path[0] ? "." : "", name);
+
+		if (json_is_string(inner) && is_secret(own, name, json_string_value(inner))) {
+			strings_add(keys, key);
+			json_object_del(value, name);
+		} else {
+			scrub(inner, key, name, keys);
+		}
+	}
+}
+
+void tokens_remove(json_t *settings, struct strings *keys)
+{
+	scrub(settings, "", "", keys);
+}
