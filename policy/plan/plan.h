@@ -64,7 +64,7 @@ enum mount_kind {
 	MOUNT_DEV_BIND,
 	MOUNT_OVERLAY,
 	MOUNT_TMPFS,	 /* with mode */
-	MOUNT_MASK_FILE, /* /dev/null on a nodev mount: every open fails with EACCES */
+	MOUNT_MASK_FILE, /* /dev/full on a nodev mount: every open fails with EACCES */
 	MOUNT_DATA,	 /* a read-only file whose contents are source */
 	MOUNT_FILE,	 /* an ordinary file in a fresh folder, likewise */
 	MOUNT_SYMLINK,	 /* to source */

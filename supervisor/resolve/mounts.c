@@ -89,7 +89,7 @@ static size_t common_ending(const char *one, const char *other)
 	return common;
 }
 
-/* A file can have several names outside: every mask is /dev/null. The likeliest is the one that
+/* A file can have several names outside: every mask is /dev/full. The likeliest is the one that
  * ends as the inner name does. A name that another mount covers is no name for it at all. */
 static char *outer_name(const struct mount_table *outer, const struct mount_entry *inner)
 {

@@ -64,7 +64,9 @@ static void add_mount(struct invocation *invocation, const struct mount *mount)
 		return ADD(invocation, "--perms", number,
 			   mount->kind == MOUNT_DIR ? "--dir" : "--tmpfs", mount->path);
 	case MOUNT_MASK_FILE:
-		return ADD(invocation, "--ro-bind", "/dev/null", mount->path);
+		/* Only a device refuses even a nested sandbox's root, and git stages none. Watchers
+		 * of a mask hear of each write to the device, so it is the one that takes none. */
+		return ADD(invocation, "--ro-bind", "/dev/full", mount->path);
 	case MOUNT_DATA:
 	case MOUNT_FILE:
 		snprintf(number, sizeof(number), "%d",
