@@ -11,7 +11,7 @@ $(B)/obj/shim/preload/%.o $(B)/obj/shim/repeat/%.o: HARDENING := -fPIC -fvisibil
 	-fno-stack-protector -U_FORTIFY_SOURCE -fno-delete-null-pointer-checks
 
 $(B)/limen-shim.so: $(call objects,$(call sources,shim/preload))
-$(B)/limen-repeat.so: $(call objects,$(call sources,shim/repeat))
+$(B)/limen-repeat.so: $(call objects,$(call sources,shim/repeat) shim/preload/next.c)
 $(B)/limen-shim.so $(B)/limen-repeat.so:
 	$(CC) $(CFLAGS) -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro,-z,lazy -o $@ $^ -lgcc
 

@@ -25,12 +25,18 @@
 	__attribute__((visibility("default"),                                                      \
 		       alias(#name))) __typeof__(wrap_##name) wrap_##other __asm__(#other)
 
+/* next.c, which both libraries have. Each is like dlsym() or dlvsym() with RTLD_NEXT. For a
+ * function that this libc lacks, the first gives one that fails with ENOSYS, and the second NULL.
+ */
+void *next_symbol(const char *name);
+void *next_version(const char *name, const char *version);
+
 /* The definition that ours hides. */
 #define NEXT(name)                                                                                 \
 	({                                                                                         \
 		static void *_Atomic found_;                                                       \
 		if (!found_)                                                                       \
-			found_ = dlsym(RTLD_NEXT, #name);                                          \
+			found_ = next_symbol(#name);                                               \
 		(__typeof__(&wrap_##name))found_;                                                  \
 	})
 

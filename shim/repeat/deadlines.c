@@ -64,14 +64,12 @@ WAIT(ssize_t, mq_timedreceive, (int q, char *d, size_t n, void *p, when t), (q, 
 /* clang-format on */
 
 /* Before glibc 2.36, dlsym gave the 2002 version of this function, whose objects differ. */
-#pragma weak dlvsym
-
 WRAPPER(int, pthread_cond_timedwait, (void *condition, void *mutex, when deadline))
 {
 	static __typeof__(&wrap_pthread_cond_timedwait) _Atomic next;
 
 	if (!next)
-		next = (dlvsym ? dlvsym(RTLD_NEXT, "pthread_cond_timedwait", "GLIBC_2.3.2") : NULL)
+		next = next_version("pthread_cond_timedwait", "GLIBC_2.3.2")
 			       ?: (void *)NEXT(pthread_cond_timedwait);
 	return next(condition, mutex, REAL(likely_clock(deadline), deadline));
 }
