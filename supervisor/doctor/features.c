@@ -1,16 +1,35 @@
+#include <fcntl.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "common/base/file.h"
 #include "common/protocol/landlock.h"
 #include "supervisor/changes/overlay.h"
 #include "supervisor/doctor/check.h"
 #include "supervisor/doctor/trial.h"
+#include "supervisor/doctor/userns.h"
 #include "supervisor/sandbox/filter.h"
 
 static int check_sandbox(struct error *err)
 {
 	return trial_run("--trace=off", ":", err);
+}
+
+static int check_nesting(struct error *err)
+{
+	int r = trial_run("--trace=off", "bwrap --unshare-user --ro-bind / / /bin/sh -c :", err);
+
+	return r < 0 ? userns_explain_nesting(err) : 0;
+}
+
+static bool is_wsl(void)
+{
+	AUTO_FREE char *release = NULL;
+
+	return file_read_at(AT_FDCWD, "/proc/sys/kernel/osrelease", 256, &release, NULL) == 0 &&
+	       strcasestr(release, "microsoft");
 }
 
 static int check_listener(struct error *err)
@@ -19,8 +38,14 @@ static int check_listener(struct error *err)
 		return 0;
 	error_add(err, 0,
 		  "the kernel allows one seccomp listener, and a program above limen has it");
+	if (!is_wsl())
+		return fail(err, EBUSY,
+			    "start limen outside the sandbox or container that holds it");
+	error_add(err, 0, "WSL2 takes it when its networking is mirrored, and not under NAT");
 	return fail(err, EBUSY,
-		    "start limen outside the sandbox, container or WSL2 session that holds it");
+		    "set networkingMode=nat under [wsl2] in %%UserProfile%%\\.wslconfig, then run "
+		    "'wsl --shutdown'; if it is NAT already, start limen outside the sandbox or "
+		    "container that holds it");
 }
 
 static int check_notify(struct error *err)
@@ -91,6 +116,8 @@ const struct check optional_checks[] = {
 	  check_network },
 	{ "Landlock", "cuts off the host's abstract sockets",
 	  "with network on, only a best-effort gate guards abstract sockets", check_landlock },
+	{ "nested sandboxes", "agents and browsers can use their own",
+	  "an agent's or a browser's own sandbox fails inside limen's", check_nesting },
 	{ "overlays", "writes are held aside without copying", "holding writes aside needs a copy",
 	  overlays_try },
 	{ 0 },

@@ -9,6 +9,8 @@
 #include "common/base/text.h"
 
 #define PROFILE "/etc/apparmor.d/limen"
+#define BWRAP_PROFILE "/etc/apparmor.d/bwrap-userns-restrict"
+#define DISABLED_PROFILES "/etc/apparmor.d/disable"
 
 static bool sysctl_is(const char *name, const char *value)
 {
@@ -31,8 +33,8 @@ static char *apparmor_literal(const char *path)
 	return literal;
 }
 
-/* The profile is limen's rather than bwrap's, which inherits it: that leaves the restriction in
- * place for bwrap's other callers, and cannot clash with a profile that Ubuntu ships. */
+/* The profile is limen's rather than bwrap's, which inherits it unless it has one of its own: that
+ * leaves the restriction in place for bwrap's other callers. */
 static int explain_apparmor(struct error *err)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
@@ -45,6 +47,21 @@ static int explain_apparmor(struct error *err)
 	error_add(err, 0, "to allow them for limen and what it starts, and nothing else, run:");
 	error_add(err, 0, "  echo %s | sudo tee " PROFILE, word);
 	return fail(err, EPERM, "  sudo apparmor_parser --replace " PROFILE);
+}
+
+int userns_explain_nesting(struct error *err)
+{
+	if (access(BWRAP_PROFILE, F_OK) < 0 ||
+	    access(DISABLED_PROFILES "/bwrap-userns-restrict", F_OK) == 0)
+		return fail(err, EPERM, "turn off the agent's own sandbox; limen's still holds");
+	error_add(err, 0,
+		  "AppArmor's profile for bwrap, on since Ubuntu 25.04, denies capabilities to "
+		  "all that bwrap starts");
+	error_add(err, 0, "the narrowest fix is to turn off the agent's own sandbox");
+	error_add(err, 0, "or unload that profile, which other users of bwrap may need:");
+	error_add(err, 0, "  sudo ln -s " BWRAP_PROFILE " " DISABLED_PROFILES "/");
+	error_add(err, 0, "  sudo apparmor_parser --remove " BWRAP_PROFILE);
+	return fail(err, EPERM, "and then run 'limen doctor' for a profile for limen alone");
 }
 
 int userns_explain(struct error *err)

@@ -5,3 +5,6 @@
 
 /* Adds the likeliest cause and its fix, and yields -EPERM. */
 int userns_explain(struct error *err);
+
+/* The same, where a sandbox starts but none can start inside it. */
+int userns_explain_nesting(struct error *err);

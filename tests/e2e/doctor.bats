@@ -32,7 +32,7 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 	before=$(find ~)
 	TMPDIR=~/tmp run -0 limen doctor
 	for feature in bubblewrap "user namespaces" "a whole sandbox" user-notify "preload shim" \
-		"network filter"; do
+		"network filter" "nested sandboxes"; do
 		contains "$output" "ok  $feature"
 	done
 	((REAL_ID != 0)) || contains "$output" "ok  eBPF"
@@ -90,6 +90,32 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 	contains "$output" "NO  user-notify"
 	contains "$output" "one seccomp listener"
 	contains "$output" "NO  network filter"
+	lacks "$output" WSL
+	echo 6.6.87.2-microsoft-standard-WSL2 >~/release
+	# The second proc mount, which nothing covers, lets sandboxes mount their own.
+	mkdir ~/proc
+	run -0 unshare -Umpfc --keep-caps --mount-proc sh -ec 'mount -t proc proc ~/proc
+		mount --bind ~/release /proc/sys/kernel/osrelease
+		setpriv --ambient-caps=-all with-listener limen doctor'
+	contains "$output" "networkingMode=nat"
+}
+
+# bats test_tags=only:user
+@test "where bwrap's own AppArmor profile stops a nested sandbox, that profile is named" {
+	# shellcheck disable=SC2016
+	stand_in '[ ! -e /run/limen ] || { echo "bwrap: No permissions to create namespace" >&2; exit 1; }'
+	mkdir -p ~/etc/apparmor.d/disable
+	cp /etc/{passwd,group,hosts,resolv.conf} ~/etc
+	touch ~/etc/apparmor.d/bwrap-userns-restrict
+	run -0 real-bwrap --dev-bind / / --bind ~/etc /etc limen doctor
+	contains "$output" "ok  a whole sandbox"
+	contains "$output" "NO  nested sandboxes"
+	contains "$output" "apparmor_parser --remove /etc/apparmor.d/bwrap-userns-restrict"
+
+	touch ~/etc/apparmor.d/disable/bwrap-userns-restrict
+	run -0 real-bwrap --dev-bind / / --bind ~/etc /etc limen doctor
+	contains "$output" "NO  nested sandboxes"
+	lacks "$output" AppArmor
 }
 
 @test "without overlays or eBPF, doctor says what to get" {
