@@ -181,7 +181,16 @@ agent_of() {
 	echo '<script>document.write(6 * 7)</script>' >page.html
 	run -0 limen --use chromium --timeout 60s chromium --headless --dump-dom "file://$PWD/page.html"
 	contains "$output" "<body>42"
-	lacks "$(findings)" alert
+	same "$(findings)" ""
+
+	mkdir -p ~/.config/chromium/{Default,'Crash Reports/pending'}
+	echo COOKIE-MARKER >~/.config/chromium/Default/Cookies
+	run -0 limen --timeout 60s chromium --headless --dump-dom "file://$PWD/page.html"
+	contains "$output" "<body>42"
+	same "$(findings)" ""
+	cp /bin/cat chromium
+	run -1 limen ./chromium ~/.config/chromium/Default/Cookies
+	contains "$(findings)" "alert denied read"
 }
 
 @test "an integration opens its socket only when asked" {
