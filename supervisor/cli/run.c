@@ -72,6 +72,10 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 		unlink(record.path);
 		return r;
 	}
+	for (char *line, *rest = outcome.advice.text;
+	     !options->quiet && (line = strsep(&rest, "\n"));)
+		if (line[0])
+			fprintf(stderr, "limen: %s\n", line);
 	return closing_finish(closing, record.fd, options->record ?: record.id, outcome.noteworthy,
 			      outcome.status);
 }

@@ -60,8 +60,8 @@ static void on_refused(evutil_socket_t fd, short events, void *context)
 		continue;
 }
 
-/* The port is all that a packet tells of its sender, so the socket gets one a moment early. */
-static void note_asker(struct datagrams *datagrams, int fd, program_id program)
+/* The port is all that a query tells of its sender, so the socket gets one a moment early. */
+void datagrams_note_asker(struct datagrams *datagrams, int fd, program_id program)
 {
 	if (endpoint_of_socket(fd).port == 0)
 		endpoint_bind(fd, socket_get(fd, SOL_SOCKET, SO_DOMAIN), &(struct endpoint){ 0 });
@@ -89,7 +89,7 @@ void datagrams_handle(struct datagrams *datagrams, const struct net_call *call, 
 
 	if (net_address_is_loopback(&wanted.address) || inside_owns(&wanted.address)) {
 		if (udp && wanted.port == DNS_PORT)
-			note_asker(datagrams, fd, call->program);
+			datagrams_note_asker(datagrams, fd, call->program);
 		trap_continue(call->trap);
 	} else if (udp && call->kind == NET_CALL_CONNECT) {
 		trap_return(call->trap, divert(datagrams, call, fd));

@@ -19,3 +19,6 @@ program_id datagrams_sender(const struct datagrams *datagrams, uint16_t port);
 
 /* Tells the audit of the packets that one of our sockets had no room for. Call it once. */
 void datagrams_count_drops(struct net *net, int fd);
+
+/* Notes who is about to ask the name server through this socket, which may be a TCP one. */
+void datagrams_note_asker(struct datagrams *datagrams, int fd, program_id program);

@@ -84,7 +84,24 @@ static int open_dns(struct inside *inside)
 		result = set_ipv4(inside->dns, SIOCSIFADDR, INSIDE_IPV4);
 	if (result >= 0)
 		result = set_ipv4(inside->dns, SIOCSIFNETMASK, INSIDE_NETMASK);
-	return result < 0 ? result : endpoint_bind(inside->dns, AF_INET, &server);
+	if (result >= 0)
+		result = endpoint_bind(inside->dns, AF_INET, &server);
+	if (result >= 0)
+		result = inside->dns_stream = socket_open(AF_INET, SOCK_STREAM, 0);
+	if (result >= 0)
+		result = endpoint_bind(inside->dns_stream, AF_INET, &server);
+	return result < 0 ? result : listen(inside->dns_stream, SOMAXCONN) < 0 ? -errno : 0;
+}
+
+/* A new namespace lets no group ping. This fails where /proc/sys is read-only, as in Docker. */
+static void allow_ping(void)
+{
+	AUTO_CLOSE int fd = open("/proc/sys/net/ipv4/ping_group_range", O_WRONLY | O_CLOEXEC);
+	char range[32];
+	int size = snprintf(range, sizeof(range), "%u %u", getgid(), getgid());
+
+	if (fd >= 0 && write(fd, range, size) < 0)
+		return;
 }
 
 static int open_relay(struct inside *inside)
@@ -137,6 +154,7 @@ static int configure(void *argument)
 
 	if (result < 0)
 		return result;
+	allow_ping();
 	/* These only improve the log; their users count what they miss without them. */
 	inside->diag = socket_open(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
 	inside->refused[0] = open_refused(AF_INET);
@@ -146,7 +164,7 @@ static int configure(void *argument)
 
 int inside_open(struct inside *inside, int namespace_fd, struct error *err)
 {
-	*inside = (struct inside){ -1, -1, -1, -1, -1, { -1, -1 } };
+	*inside = (struct inside){ -1, -1, -1, -1, -1, -1, { -1, -1 } };
 	inside->network_ns = fcntl(namespace_fd, F_DUPFD_CLOEXEC, 0);
 	if (inside->network_ns >= 0)
 		inside->user_ns = ioctl(namespace_fd, NS_GET_USERNS);
@@ -165,6 +183,7 @@ void inside_close(struct inside *inside)
 	close_slot(&inside->network_ns);
 	close_slot(&inside->user_ns);
 	close_slot(&inside->dns);
+	close_slot(&inside->dns_stream);
 	close_slot(&inside->relay);
 	close_slot(&inside->diag);
 	ARRAY_EACH(fd, inside->refused)

@@ -18,7 +18,7 @@ enum {
 /* Each is negative if missing. */
 struct inside {
 	int network_ns, user_ns;
-	int dns, relay;
+	int dns, dns_stream, relay;
 	int diag;	/* asks the kernel who listens */
 	int refused[2]; /* copies of the UDP packets sent to RELAY_PORT: IPv4, IPv6 */
 };

@@ -28,6 +28,7 @@ struct name {
 	struct in6_addr stand_in;
 	struct addresses addresses; /* empty after a failure */
 	int failure;		    /* 0, or what getaddrinfo() returned */
+	bool answered, used;	    /* its stand-in was handed out; a call was aimed at it */
 
 	/* Private. */
 	bool resolving;

@@ -10,6 +10,7 @@
 
 #include <linux/sockios.h>
 
+#include "supervisor/net/advice.h"
 #include "supervisor/net/datagram.h"
 #include "supervisor/net/dns.h"
 #include "supervisor/net/proxy.h"
@@ -87,12 +88,6 @@ int net_start(struct event_base *base, const struct plan *plan, struct audit *au
 	return 0;
 }
 
-void net_remark(const struct net *net, struct error *err)
-{
-	if (net->proxy_trouble)
-		error_add(err, 0, "there were %s", net->proxy_trouble);
-}
-
 void net_stop(struct net *net)
 {
 	if (!net)
@@ -106,6 +101,7 @@ void net_stop(struct net *net)
 	proxy_free(net->proxy);
 	if (net->policy->mode != NETWORK_ON)
 		inside_close(&net->inside);
+	free(net->answered.items);
 	free(net);
 }
 
@@ -138,7 +134,8 @@ static bool would_connect(const struct net_call *call, int fd)
 	       socket_get(fd, SOL_SOCKET, SO_DOMAIN) == call->address.ss_family;
 }
 
-static void log_bind(struct net *net, const struct net_call *call)
+/* may_serve is false for a socket that is known not to be TCP. */
+static void log_bind(struct net *net, const struct net_call *call, bool may_serve)
 {
 	struct endpoint local = endpoint_from_sockaddr(&call->address);
 	const struct net_port *published = net_find_port(net->policy->published.items,
@@ -152,6 +149,8 @@ static void log_bind(struct net *net, const struct net_call *call)
 	/* Clients bind to port 0 too, and no rule could name it. */
 	if (local.port == 0)
 		return;
+	if (may_serve && !published && net->policy->mode != NETWORK_ON)
+		advice_note_unpublished(net, local.port);
 	endpoint_format(&local, target);
 	net_log(net, OP_LISTEN, target, judgement, call->program);
 }
@@ -166,7 +165,7 @@ static void observe(struct net *net, const struct net_call *call)
 	struct destination to;
 
 	if (call->kind == NET_CALL_BIND) {
-		log_bind(net, call);
+		log_bind(net, call, true);
 		return;
 	}
 	/* glibc connects to port 0 to sort addresses. */
@@ -185,7 +184,7 @@ static void observe(struct net *net, const struct net_call *call)
 static bool dispatch(struct net *net, const struct net_call *call, int *fd)
 {
 	if (call->kind == NET_CALL_BIND) {
-		log_bind(net, call);
+		log_bind(net, call, is_tcp(*fd));
 		return false;
 	}
 

@@ -33,5 +33,8 @@ void net_handle(struct net *net, const struct net_call *call);
 /* Adds a remark to err if connections failed for a reason that the command could not see. */
 void net_remark(const struct net *net, struct error *err);
 
+/* Adds what may explain a failure that was no refusal. A quiet run does without it. */
+void net_advise(const struct net *net, struct error *advice);
+
 /* Sends what the sandbox has left unsent, logs the open connections and frees net. */
 void net_stop(struct net *net);

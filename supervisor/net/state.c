@@ -7,6 +7,8 @@ void net_describe(const struct net *net, const struct endpoint *endpoint, struct
 	ret->endpoint = *endpoint;
 	ret->name = net->names ? names_behind(net->names, &endpoint->address) : NULL;
 	if (ret->name)
+		ret->name->used = true;
+	if (ret->name)
 		snprintf(ret->host, sizeof(ret->host), "%s", ret->name->text);
 	else
 		net_address_format(&endpoint->address, ret->host);

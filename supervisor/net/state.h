@@ -16,7 +16,9 @@ struct net {
 	struct names *names;
 	struct proxy *proxy; /* NULL if the host uses none */
 	struct name *proxy_name;
-	const char *proxy_trouble; /* the latest, or NULL */
+	const char *proxy_trouble;	   /* the latest, or NULL */
+	VEC(const struct name *) answered; /* see advice.h */
+	uint16_t unpublished[4];
 	struct relays *relays;
 	struct datagrams *datagrams;
 	struct dns *dns;

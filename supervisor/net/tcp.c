@@ -9,6 +9,7 @@
 
 #include "supervisor/net/acceptor.h"
 #include "supervisor/net/caller.h"
+#include "supervisor/net/datagram.h"
 #include "supervisor/net/listening.h"
 #include "supervisor/net/outbound.h"
 #include "supervisor/net/relay.h"
@@ -200,6 +201,8 @@ void tcp_handle(struct tcp *tcp, const struct net_call *call, int fd)
 	bool loopback = net_address_is_loopback(&wanted.address);
 
 	if (loopback ? !is_for_host(tcp, &wanted, allowed) : inside_owns(&wanted.address)) {
+		if (wanted.port == DNS_PORT)
+			datagrams_note_asker(tcp->net->datagrams, fd, call->program);
 		if (wanted.port == RELAY_PORT)
 			caller_refuse(&caller, -ECONNREFUSED);
 		else

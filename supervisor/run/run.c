@@ -261,6 +261,8 @@ static int start_command(struct run_context *run, struct error *err)
 
 static struct run_outcome see_through(struct run_context *run, struct error *err)
 {
+	struct error advice = { 0 };
+
 	sense_listen(run->sense);
 
 	struct watch_end end = watch_command(run, err);
@@ -271,6 +273,7 @@ static struct run_outcome see_through(struct run_context *run, struct error *err
 	terminal_free(TAKE(run->terminal));
 	sense_finish(run->sense);
 	net_remark(run->net, err);
+	net_advise(run->net, &advice);
 	net_stop(TAKE(run->net));
 	worker_finish(&run->worker);
 	EACH_WITH(finish, feature, run)
@@ -283,7 +286,8 @@ static struct run_outcome see_through(struct run_context *run, struct error *err
 	if (r < 0)
 		error_add(err, -r, "the record %s is cut short", run->record->path);
 	return (struct run_outcome){ end.status,
-				     audit_is_noteworthy(run->audit) || run->sensor == SENSOR_OFF };
+				     audit_is_noteworthy(run->audit) || run->sensor == SENSOR_OFF,
+				     advice };
 }
 
 int run_plan(const struct plan *plan, const struct new_record *record,

@@ -5,7 +5,8 @@
 
 struct run_outcome {
 	int status;
-	bool noteworthy; /* as audit_is_noteworthy() */
+	bool noteworthy;     /* as audit_is_noteworthy() */
+	struct error advice; /* for a user who has not asked for quiet */
 };
 
 /* Returns 0 if the command was started, whatever became of it. err may then hold a remark.

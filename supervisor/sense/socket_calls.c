@@ -5,6 +5,7 @@
 
 #include "supervisor/net/endpoint.h"
 #include "supervisor/net/families.h"
+#include "supervisor/net/reconnect.h"
 
 void socket_call_log_unread(const struct plan *plan, struct audit *audit, program_id program)
 {
@@ -16,8 +17,9 @@ void socket_call_log_unread(const struct plan *plan, struct audit *audit, progra
 					      .program = program });
 }
 
-/* Returns the -errno to refuse the call with, or 0. */
-static int observe_unix(const struct call_context *cx, struct abstract_sockets *abstract)
+/* Returns the -errno to refuse the call with, or 0. Clears *trap if it has answered it. */
+static int observe_unix(const struct call_context *cx, struct abstract_sockets *abstract,
+			const struct trap **trap)
 {
 	const struct call *call = cx->call;
 	const char *bytes = ((const struct sockaddr_un *)&call->address)->sun_path;
@@ -51,6 +53,10 @@ static int observe_unix(const struct call_context *cx, struct abstract_sockets *
 		socket_call_log_unread(cx->plan, cx->audit, cx->program);
 		return -EACCES;
 	}
+	if (*trap && call->kind == KIND_CONNECT && answer.outcome == WALK_RESOLVED &&
+	    reconnect_if_replaced(cx->plan, *trap, call->socket, answer.walk.path,
+				  answer.walk.file.device, answer.walk.file.inode))
+		*trap = NULL;
 	/* A socket that is hidden fails by itself, and should say no more than that it is missing.
 	 */
 	return answer.access.judgement.verdict == VERDICT_DENIED &&
@@ -93,7 +99,7 @@ int socket_call_observe(const struct call_context *cx, struct net *net,
 		return 0;
 	}
 
-	int refusal = family == AF_UNIX ? observe_unix(cx, abstract) : 0;
+	int refusal = family == AF_UNIX ? observe_unix(cx, abstract, &trap) : 0;
 
 	/* The socket itself may have been made outside, and passed in. */
 	if (call->kind != KIND_BIND && cx->caller &&

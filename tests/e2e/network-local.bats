@@ -54,6 +54,53 @@ serve_unix() {
 		"listen publish 3000"
 }
 
+@test "the closing lines name a server that nobody published, and a stand-in that nobody dialled" {
+	local serve='import socket; socket.create_server(("127.0.0.1", 3000))'
+	run -0 limen --net site.test -- python3 -ISc "$serve; socket.gethostbyname('site.test')"
+	contains "$output" "to let it: --publish 3000"
+	contains "$output" "site.test was looked up but never dialled"
+	run -0 limen --net site.test --publish 3000 -- \
+		python3 -ISc "$serve; socket.create_connection(('site.test', 80))"
+	same "$output" ""
+	run -0 limen -q --network off -- python3 -ISc "$serve"
+	same "$output" ""
+}
+
+@test "ping reaches loopback and nothing else" {
+	run -0 client --net site.test -- ping 127.0.0.1 site.test
+	same "$output" "ok EACCES"
+}
+
+@test "names are served and judged over TCP too" {
+	run -0 client --net site.test -- dns-over-tcp site.test other.test
+	same "$output $(findings)" "198.18.0.2 no-such-name notice denied resolve other.test"
+	run -0 limen -q --net site.test --env RES_OPTIONS=use-vc -- curl -s http://site.test
+	contains "$output" "served by 203.0.113.10"
+	run -0 limen -q --timeout 30s --net site.test -- bash -c 'exec 3<>/dev/tcp/198.18.0.1/53
+		printf "\377\377" >&3; cat <&3'
+	same "$(blind_spots)" "1 malformed DNS queries"
+}
+
+@test "a granted socket is reached after its server restarts, but not through a link" {
+	local socket=$HOME/service
+	serve_unix "UNIX-LISTEN:$socket"
+	# shellcheck disable=SC2016
+	start limen -q --socket "$socket" -- sh -c 'for turn in 1 2 3; do
+		until [ -e go-$turn ]; do sleep 0.02; done
+		python3 -IS "$0" unix "$1" >said; mv said said-$turn; done' "$CLIENT" "$socket"
+	turn() { touch "go-$1" && eventually test -e "said-$1"; }
+	turn 1
+	kill "${STARTED[0]}"
+	wait "${STARTED[0]}" || true
+	serve_unix "UNIX-LISTEN:$socket"
+	turn 2
+	mv "$socket" ~/other
+	ln -s ~/other "$socket"
+	turn 3
+	wait "${STARTED[1]}"
+	same "$(cat said-{1,2,3} | xargs)" "ok ok ECONNREFUSED"
+}
+
 @test "nothing runs if a published port is taken" {
 	run -125 limen --network off --publish 8080 -- touch ran
 	contains "$output" "publish 8080: the host already uses that port"

@@ -41,6 +41,33 @@ def wait_for(path):
         time.sleep(0.01)
 
 
+def dns_over_tcp(*names):
+    """Asks for all the names at once, in two pieces, and closes its side before any answer."""
+    peer, queries = socket.create_connection(NAME_SERVER), b""
+    for number, name in enumerate(names):
+        labels = b"".join(bytes([len(label)]) + label.encode() for label in name.split("."))
+        query = struct.pack("!6H", number, 0x100, 1, 0, 0, 0) + labels + b"\0\0\1\0\1"
+        queries += struct.pack("!H", len(query)) + query
+    peer.sendall(queries[:1])
+    peer.sendall(queries[1:])
+    peer.shutdown(socket.SHUT_WR)
+    replies, answers = read_all(peer), {}
+    while replies:
+        size, number, flags = struct.unpack("!3H", replies[:6])
+        reply, replies = replies[: size + 2], replies[size + 2 :]
+        answers[number] = "no-such-name" if flags & 15 == 3 else socket.inet_ntoa(reply[-4:])
+    print(*(answers[number] for number in sorted(answers)))
+
+
+def ping(*hosts):
+    def once(host):
+        peer = socket.socket(socket.AF_INET, socket.SOCK_DGRAM, socket.IPPROTO_ICMP)
+        peer.sendto(b"\10" + bytes(7), (host, 0))
+        peer.recv(64)
+
+    print(*(outcome(once, host) for host in hosts))
+
+
 def connect(*targets):
     print(*(outcome(dial, target) for target in targets))
 
