@@ -13,7 +13,6 @@ static void compiler_clear(struct compiler *compiler)
 	for (size_t i = 0; i < compiler->policy->statements.count; i++)
 		free(compiler->targets[i]);
 	free(compiler->targets);
-	free(compiler->passwd);
 	strings_clear(&compiler->texts);
 	free(compiler->search_path);
 	free(compiler->git_settings);
@@ -33,7 +32,7 @@ static compiler_pass *const passes[] = {
 
 	/* These only add, and only where no stated rule says otherwise. */
 	claims_add_system,          /* the tree, network mode      resolv.conf; what links into /run */
-	claims_add_identity,        /* the tree                    an id and an account for root */
+	claims_add_identity,        /* the tree                    root's id; the account's names */
 	claims_add_repository,      /* the tree                    git's folder, other checkouts */
 	claims_add_git_settings,    /* the repository              a harmless ~/.gitconfig */
 	claims_add_command,         /* all that is shown so far    PATH; the command's own files */
@@ -47,7 +46,7 @@ static compiler_pass *const passes[] = {
 	claims_protect_repository,  /* the repository, marks       read-only hooks and config */
 	claims_settle_suspects,     /* the final rights            grants through a run's links */
 	claims_check_hides,         /* the final tree              warnings of loose links */
-	executed_find_other_names,  /* marks, the final tree       other names of what the host runs */
+	executed_find_other_names,  /* marks, the final tree       what the host runs: links, pid files */
 
 	regions_build,              /* the final tree              regions, the starting folder */
 	mounts_build,               /* regions                     mounts */

@@ -49,7 +49,6 @@ struct compiler {
 	struct node *tree;     /* the winning claims */
 	struct node *folders;  /* known to exist, with no link in their paths */
 	struct node *writable; /* folders in which a sandbox may have left links */
-	char *passwd;	       /* what /etc/passwd shows instead, or NULL */
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */
 	struct strings texts;  /* owns the data of other claims */
 	char *search_path;
@@ -88,6 +87,9 @@ bool compiler_shows(const struct compiler *compiler, const char *path);
 
 /* Shows text in place of a file, if that is visible and read-only. */
 void claims_replace_file(struct compiler *compiler, const char *path, const char *text);
+
+/* Makes a writable file read-only unless a rule names it. A change is an alert either way. */
+void claims_keep_from_change(struct compiler *compiler, const char *path, const char *what);
 
 /* The winner that governs a path. */
 struct claim *claim_at(const struct compiler *compiler, const char *path);

@@ -47,6 +47,16 @@ static void protect(struct compiler *compiler, const char *path, enum firmness f
 		guard(compiler, &target, RIGHT_READ, firmness);
 }
 
+void claims_keep_from_change(struct compiler *compiler, const char *path, const char *what)
+{
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+
+	if (target.error || !claim_is_writable(claim_at(compiler, target.path)))
+		return;
+	marks_add(&compiler->plan->executed, target.path, "", what);
+	guard(compiler, &target, RIGHT_READ, UNLESS_NAMED);
+}
+
 static bool is_out_of_reach(const struct resolution *target)
 {
 	return target->status.st_uid != geteuid() && access(target->path, R_OK) < 0 &&

@@ -1,48 +1,81 @@
-/* Root gets an ordinary id inside. As id 0 without capabilities it could not start a nested
- * sandbox, which takes CAP_SETFCAP, and tar and its kind would try to chown and fail. */
+/* The account inside. ssh and others refuse to run for an id that has no name, and a name that
+ * comes from sssd, LDAP or systemd-homed is served by a daemon that the sandbox cannot reach. */
 #include <fcntl.h>
+#include <grp.h>
 #include <pwd.h>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "policy/compile/compiler.h"
 
-#define PASSWD "/etc/passwd"
-#define MOST_PASSWD_BYTES (16 << 20)
+#define MOST_DATABASE_BYTES (16 << 20)
+
+/* As id 0 without capabilities root could not start a nested sandbox, which takes CAP_SETFCAP, and
+ * tar and its kind would try to chown and fail. */
 #define STAND_IN_FOR_ROOT 65532
 
-/* ssh and others refuse to run for an id that the password database does not have. */
-static char *passwd_with_stand_in(const struct passwd *root)
+static bool write_user(FILE *out, unsigned id)
 {
-	AUTO_FREE char *accounts = NULL;
+	const struct passwd *found = getpwuid(getuid());
 
-	if (!root || file_read_at(AT_FDCWD, PASSWD, MOST_PASSWD_BYTES, &accounts, NULL) < 0)
-		return NULL;
-	return xasprintf("%s%s%s:x:%d:%u::%s:%s\n", accounts,
-			 text_ends_with(accounts, "\n") ? "" : "\n", root->pw_name,
-			 STAND_IN_FOR_ROOT, root->pw_gid, root->pw_dir, root->pw_shell);
+	if (!found)
+		return false;
+
+	struct passwd entry = *found;
+
+	entry.pw_passwd = (char[]){ "x" };
+	entry.pw_uid = id;
+	return putpwent(&entry, out) == 0;
+}
+
+static bool write_group(FILE *out, unsigned id)
+{
+	const struct group *found = getgrgid(id);
+
+	return found &&
+	       putgrent(&(struct group){ found->gr_name, (char[]){ "x" }, id, NULL }, out) == 0;
+}
+
+/* In both databases the id is the third field. */
+static bool lists(const char *text, unsigned id)
+{
+	AUTO_FREE char *lines = xstrdup(text);
+	AUTO_FREE char *field = xasprintf(":%u:", id);
+
+	for (char *line, *rest = lines; (line = strsep(&rest, "\n"));) {
+		const char *second = strchr(line, ':');
+		const char *third = second ? strchr(second + 1, ':') : NULL;
+
+		if (third && text_starts_with(third, field))
+			return true;
+	}
+	return false;
+}
+
+static void complete(struct compiler *compiler, const char *path, unsigned id,
+		     bool (*write_entry)(FILE *, unsigned))
+{
+	AUTO_FREE char *text = NULL, *longer = NULL;
+	size_t size;
+
+	if (file_read_at(AT_FDCWD, path, MOST_DATABASE_BYTES, &text, NULL) < 0 || lists(text, id))
+		return;
+
+	FILE *out = must_alloc(open_memstream(&longer, &size));
+
+	fprintf(out, "%s%s", text, text_ends_with(text, "\n") ? "" : "\n");
+
+	bool known = write_entry(out, id);
+
+	fclose(out);
+	if (known)
+		claims_replace_file(compiler, path, longer);
 }
 
 void claims_add_identity(struct compiler *compiler)
 {
-	if (getuid() != 0)
-		return;
-	compiler->plan->user_id = STAND_IN_FOR_ROOT;
-
-	AUTO_RESOLUTION struct resolution target = resolve_path(PASSWD, NULL);
-
-	if (target.error || claim_at(compiler, target.path)->right != RIGHT_READ)
-		return;
-
-	unsigned rule = claim_at(compiler, target.path)->rule;
-
-	compiler->passwd = passwd_with_stand_in(getpwuid(0));
-	if (!compiler->passwd)
-		return;
-
-	struct claim *claim = claim_new(compiler, NULL, RIGHT_READ, &target);
-
-	claim->rule = rule;
-	claim->data = compiler->passwd;
-	claim_place(compiler, claim);
+	if (getuid() == 0)
+		compiler->plan->user_id = STAND_IN_FOR_ROOT;
+	complete(compiler, "/etc/passwd", compiler->plan->user_id ?: getuid(), write_user);
+	complete(compiler, "/etc/group", getgid(), write_group);
 }

@@ -1,8 +1,10 @@
-/* Looks for the links that give other names to files that are run outside the sandbox. */
+/* Looks for the links that give other names to files that are run outside the sandbox, and on the
+ * way for the pid files of what runs there now. */
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/program.h"
 #include "policy/compile/compiler.h"
+#include "policy/host/pid_file.h"
 #include "policy/plan/executed.h"
 
 #define OWN_PROGRAM "a program that limen runs outside the sandbox"
@@ -11,6 +13,7 @@
 enum {
 	MOST_FOLDERS = 256,
 	MOST_ENTRIES = 8192,
+	MOST_PID_FILES = 32,
 	DEEPEST = 3,
 };
 
@@ -24,7 +27,7 @@ struct search {
 	struct compiler *compiler;
 	VEC(struct folder) folders; /* a queue, so that the nearest come first */
 	struct node *seen;
-	size_t entries;
+	size_t entries, pid_files;
 };
 
 static void enqueue(struct search *search, const char *name, int depth, bool searched)
@@ -68,6 +71,14 @@ static void follow(struct search *search, const char *name, int depth)
 		VEC_PUSH(&compiler->plan->hard_links, { status->st_dev, status->st_ino, mark });
 }
 
+static void keep_if_live(struct search *search, const char *folder, const char *name)
+{
+	AUTO_FREE char *path = path_join(folder, name);
+
+	if (search->pid_files++ < MOST_PID_FILES && pid_file_is_live(path))
+		claims_keep_from_change(search->compiler, path, LIVE_PID_FILE);
+}
+
 static void search_folder(struct search *search, struct folder folder)
 {
 	AUTO_CLOSEDIR DIR *dir = opendir(folder.name);
@@ -76,6 +87,8 @@ static void search_folder(struct search *search, struct folder folder)
 	while (dir && search->entries++ < MOST_ENTRIES && (entry = folder_next(dir))) {
 		bool dotted = entry->d_name[0] == '.';
 
+		if (entry->d_type == DT_REG && pid_file_by_name(entry->d_name))
+			keep_if_live(search, folder.name, entry->d_name);
 		if ((entry->d_type == DT_REG && !dotted && !folder.searched) ||
 		    strcmp(entry->d_name, ".git") == 0 ||
 		    strcmp(entry->d_name, "node_modules") == 0)

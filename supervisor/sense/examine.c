@@ -10,6 +10,7 @@
 #include "common/base/text.h"
 #include "common/base/tree.h"
 #include "common/protocol/hints.h"
+#include "policy/host/pid_file.h"
 #include "policy/judge/git_config.h"
 
 static bool exists(enum presence presence)
@@ -136,6 +137,13 @@ static struct judgement judge(const struct call_context *cx, const struct questi
 			VERDICT_ALLOWED, LEVEL_ALERT, judgement.rule,
 			"read-only, but the host replaced it and its mount fell off"
 		};
+	/* One that the search at the start did not find. After the call there is nothing to read.
+	 */
+	if (judgement.verdict == VERDICT_ALLOWED && region->right == RIGHT_WRITE && !region->host &&
+	    changes_file(question->op) && !question->finished && pid_file_by_name(walk->path) &&
+	    pid_file_is_live(walk->path))
+		return (struct judgement){ VERDICT_ALLOWED, LEVEL_ALERT, judgement.rule,
+					   LIVE_PID_FILE };
 	/* Probes succeed on masks, and a socket's verdict is our own gate's to enforce. */
 	if (judgement.verdict == VERDICT_DENIED && question->finished && question->error == 0 &&
 	    question->op != OP_PROBE && !walk->reopened && !cx->view)
