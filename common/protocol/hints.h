@@ -29,9 +29,9 @@ enum hint_kind {
 	HINT_STAND_IN = 's',
 	HINT_NO_SOCKETS = 'u', /* fresh, where the host keeps its services' sockets */
 
+	HINT_HIDE = 'M',
 	HINT_HOME = 'H',
 	HINT_PROJECT = 'P',
-	HINT_HIDE = 'M',
 	HINT_SECRET = 'S',
 	HINT_ROUTINE_LOOKUP = 'L',
 	HINT_ROUTINE_READ = 'R',

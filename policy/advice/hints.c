@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/protocol/hints.h"
 #include "policy/advice/permit.h"
+#include "policy/judge/files.h"
 #include "policy/plan/marks.h"
 
 struct table {
@@ -22,69 +23,59 @@ static void add_row(const struct table *table, enum hint_kind kind, const char *
 		fwrite(*field ?: "", 1, strlen(*field ?: "") + 1, table->out);
 }
 
-static char *cite(const struct rule *rule)
-{
-	AUTO_FREE char *text = xasprintf("'%s' (%s)", rule->text, rule->source.text);
-
-	return text_escape(text);
-}
-
-/* The permit for a sample target, which the shim swaps for the real one where it is named. */
+/* The permit for a sample target, in which the shim puts the real one in place of named. */
 static char *option_for(const struct rule *rule, enum op op, const char *sample, const char *named)
 {
-	AUTO_FREE char *option = permit_option(&(struct refusal){
-		.op = op, .target = sample, .rule = rule, .home = "", .project = "" });
+	struct refusal refusal = {
+		.op = op, .target = sample, .rule = rule, .home = "", .project = ""
+	};
+	AUTO_FREE char *option = sample ? permit_option(&refusal) : NULL;
+	const char *at = option ? strstr(option, named) : NULL;
 
-	if (!option || !text_ends_with(option, named))
+	if (!at)
 		return TAKE(option);
-	return xasprintf("%.*s" HINT_TARGET, (int)(strlen(option) - strlen(named)), option);
+	return xasprintf("%.*s" HINT_TARGET "%s", (int)(at - option), option, at + strlen(named));
 }
 
-static void add_path_rule(const struct table *table, enum hint_kind kind, const char *base,
-			  const char *pattern, unsigned index)
+/* A row that cites a rule, with the permit for op on a sample, if there is one. */
+static void add_rule(const struct table *table, enum hint_kind kind, const char *base,
+		     const char *pattern, unsigned index, enum op op, const char *sample)
 {
 	const struct rule *rule = &table->plan->rules.items[index];
-	AUTO_FREE char *cited = cite(rule);
-	AUTO_FREE char *read = option_for(rule, OP_READ, "/sample", "/sample");
-	AUTO_FREE char *write = option_for(rule, OP_WRITE, "/sample", "/sample");
+	const char *named = kind == HINT_LOOPBACK_REFUSED ? strchr(sample, ':') + 1 : sample;
+	AUTO_FREE char *text = xasprintf("'%s' (%s)", rule->text, rule->source.text);
+	AUTO_FREE char *cited = text_escape(text);
+	AUTO_FREE char *option = option_for(rule, op, sample, named);
+	AUTO_FREE char *write = base[0] ? option_for(rule, OP_WRITE, sample, named) : NULL;
 
-	add_row(table, kind, base, pattern, cited, read, write);
+	add_row(table, kind, base, pattern, cited, option, write);
 }
 
-static enum hint_kind kind_of(const struct region *region)
+static enum hint_kind kind_of(const struct plan *plan, const struct region *region)
 {
+	bool writable = judge_allows(plan, region, OP_WRITE);
+
 	if (region->host)
 		return HINT_STAND_IN;
-	if (region->right == RIGHT_READ)
-		return HINT_READ_ONLY;
-	if (region->right == RIGHT_SCRATCH)
+	if (judge_allows(plan, region, OP_READ))
+		return writable ? HINT_OPEN : HINT_READ_ONLY;
+	/* Where programs are meant to keep their own files, a missing one is no refusal. */
+	if (writable)
 		return strcmp(region->path, "/run") == 0 ? HINT_NO_SOCKETS : HINT_OPEN;
-	return right_is_visible(region->right) ? HINT_OPEN : HINT_HIDDEN;
+	return HINT_HIDDEN;
 }
 
 static void add_regions(const struct table *table)
 {
 	VEC_EACH(region, &table->plan->regions) {
-		if (plan_betrays_file(table->plan, region))
-			continue;
-		add_path_rule(table, kind_of(region), region->path, "", region->rule);
-		if (region->alias)
-			add_path_rule(table, kind_of(region), region->alias, "", region->rule);
-		if (kind_of(region) == HINT_NO_SOCKETS)
-			add_path_rule(table, HINT_NO_SOCKETS, "/var/run", "", region->rule);
+		enum hint_kind kind = kind_of(table->plan, region);
+		const char *names[] = { region->path, region->alias,
+					kind == HINT_NO_SOCKETS ? "/var/run" : NULL };
+
+		ARRAY_EACH(name, names)
+			if (*name && !plan_betrays_file(table->plan, region))
+				add_rule(table, kind, *name, "", region->rule, OP_READ, "/sample");
 	}
-}
-
-static char *pattern_of(const struct mark *mark)
-{
-	char *pattern = xstrdup("");
-
-	VEC_EACH(part, &mark->glob.parts) {
-		AUTO_FREE char *start = pattern;
-
-		pattern = xasprintf("%s%s%s", start, start[0] ? "/" : "", *part);
-	}
-	return pattern;
 }
 
 static void add_marks(const struct table *table, enum hint_kind kind, const struct node *node)
@@ -96,7 +87,7 @@ static void add_marks(const struct table *table, enum hint_kind kind, const stru
 	if (!node)
 		return;
 	for (const struct mark *mark = node->value; mark; mark = mark->next) {
-		AUTO_FREE char *pattern = pattern_of(mark);
+		AUTO_FREE char *pattern = plan_mark_pattern(mark);
 
 		if (kind == HINT_ROUTINE)
 			add_row(table, routine[mark->occasion], node->path, pattern, mark->note, "",
@@ -104,20 +95,10 @@ static void add_marks(const struct table *table, enum hint_kind kind, const stru
 		/* The system's secrets are guarded by their mode, which is not limen's refusal. */
 		else if (kind == HINT_HIDE ||
 			 (mark->catalogued && !path_within(node->path, "/etc")))
-			add_path_rule(table, kind, node->path, pattern, mark->rule);
+			add_rule(table, kind, node->path, pattern, mark->rule, OP_READ, "/sample");
 	}
 	TREE_EACH_CHILD(child, node)
 		add_marks(table, kind, child);
-}
-
-static void add_net_rule(const struct table *table, enum hint_kind kind, const char *pattern,
-			 unsigned index, const char *sample, const char *named)
-{
-	const struct rule *rule = &table->plan->rules.items[index];
-	AUTO_FREE char *cited = cite(rule);
-	AUTO_FREE char *option = sample ? option_for(rule, OP_CONNECT, sample, named) : NULL;
-
-	add_row(table, kind, "", pattern, cited, option, "");
 }
 
 static void add_names(const struct table *table, enum net_action action)
@@ -134,16 +115,16 @@ static void add_names(const struct table *table, enum net_action action)
 				? xstrdup("*")
 				: xasprintf("%s%s", host->kind == NET_NAME ? "" : "*.", host->name);
 
-		add_net_rule(table, action == NET_DENY ? HINT_NAME_REFUSED : HINT_NAME_QUIET,
-			     pattern, rule->rule, NULL, NULL);
+		add_rule(table, action == NET_DENY ? HINT_NAME_REFUSED : HINT_NAME_QUIET, "",
+			 pattern, rule->rule, OP_RESOLVE, NULL);
 	}
 }
 
 static void add_network(const struct table *table)
 {
 	const struct net_policy *net = &table->plan->net;
-	bool grantable =
-		true; /* the shim cannot tell whether a denial of this kind was the cause */
+	/* The shim cannot tell whether the denial of a range or port was the cause. */
+	bool grantable = true;
 
 	add_names(table, NET_ROUTINE);
 	add_names(table, NET_DENY);
@@ -153,15 +134,15 @@ static void add_network(const struct table *table)
 		if (rule->action == NET_DENY &&
 		    (rule->pattern.kind == NET_RANGE || rule->pattern.port > 0))
 			grantable = false;
-	add_net_rule(table, HINT_NAME_REFUSED, "*", net->mode_rule, "sample", "sample");
-	add_net_rule(table, HINT_ADDRESS_REFUSED, "*", net->mode_rule, grantable ? "sample" : NULL,
-		     "sample");
+	add_rule(table, HINT_NAME_REFUSED, "", "*", net->mode_rule, OP_RESOLVE, "sample");
+	add_rule(table, HINT_ADDRESS_REFUSED, "", "*", net->mode_rule, OP_CONNECT,
+		 grantable ? "sample" : NULL);
 	VEC_EACH(port, &net->host_ports) {
 		AUTO_FREE char *number = xasprintf("%u", port->port);
 
 		add_row(table, HINT_HOST_PORT, "", number, "", "", "");
 	}
-	add_net_rule(table, HINT_LOOPBACK_REFUSED, "*", net->mode_rule, "localhost:1", "1");
+	add_rule(table, HINT_LOOPBACK_REFUSED, "", "*", net->mode_rule, OP_CONNECT, "localhost:1");
 }
 
 char *hints_build(const struct plan *plan, size_t *size)
@@ -170,9 +151,9 @@ char *hints_build(const struct plan *plan, size_t *size)
 	struct table table = { plan, must_alloc(open_memstream(&bytes, size)) };
 
 	add_regions(&table);
+	add_marks(&table, HINT_HIDE, plan->hides);
 	add_row(&table, HINT_HOME, plan->home, "", "", "", "");
 	add_row(&table, HINT_PROJECT, plan->project, "", "", "", "");
-	add_marks(&table, HINT_HIDE, plan->hides);
 	add_marks(&table, HINT_SECRET, plan->secrets);
 	add_marks(&table, HINT_ROUTINE, plan->routine);
 	if (plan->net.mode != NETWORK_ON)

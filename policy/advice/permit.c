@@ -4,6 +4,7 @@
 
 #include "common/base/path.h"
 #include "common/base/text.h"
+#include "policy/host/resolve.h"
 
 static struct permit grant_of(enum directive_id directive, const char *operand)
 {
@@ -32,6 +33,7 @@ static struct permit network_grant(const struct refusal *refusal)
 	struct permit grant = grant_of(D_NET, refusal->target);
 
 	grant.needs_filter = rule_is(refusal->rule, D_NETWORK, "off");
+	grant.any_port = refusal->op == OP_RESOLVE;
 	return grant;
 }
 
@@ -54,6 +56,32 @@ static char *state_folder(const struct refusal *refusal)
 	return rest[end] || refusal->directory ? xstrndup(rest, end) : NULL;
 }
 
+/* What is new to the sandbox may be on the host, or lack its folder there too. */
+static struct permit grant_for_new(const struct refusal *refusal)
+{
+	AUTO_RESOLUTION struct resolution host = resolve_path(refusal->target, NULL);
+
+	/* mkdir -p passes through a folder on the way to a write that has its own permit. */
+	if (!host.error && refusal->directory && refusal->missing)
+		return (struct permit){ .directive = D_NONE };
+	if (host.error != ENOENT)
+		return grant_of(D_RW, refusal->target);
+
+	char *end = strchrnul(host.path + host.reached + 1, '/');
+	bool deeper = *end, folder = deeper || refusal->directory;
+
+	*end = '\0';
+
+	AUTO_FREE char *parent = path_parent(host.path);
+	bool too_wide =
+		path_within(refusal->home, parent) || deeper || (folder && refusal->diverted);
+	struct permit grant = grant_of(D_RW, too_wide ? host.path : parent);
+
+	if (too_wide)
+		grant.maker = folder ? "mkdir -p" : "touch";
+	return grant;
+}
+
 static struct permit write_grant(const struct refusal *refusal)
 {
 	if (rule_is(refusal->rule, D_GIT_CONFIG, "read"))
@@ -67,6 +95,8 @@ static struct permit write_grant(const struct refusal *refusal)
 
 	if (state)
 		return grant_of(D_PERSIST, state);
+	if ((refusal->missing || refusal->diverted) && access(refusal->home, F_OK) == 0)
+		return grant_for_new(refusal);
 
 	/* Making or removing a name changes its folder, but the whole home is never the advice. */
 	bool changes_folder = refusal->missing || refusal->op != OP_WRITE;
@@ -84,7 +114,7 @@ struct permit permit_for(const struct refusal *refusal)
 		return grant_of(D_SOCKET, refusal->target);
 	if (path_within(refusal->target, "/dev") && !path_within(refusal->target, "/dev/shm"))
 		return grant_of(D_DEVICE, refusal->target);
-	if (refusal->op == OP_WRITE || refusal->op == OP_DELETE || refusal->op == OP_LISTEN)
+	if (op_changes(refusal->op))
 		return write_grant(refusal);
 	if (strcmp(refusal->target, refusal->home) == 0)
 		return grant_of(D_HOME, "read");
@@ -96,6 +126,15 @@ static const char *below_home(const char *path, const char *home)
 	return home[0] && home[1] ? path_below(path, home) : NULL;
 }
 
+static char *shell_word(const char *operand, const char *home)
+{
+	const char *rest = below_home(operand, home);
+	bool tilde = rest && rest[0];
+	AUTO_FREE char *word = text_shell_word(tilde ? rest : operand);
+
+	return xasprintf("%s%s", tilde ? "~/" : "", word);
+}
+
 char *permit_option(const struct refusal *refusal)
 {
 	struct permit grant = permit_for(refusal);
@@ -104,12 +143,11 @@ char *permit_option(const struct refusal *refusal)
 	if (grant.directive == D_NONE)
 		return NULL;
 
-	const char *rest = below_home(operand, refusal->home);
-	bool tilde = rest && rest[0];
-	AUTO_FREE char *word = text_shell_word(tilde ? rest : operand);
+	AUTO_FREE char *word = shell_word(operand, refusal->home);
+	AUTO_FREE char *first = grant.maker ? xasprintf("$(%s %s) ", grant.maker, word) : NULL;
 
-	return xasprintf("%s--%s %s%s", grant.needs_filter ? "--network filter " : "",
-			 directives[grant.directive].name, tilde ? "~/" : "", word);
+	return xasprintf("%s--%s %s%s", grant.needs_filter ? "--network filter " : first ?: "",
+			 directives[grant.directive].name, word, grant.any_port ? ":'*'" : "");
 }
 
 char *permit_path_operand(const char *path, const char *home, const char *project)
@@ -141,7 +179,10 @@ char *permit_line(const struct refusal *refusal)
 	AUTO_FREE char *word =
 		operand[0] == '/' ? permit_path_operand(operand, refusal->home, refusal->project)
 				  : text_policy_word(operand);
+	AUTO_FREE char *path = shell_word(operand, refusal->home);
+	AUTO_FREE char *first =
+		grant.maker ? xasprintf("# First: %s %s\n", grant.maker, path) : NULL;
 
-	return xasprintf("%s%s %s", grant.needs_filter ? "network filter\n" : "",
-			 directives[grant.directive].name, word);
+	return xasprintf("%s%s %s%s", grant.needs_filter ? "network filter\n" : first ?: "",
+			 directives[grant.directive].name, word, grant.any_port ? ":*" : "");
 }

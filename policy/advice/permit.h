@@ -1,5 +1,6 @@
-/* What would permit an access that the policy stopped. Pure, so that `why`, hints and reports all
- * give the same advice. */
+/* What would permit an access that the policy stopped. `why`, hints and reports all give this
+ * advice. Only a path that exists can be granted, so a new one is looked up, if its home is here.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +13,7 @@ struct refusal {
 	const char *target;	 /* a path, a name or HOST:PORT */
 	const struct rule *rule; /* the one that decided */
 	const char *home, *project;
-	bool missing;	/* the target has yet to be created, so it cannot be granted itself */
+	bool missing;	/* the sandbox had no such file */
 	bool directory; /* the target is one */
 	bool diverted;	/* the write succeeded, in throwaway space */
 };
@@ -21,6 +22,8 @@ struct permit {
 	enum directive_id directive; /* D_NONE if nothing helps */
 	char *operand;		     /* the caller frees it; a path is absolute */
 	bool needs_filter;	     /* `net` does not turn `network off` into `filter` */
+	bool any_port;		     /* a lookup does not tell which port would have followed */
+	const char *maker;	     /* the command that has to create the operand first, or NULL */
 };
 
 /* The narrowest grant that would do. */
@@ -30,7 +33,7 @@ struct permit permit_for(const struct refusal *refusal);
  * which has to be removed. Safe to print. The caller frees. */
 char *permit_option(const struct refusal *refusal);
 
-/* The same for a policy file: `ro "~/my docs"`. Two directives are parted by a newline. */
+/* The same for a policy file: `ro "~/my docs"`. It may take two lines. */
 char *permit_line(const struct refusal *refusal);
 
 /* A path as a policy file's operand: relative to the project or the home where it lies in one, and

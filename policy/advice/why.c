@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "policy/host/dirs.h"
 #include "policy/host/resolve.h"
+#include "policy/judge/files.h"
 #include "policy/language/policy.h"
 #include "policy/plan/marks.h"
 
@@ -46,25 +47,6 @@ static char *name_inside(const struct plan *plan, const struct resolution *resol
 	return xstrdup(resolution->path);
 }
 
-/* Some fresh places are meant to be used, so only a file of the host makes them a denial. */
-static bool is_denied(const struct plan *plan, const struct explanation *explanation,
-		      const struct region *region, bool inside)
-{
-	bool on_host = !inside && !explanation->missing;
-
-	if (plan->rules.items[explanation->rule].directive == D_HIDE)
-		return true;
-	if (strcmp(explanation->path, region->path) == 0 &&
-	    (explanation->stand_in || explanation->right == RIGHT_SCRATCH))
-		return false;
-	if (explanation->stand_in)
-		return (inside || access(explanation->stand_in, F_OK) < 0) &&
-		       (on_host || explanation->secret);
-	if (explanation->right == RIGHT_SCRATCH)
-		return on_host;
-	return !right_is_visible(explanation->right);
-}
-
 /* What bubblewrap puts into a fresh /dev. */
 static bool is_standard_device(const char *path)
 {
@@ -87,41 +69,62 @@ static bool is_policy_file(const struct plan *plan, const char *path)
 	return rest && !text_starts_with(rest, "ssh");
 }
 
+/* Some fresh places are meant to be used, so it matters what they and the host hold. Elsewhere the
+ * answer is for a file of this name, whether or not there is one. */
+static bool is_denied(const struct plan *plan, const struct region *region,
+		      const struct explanation *found, bool inside)
+{
+	bool there = !found->path[strlen(region->path)] ||
+		     (found->stand_in && !inside && access(found->stand_in, F_OK) == 0);
+	struct attempt attempt = {
+		.op = OP_READ,
+		.path = found->path,
+		.inside = there ? PRESENCE_FILE : PRESENCE_MISSING,
+		.on_host = inside || found->missing ? PRESENCE_MISSING : PRESENCE_FILE,
+	};
+
+	if (plan->rules.items[region->rule].directive == D_HIDE ||
+	    (!region->host && region->right != RIGHT_SCRATCH))
+		return !judge_allows(plan, region, OP_READ);
+	return judge_path(plan, region, &attempt).verdict == VERDICT_DENIED;
+}
+
 struct explanation explain_path(const struct plan *plan, const char *path, bool inside)
 {
 	AUTO_RESOLUTION struct resolution resolution =
 		inside ? resolve_path_if(path, is_in_plain_sight, plan) : resolve_path(path, NULL);
 	char *name = inside ? xstrdup(resolution.path) : name_inside(plan, &resolution);
-	const struct region *region = plan_region(plan, name);
-	const struct mark *hiding = plan_hiding_mark(plan, region, name);
+	struct region region = *plan_region(plan, name);
+	const struct mark *hiding = plan_hiding_mark(plan, &region, name);
 	const struct mark *secret = marks_find(plan->secrets, name, NULL);
-	struct explanation explanation = {
+	struct explanation found = {
 		.path = name,
-		.right = region->right,
-		.rule = region->rule,
 		.missing = resolution.error == ENOENT,
-		.directory = !resolution.error && S_ISDIR(resolution.status.st_mode),
 		.socket = !resolution.error && S_ISSOCK(resolution.status.st_mode),
+		.policy = is_policy_file(plan, name),
 		.secret = secret ? secret->note : NULL,
 	};
 
+	/* A plan has no mask for what was missing, and the one inside has none at all. */
 	if (hiding && !hiding->dormant) {
-		explanation.rule = hiding->rule;
-		explanation.unmasked = !inside && right_is_visible(region->right);
-		if (right_is_visible(region->right))
-			explanation.right = RIGHT_MASKED;
-	} else if (region->host) {
-		explanation.stand_in = path_join(region->host, path_below(name, region->path));
-	} else if (region->right == RIGHT_SCRATCH && is_standard_device(name)) {
-		explanation.right = RIGHT_DEVICE;
+		found.unmasked = !inside && right_is_visible(region.right);
+		region.rule = hiding->rule;
+		region.host = NULL;
+		if (right_is_visible(region.right))
+			region.right = RIGHT_MASKED;
+	} else if (region.host) {
+		found.stand_in = path_join(region.host, path_below(name, region.path));
+	} else if (region.right == RIGHT_SCRATCH && is_standard_device(name)) {
+		region.right = RIGHT_DEVICE;
 	}
-	explanation.denied = is_denied(plan, &explanation, region, inside);
-	explanation.locked = !inside && !explanation.denied && right_is_visible(region->right) &&
-			     !region->host && access(name, R_OK) < 0 && errno == EACCES;
-	explanation.policy = is_policy_file(plan, name);
-	if (inside && explanation.denied)
-		explanation.directory = false;
-	return explanation;
+	found.rule = region.rule;
+	found.denied = is_denied(plan, &region, &found, inside);
+	found.writable = !found.denied && judge_allows(plan, &region, OP_WRITE);
+	found.right = found.denied && (region.host || region.right == RIGHT_SCRATCH) ? RIGHT_ABSENT
+										     : region.right;
+	found.locked = !inside && judge_allows(plan, &region, OP_READ) && access(name, R_OK) < 0 &&
+		       errno == EACCES;
+	return found;
 }
 
 void explanation_clear(struct explanation *explanation)

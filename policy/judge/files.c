@@ -16,11 +16,6 @@ static bool exists(enum presence presence)
 	return presence >= PRESENCE_FILE;
 }
 
-static bool changes(const struct attempt *attempt)
-{
-	return attempt->op == OP_WRITE || attempt->op == OP_DELETE || attempt->op == OP_LISTEN;
-}
-
 static enum intent intent_of(const struct attempt *attempt)
 {
 	if (attempt->op == OP_LISTEN)
@@ -58,9 +53,10 @@ static bool suits(const struct mark *mark, size_t matched, const struct attempt 
 		return !attempt->path[matched] && attempt->intent == INTENT_EXCLUSIVE &&
 		       !mark->glob.parts.count;
 	if (mark->occasion == OCCASION_LOOKUP)
-		return !attempt->path[matched] && !changes(attempt) && attempt->op != OP_EXEC &&
-		       (attempt->op != OP_READ || mark->glob.deep);
-	return mark->occasion == OCCASION_ANY || (!changes(attempt) && attempt->op != OP_CONNECT);
+		return !attempt->path[matched] && !op_changes(attempt->op) &&
+		       attempt->op != OP_EXEC && (attempt->op != OP_READ || mark->glob.deep);
+	return mark->occasion == OCCASION_ANY ||
+	       (!op_changes(attempt->op) && attempt->op != OP_CONNECT);
 }
 
 /* With alarming set, the user's own `routine` rules do not count, and the catalogue's only where
@@ -68,8 +64,8 @@ static bool suits(const struct mark *mark, size_t matched, const struct attempt 
 static bool is_routine(const struct trial *trial, bool alarming)
 {
 	const struct attempt *attempt = trial->attempt;
-	bool harmless =
-		attempt->op == OP_CONNECT || (!changes(attempt) && !exists(attempt->on_host));
+	bool harmless = attempt->op == OP_CONNECT ||
+			(!op_changes(attempt->op) && !exists(attempt->on_host));
 
 	for (const struct node *node = tree_descend(trial->plan->routine, attempt->path); node;
 	     node = node->parent) {
@@ -91,7 +87,7 @@ static const struct mark *executed_mark(const struct trial *trial)
 {
 	const struct attempt *attempt = trial->attempt;
 
-	if (!changes(attempt) && !attempt->gains_name)
+	if (!op_changes(attempt->op) && !attempt->gains_name)
 		return NULL;
 	VEC_EACH(link, &trial->plan->hard_links)
 		if (attempt->op == OP_WRITE && link->inode == attempt->inode &&
@@ -155,7 +151,8 @@ static struct judgement judge_unseen(const struct trial *trial)
 {
 	const struct attempt *attempt = trial->attempt;
 	/* Tools look for a file in their own ~/.ssh before they write it. */
-	bool own_business = trial->region->host && (attempt->op == OP_PROBE || changes(attempt));
+	bool own_business =
+		trial->region->host && (attempt->op == OP_PROBE || op_changes(attempt->op));
 	bool same_name_only = attempt->in_own_folder && attempt->op != OP_CONNECT;
 
 	if (!same_name_only &&
@@ -204,7 +201,7 @@ static struct judgement judge_visible(const struct trial *trial)
 	if (read_only && attempt->op == OP_CONNECT)
 		return attempt->inside == PRESENCE_SPECIAL ? finding(trial, VERDICT_DENIED)
 							   : verdict(trial, VERDICT_NONE);
-	if (read_only && changes(attempt) &&
+	if (read_only && op_changes(attempt->op) &&
 	    (attempt->inside != PRESENCE_SPECIAL || attempt->op == OP_DELETE))
 		return finding(trial, VERDICT_DENIED);
 	return attempt->refused_by_mode ? verdict(trial, VERDICT_NONE) : judge_reached(trial);
@@ -217,7 +214,7 @@ static struct judgement judge_fresh(const struct trial *trial)
 
 	if (!takes_effect(attempt, attempt->inside))
 		return exists(attempt->inside) ? verdict(trial, VERDICT_NONE) : judge_unseen(trial);
-	if (changes(attempt) && right == RIGHT_ABSENT)
+	if (op_changes(attempt->op) && right == RIGHT_ABSENT)
 		return finding(trial, VERDICT_DENIED);
 	if (attempt->refused_by_mode)
 		return verdict(trial, VERDICT_NONE);
@@ -275,4 +272,16 @@ struct judgement judge_path(const struct plan *plan, const struct region *region
 					       ? VERDICT_ALLOWED
 					       : VERDICT_NONE);
 	}
+}
+
+bool judge_allows(const struct plan *plan, const struct region *region, enum op op)
+{
+	bool shown = right_is_visible(region->right) && !region->host;
+	struct attempt attempt = { .op = op,
+				   .intent = op == OP_WRITE ? INTENT_CREATE : INTENT_USE,
+				   .path = region->path,
+				   .inside = shown ? PRESENCE_FILE : PRESENCE_MISSING,
+				   .on_host = PRESENCE_FILE };
+
+	return judge_path(plan, region, &attempt).verdict == VERDICT_ALLOWED;
 }

@@ -42,3 +42,6 @@ bool judge_needs_host(const struct region *region, const struct attempt *attempt
 /* region is plan_region(plan, attempt->path). The reason lives as long as the plan. */
 struct judgement judge_path(const struct plan *plan, const struct region *region,
 			    const struct attempt *attempt);
+
+/* Whether a file that the host has in a region can be read, or one of its name be written. */
+bool judge_allows(const struct plan *plan, const struct region *region, enum op op);

@@ -1,6 +1,8 @@
 /* The words in which every access is described, from the judge to the reports. */
 #pragma once
 
+#include <stdbool.h>
+
 enum op {
 	OP_READ,
 	OP_WRITE,
@@ -13,6 +15,12 @@ enum op {
 	OP_LISTEN,
 	OP_COUNT,
 };
+
+/* Listening on a Unix socket makes a file. */
+static inline bool op_changes(enum op op)
+{
+	return op == OP_WRITE || op == OP_DELETE || op == OP_LISTEN;
+}
 
 enum verdict {
 	VERDICT_NONE, /* the policy had no part in it: a missing file, say. Never recorded */

@@ -66,7 +66,7 @@ static void append_network_rule(json_t *list, const struct plan *plan, unsigned 
 					      rule));
 }
 
-static json_t *network_to_json(const struct plan *plan)
+json_t *plan_network_to_json(const struct plan *plan)
 {
 	json_t *rules = json_array();
 
@@ -123,7 +123,7 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "settings", settings_to_json(plan) },
 		{ "regions", regions_to_json(plan) },
 		{ "mounts", mounts_to_json(plan) },
-		{ "network", network_to_json(plan) },
+		{ "network", plan_network_to_json(plan) },
 		{ "variables", json_from_words(variables.items) },
 		{ "carried", setup_to_json(plan, true) },
 		{ "withheld", setup_to_json(plan, false) },

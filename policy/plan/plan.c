@@ -107,6 +107,18 @@ const struct mark *plan_hiding_mark(const struct plan *plan, const struct region
 	return mark && length > strlen(region->path) ? mark : NULL;
 }
 
+char *plan_mark_pattern(const struct mark *mark)
+{
+	char *pattern = xstrdup("");
+
+	VEC_EACH(part, &mark->glob.parts) {
+		AUTO_FREE char *start = pattern;
+
+		pattern = xasprintf("%s%s%s", start, start[0] ? "/" : "", *part);
+	}
+	return pattern;
+}
+
 const char *plan_setting(const struct plan *plan, enum directive_id id)
 {
 	return plan->settings[id] < 0 ? NULL : plan->rules.items[plan->settings[id]].operand;

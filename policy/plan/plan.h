@@ -189,6 +189,9 @@ const struct region *plan_region(const struct plan *plan, const char *path);
 const struct mark *plan_hiding_mark(const struct plan *plan, const struct region *region,
 				    const char *path);
 
+/* A mark's glob as text. The caller frees it. */
+NEVER_NULL char *plan_mark_pattern(const struct mark *mark);
+
 /* Whether a region is only there because a hidden file exists. */
 bool plan_betrays_file(const struct plan *plan, const struct region *region);
 
@@ -208,7 +211,11 @@ NEVER_NULL json_t *plan_to_json(const struct plan *plan);
 /* The same for INSIDE_PLAN: what `why` needs, and nothing that tells which hidden files exist. */
 NEVER_NULL json_t *plan_to_inside_json(const struct plan *plan);
 
-/* Rebuilds from INSIDE_PLAN enough of a plan for plan_region(), plan_hiding_mark() and network
- * verdicts. */
+/* Rebuilds from either form enough of a plan for the judge; NULL if it is damaged. The caller owns
+ * it, may move its regions, and then indexes them, which fails unless one of them is the root. */
+struct plan *plan_read(const json_t *json);
+MUST_CHECK bool plan_index_regions(struct plan *plan);
+
+/* Both steps for INSIDE_PLAN, with this limen's catalogue added. */
 MUST_CHECK int plan_from_inside_json(const json_t *json, const struct plan **ret,
 				     struct error *err);

@@ -5,6 +5,7 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/host/resolve.h"
+#include "policy/plan/summary.h"
 #include "policy/tighten/draft.h"
 
 #define NAMES_SHOWN 8
@@ -18,38 +19,25 @@ static void put_entry(FILE *out, const char *line, const char *remark)
 		fprintf(out, "  %s\n", line);
 }
 
-static bool is_worth_listing(const struct past_run *run, const struct past_rule *rule)
+static bool is_worth_listing(const struct past_run *run, const struct rule *rule)
 {
-	switch (rule->id) {
-	case D_CWD:
-	case D_HOST:
-		return rule == past_run_setting(run, rule->id);
-	case D_HOME:
-		return rule == past_run_setting(run, D_HOME) && strcmp(rule->operand, "read") == 0;
-	case D_RO:
-	case D_RW:
-	case D_OVERLAY:
-	case D_PERSIST:
-	case D_SOCKET:
-	case D_DEVICE:
-	case D_NET:
-	case D_HOST_PORT:
-	case D_PUBLISH:
-		return rule->chosen;
-	default:
-		return false;
-	}
+	enum directive_id id = stated_as(rule);
+
+	if (id == D_CWD || id == D_HOST || rule_is(rule, D_HOME, "read"))
+		return id != D_NONE && rule == past_run_setting(run, id);
+	return rule_was_chosen(rule) &&
+	       (id == D_RO || id == D_RW || id == D_NET || directives[id].tighten == KEPT_IF_USED);
 }
 
-static const char *fate(const struct draft *draft, const struct past_rule *rule, const char *line)
+static const char *fate(const struct draft *draft, const struct rule *rule, const char *line)
 {
-	if (draft_has(draft, line) || strcmp(line, "host minimal") == 0)
+	if (draft_has(draft, line) || rule_is(rule, D_HOST, "minimal"))
 		return "kept";
-	if (rule->id == D_CWD)
+	if (stated_as(rule) == D_CWD)
 		return draft->cwd_mode == CWD_READ ? "nothing was written" : "changed";
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(other, &(*run)->rules)
-			if (other->used && other->id == rule->id &&
+		VEC_EACH(other, &(*run)->plan->rules)
+			if (past_run_used(*run, other) && stated_as(other) == stated_as(rule) &&
 			    strcmp(other->operand, rule->operand) == 0)
 				return "narrowed";
 	return "dropped: never used";
@@ -65,24 +53,24 @@ static void put_once(FILE *out, struct strings *seen, const char *line, const ch
 
 static void put_before(const struct draft *draft, FILE *out)
 {
-	static const char *const modes[] = { "network on", "network off", "network filter" };
 	AUTO(strings_clear) struct strings seen = { 0 };
 
 	fputs("Before\n", out);
 	VEC_EACH(slot, &draft->past_runs) {
 		const struct past_run *run = *slot;
-		const char *mode = modes[past_run_network(run)];
+		AUTO_FREE char *mode =
+			draft_line(draft, D_NETWORK, network_mode_name(run->plan->net.mode));
 
-		VEC_EACH(rule, &run->rules) {
+		VEC_EACH(rule, &run->plan->rules) {
 			if (!is_worth_listing(run, rule))
 				continue;
 
-			AUTO_FREE char *line = draft_line(draft, rule->id, rule->operand);
+			AUTO_FREE char *line = draft_line(draft, stated_as(rule), rule->operand);
 
 			put_once(out, &seen, line, fate(draft, rule, line));
 		}
-		VEC_EACH(region, &run->regions) {
-			const char *module = run->rules.items[region->rule].module;
+		VEC_EACH(region, &run->plan->regions) {
+			const char *module = module_of(&run->plan->rules.items[region->rule]);
 			AUTO_FREE char *line = module ? draft_line(draft, D_USE, module) : NULL;
 
 			if (line)
@@ -118,7 +106,7 @@ static char *exposure(const struct draft *draft, const struct strings *used, con
 			xstrndup(*other, strlen(*other) - text_ends_with(*other, "/"));
 
 		/* What was hidden within the folder still is. */
-		if (past_run_region(draft->past_runs.items[0], entry)->right != RIGHT_MASKED &&
+		if (plan_region(draft->past_runs.items[0]->plan, entry)->right != RIGHT_MASKED &&
 		    count++ < NAMES_SHOWN)
 			fprintf(out, "%s%s", count == 1 ? "also exposes " : ", ", name);
 	}
@@ -147,21 +135,22 @@ static void put_whole_grants(const struct draft *draft, const struct strings *us
 	AUTO(strings_clear) struct strings seen = { 0 };
 
 	VEC_EACH(run, &draft->past_runs) {
-		VEC_EACH(region, &(*run)->regions) {
-			const struct past_rule *rule = &(*run)->rules.items[region->rule];
-			bool in_module =
-				rule->module && draft_list_has(&draft->modules, rule->module);
+		VEC_EACH(region, &(*run)->plan->regions) {
+			const struct rule *rule = &(*run)->plan->rules.items[region->rule];
+			bool in_module = draft_list_has(&draft->modules, module_of(rule));
 
-			if (rule->id != D_RO && rule->id != D_RW && rule->id != D_OVERLAY)
+			if (stated_as(rule) != D_RO && stated_as(rule) != D_RW &&
+			    stated_as(rule) != D_OVERLAY)
 				continue;
 
-			AUTO_FREE char *line = draft_line(draft, rule->id, rule->operand);
+			AUTO_FREE char *line = draft_line(draft, stated_as(rule), rule->operand);
 
 			if (!in_module && !draft_list_has(&draft->lines[SECTION_KEPT], line))
 				continue;
 
-			AUTO_FREE char *label = in_module ? xasprintf("%s (%s)", line, rule->module)
-							  : xstrdup(line);
+			AUTO_FREE char *label =
+				in_module ? xasprintf("%s (%s)", line, module_of(rule))
+					  : xstrdup(line);
 			AUTO_FREE char *remark = exposure(draft, used, region->path);
 
 			put_once(out, &seen, label, remark);
@@ -176,12 +165,10 @@ static void put_after(const struct draft *draft, FILE *out)
 
 	fputs("After\n", out);
 	put_entry(out, "profile strict", "exposes /usr and what else programs need to run");
+	put_entry(out, draft->lines[SECTION_PROJECT].items[0],
+		  draft->cwd_mode == CWD_NONE ? NULL : project);
 	VEC_EACH(line, &draft->lines[SECTION_FRAME])
-		if (!text_starts_with(*line, "profile "))
-			put_entry(out, *line,
-				  text_starts_with(*line, "cwd ") && draft->cwd_mode != CWD_NONE
-					  ? project
-					  : NULL);
+		put_entry(out, *line, NULL);
 	put_grants(draft, used, out, D_RW, &draft->writable);
 	put_grants(draft, used, out, D_RW, &draft->proposed_writable);
 	put_grants(draft, used, out, D_RO, &draft->readable);

@@ -11,11 +11,10 @@
 
 /* Records hold no values, but the file that set the variable may still be there. The user's own
  * config is left alone: its values must not end up in a file that gets committed. */
-static char *find_assignment(const struct draft *draft, const struct past_rule *rule,
-			     const char *name)
+static char *find_assignment(const struct draft *draft, const struct rule *rule, const char *name)
 {
 	AUTO(statements_clear) struct statements list = { 0 };
-	AUTO_FREE char *expanded = words_expand_home(rule->recorded->source.name, draft->home);
+	AUTO_FREE char *expanded = words_expand_home(rule->source.name, draft->home);
 	AUTO_FREE char *path = path_join(draft->project, expanded);
 	AUTO_FREE char *private = dirs_path(DIR_CONFIG, draft->home, "");
 	AUTO_FREE char *prefix = xasprintf("%s=", name);
@@ -32,36 +31,34 @@ static char *find_assignment(const struct draft *draft, const struct past_rule *
 	return NULL;
 }
 
-static bool is_overridden(const struct past_run *run, const struct past_rule *rule,
-			  const char *name)
+static bool is_overridden(const struct past_run *run, const struct rule *rule, const char *name)
 {
 	size_t length = strlen(name);
 
-	for (const struct past_rule *later = rule + 1; later < run->rules.items + run->rules.count;
-	     later++)
-		if (later->id == D_ENV && later->chosen &&
+	for (const struct rule *later = rule + 1;
+	     later < run->plan->rules.items + run->plan->rules.count; later++)
+		if (stated_as(later) == D_ENV && rule_was_chosen(later) &&
 		    strncmp(later->operand, name, length) == 0 &&
 		    strchr("=", later->operand[length]))
 			return true;
 	return false;
 }
 
-static void keep_variable(struct draft *draft, const struct past_run *run,
-			  const struct past_rule *rule, struct strings *valueless)
+static void keep_variable(struct draft *draft, const struct past_run *run, const struct rule *rule,
+			  struct strings *valueless)
 {
 	AUTO_FREE char *name = xstrndup(rule->operand, strcspn(rule->operand, "="));
 	bool has_value = strchr(rule->operand, '=');
 
 	if (is_overridden(run, rule, name))
 		return;
-	if (rule->id == D_ENV_DROP) {
+	if (stated_as(rule) == D_ENV_DROP) {
 		draft_add(draft, SECTION_KEPT, D_ENV_DROP, name);
 		return;
 	}
 
-	AUTO_FREE char *line = has_value && rule->recorded->source.line
-				       ? find_assignment(draft, rule, name)
-				       : NULL;
+	AUTO_FREE char *line =
+		has_value && rule->source.line ? find_assignment(draft, rule, name) : NULL;
 
 	if (line && !draft_has(draft, line))
 		strings_add(&draft->lines[SECTION_KEPT], line);
@@ -71,27 +68,27 @@ static void keep_variable(struct draft *draft, const struct past_run *run,
 		strings_add(valueless, name);
 }
 
-static void keep_rule(struct draft *draft, const struct past_run *run, const struct past_rule *rule,
+static void keep_rule(struct draft *draft, const struct past_run *run, const struct rule *rule,
 		      struct strings *valueless)
 {
-	const struct directive *directive = &directives[rule->id];
-	bool used = rule->used ||
-		    (rule->id == D_PUBLISH && draft_list_has(&draft->ports, rule->operand));
+	const struct directive *directive = &directives[stated_as(rule)];
+	bool used = past_run_used(run, rule) ||
+		    (stated_as(rule) == D_PUBLISH && draft_list_has(&draft->ports, rule->operand));
 
-	if (rule->id == D_ENV || rule->id == D_ENV_DROP)
+	if (stated_as(rule) == D_ENV || stated_as(rule) == D_ENV_DROP)
 		keep_variable(draft, run, rule, valueless);
 	else if (!directive->setting &&
 		 (directive->tighten == KEPT || (directive->tighten == KEPT_IF_USED && used)))
-		draft_add(draft, SECTION_KEPT, rule->id, rule->operand);
+		draft_add(draft, SECTION_KEPT, stated_as(rule), rule->operand);
 }
 
 /* Where runs differ, the last one that chose a value decides. */
-static const struct past_rule *chosen_setting(const struct draft *draft, enum directive_id id)
+static const struct rule *chosen_setting(const struct draft *draft, enum directive_id id)
 {
 	for (size_t i = draft->past_runs.count; i-- > 0;) {
-		const struct past_rule *rule = past_run_setting(draft->past_runs.items[i], id);
+		const struct rule *rule = past_run_setting(draft->past_runs.items[i], id);
 
-		if (rule && rule->chosen)
+		if (rule && rule_was_chosen(rule))
 			return rule;
 	}
 	return NULL;
@@ -99,7 +96,7 @@ static const struct past_rule *chosen_setting(const struct draft *draft, enum di
 
 static void keep_settings(struct draft *draft)
 {
-	const struct past_rule *rule;
+	const struct rule *rule;
 
 	for (enum directive_id id = 0; id < DIRECTIVE_COUNT; id++)
 		if (directives[id].setting && directives[id].tighten == KEPT &&
@@ -108,7 +105,7 @@ static void keep_settings(struct draft *draft)
 	if ((rule = chosen_setting(draft, D_GIT_CONFIG)) && draft->wrote_git_config)
 		draft_add(draft, SECTION_KEPT, D_GIT_CONFIG, rule->operand);
 	if ((rule = chosen_setting(draft, D_COMMAND))) {
-		AUTO_FREE char *words = text_escape(rule->recorded->operand);
+		AUTO_FREE char *words = text_escape(rule->operand);
 
 		strings_addf(&draft->lines[SECTION_KEPT], "command %s", words);
 	}
@@ -116,17 +113,17 @@ static void keep_settings(struct draft *draft)
 
 void draft_keys(struct draft *draft)
 {
-	const struct past_rule *used = NULL;
+	const struct rule *used = NULL;
 
 	VEC_EACH(run, &draft->past_runs) {
-		const struct past_rule *rule = past_run_setting(*run, D_SSH_DIR);
+		const struct rule *rule = past_run_setting(*run, D_SSH_DIR);
 
-		if (rule && rule->used)
+		if (rule && past_run_used(*run, rule))
 			used = rule;
 	}
 	if (!used)
 		draft_add(draft, SECTION_FRAME, D_SSH_DIR, "none");
-	else if (used->chosen)
+	else if (rule_was_chosen(used))
 		draft_add(draft, SECTION_FRAME, D_SSH_DIR, used->operand);
 }
 
@@ -137,10 +134,10 @@ static void note_global_grants(struct draft *draft)
 	AUTO(strings_clear) struct strings paths = { 0 };
 
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(rule, &(*run)->rules)
-			if ((rule->id == D_RO || rule->id == D_RW) &&
-			    (strcmp(rule->recorded->source.name, config) == 0 ||
-			     strcmp(rule->recorded->source.name, brief) == 0))
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if ((stated_as(rule) == D_RO || stated_as(rule) == D_RW) &&
+			    (strcmp(rule->source.name, config) == 0 ||
+			     strcmp(rule->source.name, brief) == 0))
 				strings_add(&paths, rule->operand);
 	draft_note_list(draft, "Unless you pass --config none, your own config still grants",
 			&paths);
@@ -152,10 +149,10 @@ void draft_carry_over(struct draft *draft)
 	bool hermetic = false;
 
 	VEC_EACH(run, &draft->past_runs) {
-		VEC_EACH(rule, &(*run)->rules)
-			if (rule->chosen)
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if (rule_was_chosen(rule))
 				keep_rule(draft, *run, rule, &valueless);
-		hermetic |= json_is_true(json_object_get((*run)->plan, "hermetic"));
+		hermetic |= (*run)->plan->hermetic;
 	}
 	keep_settings(draft);
 	note_global_grants(draft);
@@ -173,8 +170,8 @@ void draft_hides(struct draft *draft)
 	AUTO(strings_clear) struct strings contested = { 0 };
 
 	VEC_EACH(run, &draft->past_runs) {
-		VEC_EACH(rule, &(*run)->rules) {
-			if (rule->id != D_HIDE || !rule->chosen ||
+		VEC_EACH(rule, &(*run)->plan->rules) {
+			if (stated_as(rule) != D_HIDE || !rule_was_chosen(rule) ||
 			    path_set_has(&draft->readable, rule->operand) ||
 			    path_set_has(&draft->writable, rule->operand))
 				continue;

@@ -31,19 +31,23 @@ static const char *doubt_about_path(const struct proposals *all, const struct us
 
 /* Why a permit is not proposed, or NULL. */
 static const char *doubt(const struct proposals *all, const struct pending *pending,
-			 enum directive_id id, const char *operand)
+			 const struct permit *permit)
 {
+	enum directive_id id = permit->directive;
 	const struct use *use = &pending->use;
-	const struct past_rule *rule = &pending->run->rules.items[use->rule];
+	const struct rule *rule = &pending->run->plan->rules.items[use->rule];
 
 	if (use->level == LEVEL_ALERT || path_set_has(&all->alerts, use->target))
 		return "an alert";
-	if (rule->id == D_HIDE || rule->id == D_NET_DENY || rule->id == D_GIT_CONFIG)
+	if (stated_as(rule) == D_HIDE || stated_as(rule) == D_NET_DENY ||
+	    stated_as(rule) == D_GIT_CONFIG)
 		return "a rule forbids it";
 	if (id == D_RO || id == D_RW)
-		return doubt_about_path(all, use, operand);
+		return doubt_about_path(all, use, permit->operand)
+			       ?: permit->maker ? "it has to exist first"
+						: NULL;
 	if (id == D_NET)
-		return strchr(operand, '*') ? "not a host's name" : NULL;
+		return strchr(permit->operand, '*') ? "not a host's name" : NULL;
 	return id == D_CWD || id == D_PERSIST || id == D_HOST_PORT
 		       ? NULL
 		       : "the grant would be far-reaching";
@@ -65,7 +69,7 @@ static void propose(struct proposals *all, const struct pending *pending)
 	const struct refusal refusal = {
 		.op = use->op,
 		.target = use->target,
-		.rule = pending->run->rules.items[use->rule].recorded,
+		.rule = &pending->run->plan->rules.items[use->rule],
 		.home = draft->home,
 		.project = draft->project,
 		.missing = use->created,
@@ -75,8 +79,11 @@ static void propose(struct proposals *all, const struct pending *pending)
 	struct permit permit = permit_for(&refusal);
 	AUTO_FREE char *operand = permit.operand;
 	enum directive_id id = permit.directive;
-	const char *why = doubt(all, pending, id, operand);
+	const char *why = doubt(all, pending, &permit);
 
+	if (id == D_NONE && use->target[0] == '/')
+		return;
+	draft->proposes_host |= id == D_NET && !why;
 	if (why)
 		leave_to_user(draft, &refusal, why);
 	else if (id == D_RO || id == D_RW)

@@ -9,6 +9,8 @@
 
 /* In the order of the file. */
 enum section {
+	SECTION_PROFILE,
+	SECTION_PROJECT,
 	SECTION_FRAME,
 	SECTION_MODULES,
 	SECTION_WRITTEN,
@@ -41,6 +43,7 @@ struct draft {
 	struct strings minimal;		   /* what `host minimal` shows */
 	struct strings writable, readable; /* the paths of its `rw` and `ro` lines */
 	struct strings proposed_writable, proposed_readable;
+	bool proposes_host;
 	struct strings modules; /* the names of those that stay */
 	struct strings lines[SECTION_COUNT];
 	struct strings notes;	  /* safe to print */

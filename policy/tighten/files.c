@@ -36,29 +36,25 @@ static struct area *find_area(struct narrowing *work, const char *root, bool nam
 static struct area *area_of(struct narrowing *work, const struct pending *pending, bool write)
 {
 	const struct past_run *run = pending->run;
-	const struct region *region = past_run_region(run, pending->use.target);
-	const struct past_rule *rule = &run->rules.items[region->rule];
-	bool named = (rule->id == D_RO || rule->id == D_RW) && rule->chosen;
+	const struct region *region = plan_region(run->plan, pending->use.target);
+	const struct rule *rule = &run->plan->rules.items[region->rule];
+	bool named = (stated_as(rule) == D_RO || stated_as(rule) == D_RW) && rule_was_chosen(rule);
 
-	if ((!named && rule->id != D_HOME && rule->id != D_HOST) ||
-	    (write && region->right != RIGHT_WRITE))
+	if ((!named && stated_as(rule) != D_HOME && stated_as(rule) != D_HOST) ||
+	    (write && !judge_allows(run->plan, region, OP_WRITE)))
 		return NULL;
 	/* Pinned folders are regions of their own, and so are second names for part of a grant. */
 	for (;;) {
 		AUTO_FREE char *parent = path_parent(region->path);
-		const struct region *outer = past_run_region(run, parent);
-		const struct past_rule *around = &run->rules.items[outer->rule];
-		bool second_name = region->alias && around->chosen && around->id == rule->id;
+		const struct region *outer = plan_region(run->plan, parent);
+		const struct rule *around = &run->plan->rules.items[outer->rule];
+		bool second_name = region->alias && rule_was_chosen(around) &&
+				   stated_as(around) == stated_as(rule);
 
 		if (outer == region || (outer->rule != region->rule && !second_name))
 			return find_area(work, region->path, named, write);
 		region = outer;
 	}
-}
-
-static bool is_change(const struct use *use)
-{
-	return use->op == OP_WRITE || use->op == OP_DELETE || use->op == OP_LISTEN;
 }
 
 /* A file is granted with its folder: the next run may create it where this one overwrote it. */
@@ -118,7 +114,8 @@ static void choose(struct narrowing *work, bool write, size_t budget, struct str
 static void narrow_writes(struct narrowing *work)
 {
 	VEC_EACH(pending, &work->draft->files) {
-		struct area *area = is_change(&pending->use) ? area_of(work, pending, true) : NULL;
+		struct area *area =
+			op_changes(pending->use.op) ? area_of(work, pending, true) : NULL;
 
 		if (area)
 			add_write(work, area, &pending->use);
@@ -213,16 +210,17 @@ static void keep_restrictions(struct narrowing *work)
 	const struct draft *draft = work->draft;
 
 	VEC_EACH(run, &draft->past_runs) {
-		VEC_EACH(region, &(*run)->regions) {
-			const struct past_rule *rule = &(*run)->rules.items[region->rule];
+		VEC_EACH(region, &(*run)->plan->regions) {
+			const struct rule *rule = &(*run)->plan->rules.items[region->rule];
 			bool in_project = draft->cwd_mode < CWD_READ &&
 					  path_within(region->path, draft->project);
 
-			if ((rule->id != D_RO && rule->id != D_OVERLAY) || !rule->chosen ||
+			if ((stated_as(rule) != D_RO && stated_as(rule) != D_OVERLAY) ||
+			    !rule_was_chosen(rule) ||
 			    path_set_has(&draft->writable, region->path) ||
 			    (!in_project && !path_set_holder(&draft->writable, region->path)))
 				continue;
-			if (rule->id == D_RO || !rule->used)
+			if (stated_as(rule) == D_RO || !past_run_used(*run, rule))
 				strings_add(&find_area(work, region->path, true, false)->needs,
 					    region->path);
 		}
@@ -243,7 +241,7 @@ static void add_reads(struct narrowing *work, bool probes)
 
 	VEC_EACH(pending, &draft->files) {
 		const struct use *use = &pending->use;
-		bool wanted = !is_change(use) && (use->op == OP_PROBE) == probes;
+		bool wanted = !op_changes(use->op) && (use->op == OP_PROBE) == probes;
 		struct area *area = wanted ? area_of(work, pending, false) : NULL;
 
 		if (area && !is_covered(area, &draft->writable, use->target))

@@ -30,14 +30,6 @@ static void remove_links(struct draft *draft, struct strings *grants)
 	*grants = kept;
 }
 
-static bool in_kept_module(const struct draft *draft, const struct past_run *run, const char *path)
-{
-	const struct past_rule *rule = &run->rules.items[past_run_region(run, path)->rule];
-
-	return rule->module && draft_list_has(&draft->modules, rule->module) &&
-	       rule->id != D_HOME && rule->id != D_HOST;
-}
-
 /* Whether the new policy shows a path without a line for it. What limen finds at launch depends on
  * the command, so it counts only if asked. */
 static bool is_shown(const struct draft *draft, const char *path, bool count_found)
@@ -47,31 +39,17 @@ static bool is_shown(const struct draft *draft, const char *path, bool count_fou
 	    (draft->cwd_mode != CWD_NONE && path_within(path, draft->project)))
 		return true;
 	VEC_EACH(run, &draft->past_runs) {
-		const struct region *region = past_run_region(*run, path);
-		enum directive_id id = (*run)->rules.items[region->rule].id;
+		const struct region *region = plan_region((*run)->plan, path);
+		const struct rule *rule = &(*run)->plan->rules.items[region->rule];
+		enum directive_id id = stated_as(rule);
 
 		if (region->host || id == D_OVERLAY || id == D_AGENT ||
-		    in_kept_module(draft, *run, path) ||
-		    (count_found && id == OWN_RULE && right_is_visible(region->right)))
+		    (draft_list_has(&draft->modules, module_of(rule)) && id != D_HOME &&
+		     id != D_HOST) ||
+		    (count_found && id == D_NONE && judge_allows((*run)->plan, region, OP_READ)))
 			return true;
 	}
 	return false;
-}
-
-/* The right that the runs had to the host's own file; RIGHT_MASKED if one of them had none. */
-static enum right past_run_right(const struct draft *draft, const char *path)
-{
-	enum right right = RIGHT_READ;
-
-	VEC_EACH(run, &draft->past_runs) {
-		const struct region *region = past_run_region(*run, path);
-
-		if (region->host || (region->right != RIGHT_READ && region->right != RIGHT_WRITE))
-			return RIGHT_MASKED;
-		if (region->right == RIGHT_WRITE)
-			right = RIGHT_WRITE;
-	}
-	return right;
 }
 
 /* Names target, which lies at or beneath where link leads, by way of the link. */
@@ -79,14 +57,19 @@ static bool add_name(struct naming *naming, const char *link, const char *leads_
 		     const char *target)
 {
 	const struct draft *draft = naming->draft;
-	enum right right = past_run_right(draft, target);
-	bool write = right == RIGHT_WRITE &&
-		     (path_set_holder(&draft->writable, target) ||
-		      (draft->cwd_mode == CWD_WRITE && path_within(target, draft->project)));
 	AUTO_FREE char *name = path_join(link, path_below(target, leads_to));
+	bool write = false;
 
-	if (right == RIGHT_MASKED)
-		return false;
+	VEC_EACH(run, &draft->past_runs) {
+		const struct region *region = plan_region((*run)->plan, target);
+
+		/* A grant by another name would take the place of an overlay or a device. */
+		if (!judge_allows((*run)->plan, region, OP_READ) || region->right >= RIGHT_OVERLAY)
+			return false;
+		write |= judge_allows((*run)->plan, region, OP_WRITE);
+	}
+	write &= path_set_holder(&draft->writable, target) ||
+		 (draft->cwd_mode == CWD_WRITE && path_within(target, draft->project));
 	strings_add(write ? &naming->writable : &naming->readable, name);
 	strings_add(&naming->renamed, target);
 	return true;
@@ -140,9 +123,9 @@ void draft_links(struct draft *draft)
 	remove_links(draft, &draft->writable);
 	/* The links that a granted name leads through. */
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(rule, &(*run)->rules)
-			if ((rule->id == D_RO || rule->id == D_RW) && rule->chosen &&
-			    rule->operand[0] == '/')
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if ((stated_as(rule) == D_RO || stated_as(rule) == D_RW) &&
+			    rule_was_chosen(rule) && rule->operand[0] == '/')
 				strings_add(&naming.granted, rule->operand);
 	path_set_sort(&naming.granted);
 	VEC_EACH(name, &naming.granted)

@@ -17,19 +17,19 @@ struct survey {
 static bool is_path_grant(enum directive_id id)
 {
 	/* limen's own rules in a module are the paths that it finds at launch. */
-	return id == OWN_RULE || id == D_RO || id == D_RW || id == D_OVERLAY || id == D_PERSIST ||
+	return id == D_NONE || id == D_RO || id == D_RW || id == D_OVERLAY || id == D_PERSIST ||
 	       id == D_SOCKET || id == D_DEVICE;
 }
 
-static bool is_in(const struct past_rule *rule, const char *module)
+static bool is_in(const struct rule *rule, const char *module)
 {
-	return rule->module && strcmp(rule->module, module) == 0;
+	return module_of(rule) && strcmp(module_of(rule), module) == 0;
 }
 
 static void survey_run(const struct past_run *run, const char *module, struct survey *survey)
 {
-	VEC_EACH(rule, &run->rules) {
-		enum directive_id id = rule->id;
+	VEC_EACH(rule, &run->plan->rules) {
+		enum directive_id id = stated_as(rule);
 
 		if (id == D_USE && strcmp(rule->operand, module) == 0)
 			survey->asked_for = true;
@@ -37,13 +37,13 @@ static void survey_run(const struct past_run *run, const char *module, struct su
 			continue;
 		/* What `home read`, `host read` and `net` allowed gets lines of its own. */
 		if (is_path_grant(id) || id == D_HOST_PORT)
-			survey->used |= rule->used;
+			survey->used |= past_run_used(run, rule);
 		survey->used |= id == D_AGENT;
 		survey->grants |= is_path_grant(id) || id == D_HOST_PORT || id == D_HOME ||
 				  id == D_HOST || id == D_NET || id == D_USE;
 	}
-	VEC_EACH(region, &run->regions)
-		survey->exposes |= is_in(&run->rules.items[region->rule], module);
+	VEC_EACH(region, &run->plan->regions)
+		survey->exposes |= is_in(&run->plan->rules.items[region->rule], module);
 }
 
 static bool was_passed(const struct past_run *run, const char *pattern)
@@ -51,7 +51,7 @@ static bool was_passed(const struct past_run *run, const char *pattern)
 	size_t i;
 	const json_t *name;
 
-	json_array_foreach(json_object_get(run->plan, "variables"), i, name)
+	json_array_foreach(json_object_get(run->json, "variables"), i, name)
 		if (json_is_string(name) && fnmatch(pattern, json_string_value(name), 0) == 0)
 			return true;
 	return false;
@@ -61,16 +61,16 @@ static bool was_passed(const struct past_run *run, const char *pattern)
 static void keep_variables(struct draft *draft, const char *module)
 {
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(rule, &(*run)->rules)
-			if (is_in(rule, module) && rule->id == D_ENV &&
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if (is_in(rule, module) && stated_as(rule) == D_ENV &&
 			    !strchr(rule->operand, '=') && was_passed(*run, rule->operand))
 				draft_add(draft, SECTION_KEPT, D_ENV, rule->operand);
 }
 
 static bool was_dropped(const struct past_run *run, const char *module)
 {
-	VEC_EACH(rule, &run->rules)
-		if (rule->id == D_DROP && strcmp(rule->operand, module) == 0)
+	VEC_EACH(rule, &run->plan->rules)
+		if (stated_as(rule) == D_DROP && strcmp(rule->operand, module) == 0)
 			return true;
 	return false;
 }
@@ -89,10 +89,10 @@ static bool can_be_automatic(const char *module)
 static bool state_was_used(const struct draft *draft, const char *name)
 {
 	VEC_EACH(run, &draft->past_runs) {
-		VEC_EACH(region, &(*run)->regions) {
+		VEC_EACH(region, &(*run)->plan->regions) {
 			AUTO_FREE char *path = path_join(region->path, name);
 
-			if ((*run)->rules.items[region->rule].id == D_AGENT &&
+			if (stated_as(&(*run)->plan->rules.items[region->rule]) == D_AGENT &&
 			    path_set_has_below(&draft->touched, path))
 				return true;
 		}
@@ -133,8 +133,8 @@ static void keep(struct draft *draft, const char *module)
 		return;
 	strings_add(&draft->modules, module);
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(rule, &(*run)->rules)
-			if (rule->id == D_USE && is_in(rule, module) &&
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if (stated_as(rule) == D_USE && is_in(rule, module) &&
 			    !was_dropped(*run, rule->operand))
 				keep(draft, rule->operand);
 }
@@ -160,9 +160,9 @@ void draft_modules(struct draft *draft)
 	AUTO(strings_clear) struct strings names = { 0 };
 
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(rule, &(*run)->rules)
-			if (rule->module && shipped_text("modules", rule->module))
-				strings_add(&names, rule->module);
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if (module_of(rule) && shipped_text("modules", module_of(rule)))
+				strings_add(&names, module_of(rule));
 	path_set_sort(&names);
 	VEC_EACH(name, &names) {
 		struct survey survey = survey_module(draft, *name);
@@ -176,8 +176,8 @@ void draft_modules(struct draft *draft)
 		if (!draft_list_has(&draft->modules, *name))
 			let_go(draft, *name);
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(rule, &(*run)->rules)
-			if (rule->id == D_DROP && rule->chosen &&
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if (stated_as(rule) == D_DROP && rule_was_chosen(rule) &&
 			    shipped_text("modules", rule->operand) &&
 			    !draft_list_has(&draft->modules, rule->operand))
 				draft_add(draft, SECTION_MODULES, D_DROP, rule->operand);

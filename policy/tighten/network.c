@@ -1,7 +1,6 @@
 /* Names that were reached become `net` lines. */
 #include <string.h>
 
-#include "common/base/text.h"
 #include "policy/tighten/draft.h"
 
 /* A name that was only looked up needs a line too, or the lookup would fail. */
@@ -17,14 +16,6 @@ static void add_hosts(struct draft *draft)
 	VEC_EACH(name, &draft->names)
 		if (!path_set_has(&reached, *name))
 			draft_add(draft, SECTION_NETWORK, D_NET, *name);
-}
-
-static bool proposes_a_host(const struct draft *draft)
-{
-	VEC_EACH(line, &draft->lines[SECTION_PROPOSED])
-		if (text_starts_with(*line, "net "))
-			return true;
-	return false;
 }
 
 void draft_network(struct draft *draft)
@@ -44,11 +35,11 @@ void draft_network(struct draft *draft)
 			    "network does not show. To be sure, observe again with --net '*'");
 	add_hosts(draft);
 
-	bool filter = draft->lines[SECTION_NETWORK].count || proposes_a_host(draft);
+	bool filter = draft->lines[SECTION_NETWORK].count || draft->proposes_host;
 
 	draft_add(draft, SECTION_FRAME, D_NETWORK, filter ? "filter" : "off");
 	VEC_EACH(run, &draft->past_runs)
-		VEC_EACH(rule, &(*run)->rules)
-			if (filter && rule->id == D_NET_DENY && rule->chosen)
+		VEC_EACH(rule, &(*run)->plan->rules)
+			if (filter && stated_as(rule) == D_NET_DENY && rule_was_chosen(rule))
 				draft_add(draft, SECTION_KEPT, D_NET_DENY, rule->operand);
 }

@@ -85,21 +85,21 @@ bool tighten_add_run(struct draft *draft, const json_t *plan)
 		return false;
 	VEC_PUSH(&draft->past_runs, run);
 	/* Even a project that nothing read is where the command starts. */
-	if (strcmp(past_run_setting(run, D_CWD)->operand, "none") != 0)
+	if (strcmp(plan_setting(run->plan, D_CWD), "none") != 0)
 		need_project(draft, CWD_READ);
 	return true;
 }
 
 static void add_network_use(struct draft *draft, const struct past_run *run,
-			    const struct past_rule *rule, const struct use *use)
+			    const struct rule *rule, const struct use *use)
 {
 	const char *port = strrchr(use->target, ':');
 
-	if (past_run_network(run) == NETWORK_ON)
+	if (run->plan->net.mode == NETWORK_ON)
 		draft->used_host_network = true;
 	else if (use->op == OP_LISTEN && port)
 		strings_add(&draft->ports, port + 1);
-	else if (rule->id == D_NET)
+	else if (stated_as(rule) == D_NET)
 		strings_add(use->op == OP_RESOLVE ? &draft->names : &draft->endpoints, use->target);
 }
 
@@ -117,31 +117,29 @@ static bool is_git_settings_copy(const struct past_run *run, const char *path)
 
 	if (!name || (strcmp(name, ".gitconfig") != 0 && strcmp(name, ".config/git/config") != 0))
 		return false;
-	VEC_EACH(rule, &run->rules)
-		if (rule->module && strcmp(rule->module, "git") == 0)
+	VEC_EACH(rule, &run->plan->rules)
+		if (module_of(rule) && strcmp(module_of(rule), "git") == 0)
 			return true;
 	return false;
 }
 
-/* Python writes these whenever they are missing or stale, so one run's read is the next's write. */
-static bool is_writable_bytecode(const char *path, const struct region *region)
-{
-	return strstr(path, "/__pycache__/") &&
-	       (region->right == RIGHT_WRITE || region->right == RIGHT_OVERLAY);
-}
-
-static void add_file_use(struct draft *draft, const struct past_run *run,
-			 const struct past_rule *rule, struct use use)
+static void add_file_use(struct draft *draft, const struct past_run *run, const struct rule *rule,
+			 struct use use)
 {
 	AUTO_FREE char *path = past_run_move(run, use.target);
-	const struct region *region = past_run_region(run, path);
-	bool changes = use.op == OP_WRITE || use.op == OP_DELETE || use.op == OP_LISTEN;
-	bool of_project = rule->id == D_CWD || rule->id == D_GIT_CONFIG || rule->id == OWN_RULE;
+	const struct region *region = plan_region(run->plan, path);
+	bool changes = op_changes(use.op);
+	bool of_project = stated_as(rule) == D_CWD || stated_as(rule) == D_GIT_CONFIG ||
+			  stated_as(rule) == D_NONE;
 	bool of_host = right_is_visible(region->right) && region->right != RIGHT_KERNEL;
+	/* Python writes these whenever they are stale, so one run's read is the next's write. */
+	bool writable_bytecode = stated_as(rule) == D_CWD && strstr(path, "/__pycache__/") &&
+				 judge_allows(run->plan, region, OP_WRITE);
 
 	if (use.link && region->right != RIGHT_KERNEL && !path_within(path, "/dev"))
 		strings_add(&draft->links, path);
-	if (!changes && rule->id != D_RO && rule->id != D_RW && is_git_settings_copy(run, path)) {
+	if (!changes && stated_as(rule) != D_RO && stated_as(rule) != D_RW &&
+	    is_git_settings_copy(run, path)) {
 		draft->read_git_settings = true;
 		return;
 	}
@@ -150,12 +148,11 @@ static void add_file_use(struct draft *draft, const struct past_run *run,
 	strings_add(&draft->touched, path);
 	if (use.created)
 		strings_add(&draft->created, path);
-	if (past_run_network(run) == NETWORK_ON && strcmp(path, "/etc/resolv.conf") == 0)
+	if (run->plan->net.mode == NETWORK_ON && strcmp(path, "/etc/resolv.conf") == 0)
 		draft->read_resolver = true;
 	if (changes && is_git_config(path))
 		draft->wrote_git_config = true;
-	if ((changes && of_project && region->right != RIGHT_DEVICE) ||
-	    (rule->id == D_CWD && is_writable_bytecode(path, region)))
+	if ((changes && of_project && region->right != RIGHT_DEVICE) || writable_bytecode)
 		need_project(draft, region->right == RIGHT_OVERLAY ? CWD_OVERLAY : CWD_WRITE);
 	if (!of_project && (changes || !path_set_holder(&draft->minimal, path))) {
 		use.target = TAKE(path);
@@ -167,10 +164,10 @@ void tighten_add_use(struct draft *draft, const struct use *use)
 {
 	struct past_run *run = draft->past_runs.items[draft->past_runs.count - 1];
 
-	if (use->rule >= run->rules.count)
+	if (use->rule >= run->plan->rules.count)
 		return;
 
-	struct past_rule *rule = &run->rules.items[use->rule];
+	const struct rule *rule = &run->plan->rules.items[use->rule];
 
 	if (use->verdict != VERDICT_ALLOWED) {
 		struct pending *pending = VEC_PUSH(&draft->refused, { run, *use });
@@ -180,13 +177,13 @@ void tighten_add_use(struct draft *draft, const struct use *use)
 	}
 	/* Tools look at ~/.ssh and their caches' folders whether or not they have a use for them.
 	 */
-	if (use->op != OP_PROBE || !use->directory || rule->id == D_OVERLAY)
-		rule->used = true;
+	if (use->op != OP_PROBE || !use->directory || stated_as(rule) == D_OVERLAY)
+		run->used[use->rule] = true;
 	if (use->target[0] == '/')
 		add_file_use(draft, run, rule, *use);
 	else if (use->target[0] != '@')
 		add_network_use(draft, run, rule, use);
-	else if (past_run_network(run) == NETWORK_ON && use->op == OP_CONNECT)
+	else if (run->plan->net.mode == NETWORK_ON && use->op == OP_CONNECT)
 		draft->used_host_network = true;
 }
 
@@ -195,7 +192,7 @@ static void note_unwritten_project(struct draft *draft)
 	bool was_writable = false;
 
 	VEC_EACH(run, &draft->past_runs) {
-		const char *mode = past_run_setting(*run, D_CWD)->operand;
+		const char *mode = plan_setting((*run)->plan, D_CWD);
 
 		was_writable |= strcmp(mode, "write") == 0 || strcmp(mode, "overlay") == 0;
 	}
@@ -208,7 +205,7 @@ static void note_unwritten_project(struct draft *draft)
 static char *print_policy(struct draft *draft)
 {
 	static const char *const titles[SECTION_COUNT] = {
-		[SECTION_FRAME] =
+		[SECTION_PROFILE] =
 			"Written by `limen tighten`: what the observed runs used, and little more.",
 		[SECTION_MODULES] = "Modules",
 		[SECTION_WRITTEN] = "Written to",
@@ -227,9 +224,10 @@ static char *print_policy(struct draft *draft)
 
 		if (lines->count == 0)
 			continue;
-		if (section != SECTION_FRAME)
+		if (section > SECTION_FRAME)
 			path_set_sort(lines);
-		fprintf(out, "%s# %s\n", section == SECTION_FRAME ? "" : "\n", titles[section]);
+		if (titles[section])
+			fprintf(out, "%s# %s\n", section ? "\n" : "", titles[section]);
 		VEC_EACH(line, lines)
 			fprintf(out, "%s\n", *line);
 	}
@@ -264,8 +262,8 @@ int tighten_finish(struct draft *draft, bool add_denied, char **policy, char **a
 	draft_links(draft);
 	if (add_denied)
 		draft_proposals(draft);
-	draft_add(draft, SECTION_FRAME, D_PROFILE, "strict");
-	draft_add(draft, SECTION_FRAME, D_CWD, cwd_modes[draft->cwd_mode]);
+	draft_add(draft, SECTION_PROFILE, D_PROFILE, "strict");
+	draft_add(draft, SECTION_PROJECT, D_CWD, cwd_modes[draft->cwd_mode]);
 	draft_grants(draft);
 	draft_hides(draft);
 	draft_network(draft);

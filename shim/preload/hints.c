@@ -19,7 +19,7 @@ struct failure {
 	struct rule_row region, cover; /* cover is a hide or a secret, or has no kind */
 	size_t region_length;
 	const char *home, *project;
-	bool routine;
+	bool routine, in_hidden_folder;
 };
 
 /* By text alone, since following links would take calls that the audit sees. */
@@ -57,7 +57,11 @@ static bool is_routine(const struct failure *failure, const struct rule_row *row
 
 static void find_region(struct failure *failure)
 {
-	for (struct rule_row row = { 0 }; rules_next(&row) && is_region(row.kind);) {
+	char *slash = strrchr(failure->path, '/');
+	struct rule_row row = { 0 };
+	bool more;
+
+	while ((more = rules_next(&row)) && is_region(row.kind)) {
 		size_t matched = rules_match_path(&row, failure->path);
 
 		if (matched > failure->region_length) {
@@ -65,6 +69,11 @@ static void find_region(struct failure *failure)
 			failure->region_length = matched;
 		}
 	}
+	*slash = '\0';
+	for (; more && row.kind == HINT_HIDE; more = rules_next(&row))
+		if (rules_match_path(&row, failure->path) > failure->region_length)
+			failure->in_hidden_folder = true;
+	*slash = '/';
 }
 
 static void find_marks(struct failure *failure)
@@ -123,6 +132,8 @@ static const struct rule_row *blame(const struct failure *failure)
 	case EBUSY:
 		return read_only && !failure->path[failure->region_length] ? region : NULL;
 	default:
+		if (failure->in_hidden_folder && cover->kind == HINT_HIDE)
+			return cover;
 		if (failure->use == HINT_CONNECT)
 			return hidden || region->kind == HINT_NO_SOCKETS ? region : NULL;
 		if (region->kind == HINT_STAND_IN)
@@ -154,8 +165,11 @@ static void explain(const struct failure *failure, const struct rule_row *rule)
 	char folder[PATH_SIZE];
 
 	/* The file may be yet to be made, and then only its folder can be granted. */
-	if (failure->use == HINT_WRITE && failure->path[rules_match_path(rule, failure->path)] &&
-	    !leads_to(failure->path, length, failure->home)) {
+	bool beneath = failure->path[rules_match_path(rule, failure->path)];
+
+	hint.may_be_new = failure->use == HINT_WRITE && (beneath || rule == &failure->cover);
+	if (hint.may_be_new && beneath && !leads_to(failure->path, length, failure->home)) {
+		hint.may_be_new = false;
 		memcpy(folder, failure->path, length);
 		folder[length] = '\0';
 		hint.operand = folder;
@@ -177,7 +191,9 @@ __attribute__((noinline)) static bool examine(enum hint_use use, int dir_fd, con
 
 	enum hint_kind kind = failure.region.kind;
 
-	if (!kind || (error == ENOENT && (kind == HINT_OPEN || kind == HINT_READ_ONLY)))
+	/* A hidden folder that holds a grant can be entered, and there the rest seems missing. */
+	if (!kind || (error == ENOENT && !failure.in_hidden_folder &&
+		      (kind == HINT_OPEN || kind == HINT_READ_ONLY)))
 		return false;
 	find_marks(&failure);
 
@@ -222,7 +238,7 @@ void hint_name(const char *name)
 		folded[i] = name[i] >= 'A' && name[i] <= 'Z' ? (char)(name[i] | ' ') : name[i];
 	if (find_named(&row, HINT_NAME_QUIET, HINT_NAME_REFUSED, folded))
 		say_hint(&(struct hint){ "cannot look up ", folded, REFUSED, row.field[HINT_RULE],
-					 row.field[HINT_OPTION], folded });
+					 row.field[HINT_OPTION], folded, false });
 }
 
 static char *put_number(char *at, unsigned number)
@@ -255,10 +271,11 @@ static void hint_endpoint(const uint8_t *ip, bool loopback, unsigned port, int e
 		say_hint(&(struct hint){
 			"cannot connect to ", target,
 			": if that server runs outside, it is refused by the sandbox rule ",
-			row.field[HINT_RULE], row.field[HINT_OPTION], end });
+			row.field[HINT_RULE], row.field[HINT_OPTION], end, false });
 	else if (!loopback && error == EACCES && find_named(&row, 0, HINT_ADDRESS_REFUSED, end))
 		say_hint(&(struct hint){ "cannot connect to ", target, REFUSED,
-					 row.field[HINT_RULE], row.field[HINT_OPTION], target });
+					 row.field[HINT_RULE], row.field[HINT_OPTION], target,
+					 false });
 }
 
 void hint_address(const void *address, size_t size, int error)

@@ -127,11 +127,14 @@ size_t rules_match_path(const struct rule_row *row, const char *path)
 
 	const char *at = path + length + (path[length] == '/'), *deep = NULL, *resume = at;
 
-	while (*pattern) {
+	/* As for the judge, the longest match counts. */
+	for (size_t longest = 0;;) {
+		if (!*pattern)
+			longest = length;
 		if (pattern[0] == '*' && pattern[1] == '*' && ends_name(pattern[2])) {
 			deep = pattern = next_component(pattern);
 			resume = at;
-		} else if (*at && match_component(pattern, at)) {
+		} else if (*at && *pattern && match_component(pattern, at)) {
 			length = (size_t)(at - path) + strcspn(at, "/");
 			pattern = next_component(pattern);
 			at = next_component(at);
@@ -139,10 +142,9 @@ size_t rules_match_path(const struct rule_row *row, const char *path)
 			pattern = deep;
 			at = resume = next_component(resume);
 		} else {
-			return 0;
+			return longest;
 		}
 	}
-	return length;
 }
 
 bool rules_match_name(const char *pattern, const char *name)

@@ -79,7 +79,8 @@ static void add_advice(struct line *line, const struct hint *hint)
 {
 	if (!hint->option[0])
 		return add(line, "only a change of limen's policy can allow it");
-	add(line, "the user can start limen again with ");
+	add(line, hint->may_be_new ? "the user can create it if need be, and " : "the user can ");
+	add(line, "start limen again with ");
 	for (const char *at = hint->option; *at; at++) {
 		if (*at == HINT_TARGET[0])
 			add_shell_word(line, hint->operand);

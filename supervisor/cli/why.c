@@ -88,10 +88,9 @@ static void add_permits(struct answer *answer, const struct plan *plan,
 		.home = plan->home,
 		.project = plan->project,
 		.missing = found->missing,
-		.directory = found->directory,
 	};
 
-	if (found->locked || (!found->denied && found->right != RIGHT_READ))
+	if (found->locked || found->writable)
 		return;
 	if (found->socket) {
 		refusal.op = OP_CONNECT;
@@ -108,13 +107,10 @@ static void add_permits(struct answer *answer, const struct plan *plan,
 static struct answer answer_path(const struct plan *plan, const char *path, bool inside)
 {
 	AUTO(explanation_clear) struct explanation found = explain_path(plan, path, inside);
-	enum right shown = found.denied && (found.stand_in || found.right == RIGHT_SCRATCH)
-				   ? RIGHT_ABSENT
-				   : found.right;
 	struct answer answer = {
 		.target = xstrdup(found.path),
-		.access = wording[shown].access,
-		.meaning = wording[shown].meaning,
+		.access = wording[found.right].access,
+		.meaning = wording[found.right].meaning,
 		.rule = found.rule,
 		.denied = found.denied,
 	};

@@ -111,3 +111,41 @@ audit_is_unchanged() {
 	same "$(hints --network off --routine other.test curl -s other.test)" ""
 	same "$(hints curl -s 203.0.113.10:81)" ""
 }
+
+# Runs a command with the option that the report of its refusal prints for a target.
+with_permit_for() {
+	local option
+
+	limen -q "${@:2}" || true
+	option=$(report "first(.accesses[] | select(.target == \"$1\")).permit.option")
+	eval "limen -q $option $(printf '%q ' "${@:2}")"
+	echo "$option"
+}
+
+# bats test_tags=only:user
+@test "a permit for what is new works as printed, and names no more of the home than it must" {
+	same "$(with_permit_for ~/memory.json sh -c 'echo 1 >~/memory.json')" \
+		'$(touch ~/memory.json) --rw ~/memory.json'
+	same "$(with_permit_for ~/memory.json sh -c 'echo 2 >>~/memory.json')" '--rw ~/memory.json'
+	same "$(<~/memory.json)" $'1\n2'
+
+	mkdir -p ~/src/a/b
+	same "$(with_permit_for ~/src/a/b/f sh -c 'mkdir -p ~/src/a/b; : >~/src/a/b/f')" '--rw ~/src/a/b'
+	limen -q sh -c 'mkdir -p ~/src/a/b; : >~/src/a/b/g'
+	lacks "$(limen report)" $'--rw ~/src\n'
+	same "$(with_permit_for ~/src/c/d/f sh -c 'mkdir -p ~/src/c/d; : >~/src/c/d/f')" \
+		'$(mkdir -p ~/src/c) --rw ~/src/c'
+	[[ -e ~/src/a/b/f && -e ~/src/c/d/f && ! -e ~/src/a/b/g ]]
+}
+
+# bats test_tags=only:user
+@test "the permit for a refused lookup opens the port that follows it" {
+	need curl
+	local said reported
+
+	said=$(hints --network off curl -s other.test:8080)
+	reported=$(report 'first(.accesses[] | select(.op == "resolve")).permit.option')
+	same "${said##*again with }" "$reported"
+	eval "limen why $reported other.test:8080"
+	run -1 eval "limen why $reported another.test:8080"
+}

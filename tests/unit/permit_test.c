@@ -65,8 +65,8 @@ TEST(each_kind_of_endpoint_has_its_directive)
 {
 	check(REFUSAL(OP_CONNECT, "a.test:22", "network filter"), "--net a.test:22",
 	      "net a.test:22");
-	check(REFUSAL(OP_RESOLVE, "a.test", "network off"), "--network filter --net a.test",
-	      "network filter\nnet a.test");
+	check(REFUSAL(OP_RESOLVE, "a.test", "network off"), "--network filter --net a.test:'*'",
+	      "network filter\nnet a.test:*");
 	check(REFUSAL(OP_CONNECT, "127.0.0.1:5432", "network off"), "--host-port 5432",
 	      "host-port 5432");
 	check(REFUSAL(OP_CONNECT, "127.a.test:1", "network filter"), "--net 127.a.test:1",
