@@ -155,6 +155,8 @@ void claims_protect_repository(struct compiler *compiler)
 
 	if (!repository->folder)
 		return;
+	if (repository->trusted)
+		compiler->plan->git_folder = xstrdup(repository->common);
 	protect_folder(compiler, repository->common);
 	protect_submodules(compiler, repository->common);
 	protect_worktrees(compiler);

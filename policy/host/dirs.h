@@ -17,6 +17,7 @@ enum limen_dir {
 #define STATE_ANNOUNCED ".announced"
 #define STATE_CHANGES ".changes"
 #define STATE_IMPORTS ".imports"
+#define STATE_UNDO ".undo"
 #define STATE_MOUNT_POINTS ".mount-points"
 
 /* $HOME, else the password database's entry, with links resolved. NULL if neither has one. */

@@ -179,6 +179,8 @@ static struct judgement judge_reached(const struct trial *trial)
 		allowed.rule = mark->rule;
 		return alert(allowed, "meant to be hidden, but it did not exist at the start");
 	}
+	if (attempt->op == OP_DELETE && plan_is_vital_to_git(trial->plan, attempt->path))
+		return alert(allowed, "the git repository cannot do without it");
 	mark = executed_mark(trial);
 	if (mark && (mark->kept || !trial->region->host)) {
 		allowed.level = mark->level;

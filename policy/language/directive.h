@@ -32,6 +32,7 @@ enum {
 	HOST_READ = 0,
 	GIT_CONFIG_WRITE = 0,
 	SWITCH_ON = 0,
+	UNDO_ON = 1,
 };
 
 /* When a project's line gives more than the layers before it, and so needs approval. One that

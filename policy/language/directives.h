@@ -62,6 +62,9 @@ DIRECTIVE(DEVICE, "device", "PATH", operand_path, \
 DIRECTIVE(GIT_CONFIG, "git-config", "write|read", operand_choice, \
 	"access to the repository's config and hooks", LOOSEST_FIRST, .setting = true, \
 	.far_reaching = "git's config and hooks, which the host runs") \
+DIRECTIVE(UNDO, "undo", "off|on", operand_choice, \
+	"keep what the run overwrites or deletes in the project", LOOSEST_FIRST, .setting = true, \
+	.tighten = KEPT) \
 DIRECTIVE(TRACE, "trace", "auto|ebpf|shim|seccomp|off", operand_choice, \
 	"the sensor that watches the run", ANY_CHANGE_WIDENS, .setting = true) \
 DIRECTIVE(HINTS, "hints", "on|off", operand_choice, \

@@ -1,5 +1,6 @@
 #include "policy/plan/plan.h"
 
+#include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/plan/marks.h"
 
@@ -68,6 +69,7 @@ void plan_free(const struct plan *finished)
 	free(plan->cwd);
 	free(plan->project);
 	free(plan->configured);
+	free(plan->git_folder);
 	free(plan->home);
 	free(plan->account_home);
 	free(plan->hard_links.items);
@@ -117,6 +119,14 @@ char *plan_mark_pattern(const struct mark *mark)
 		pattern = xasprintf("%s%s%s", start, start[0] ? "/" : "", *part);
 	}
 	return pattern;
+}
+
+bool plan_is_vital_to_git(const struct plan *plan, const char *path)
+{
+	static const char *const vital[] = { "HEAD", "objects", "refs" };
+
+	return plan->git_folder &&
+	       name_index(vital, ARRAY_SIZE(vital), path_below(path, plan->git_folder)) >= 0;
 }
 
 const char *plan_setting(const struct plan *plan, enum directive_id id)

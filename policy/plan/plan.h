@@ -152,6 +152,7 @@ struct plan {
 	VEC(struct mount) mounts; /* in order */
 	struct net_policy net;
 
+	char *git_folder;	    /* the repository's common one, or NULL */
 	struct strings git_configs; /* that git may change only as judge_git_config() allows */
 	struct strings directories; /* to create on the host before launch, mode 0700 */
 	struct strings warnings;    /* for the user, before launch; safe to print */
@@ -194,6 +195,9 @@ NEVER_NULL char *plan_mark_pattern(const struct mark *mark);
 
 /* Whether a region is only there because a hidden file exists. */
 bool plan_betrays_file(const struct plan *plan, const struct region *region);
+
+/* Whether the project's repository is broken without this path. */
+bool plan_is_vital_to_git(const struct plan *plan, const char *path);
 
 /* A setting's value as written, or NULL if it has none. */
 const char *plan_setting(const struct plan *plan, enum directive_id id);

@@ -1,6 +1,7 @@
 /* The rows of common/protocol/calls.h as a table, and the calls that change what a path means. */
 #pragma once
 
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/socket.h>
@@ -40,3 +41,11 @@ struct syscall_meaning syscall_by_number(uint32_t architecture, int number);
 
 /* The families of sockets that a network namespace confines. */
 #define CONFINED_FAMILIES AF_UNSPEC, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET, AF_ALG
+
+/* An open changes a file only with one of these. */
+#define OPEN_CHANGES (O_ACCMODE | O_CREAT | O_TRUNC)
+
+static inline bool kind_may_change_files(enum call_kind kind)
+{
+	return kind < KIND_STAT || (kind >= KIND_MKDIR && kind < KIND_CONNECT);
+}

@@ -59,11 +59,11 @@ void show_summary(const struct pending *pending, const struct change *change, FI
 	fputc('\n', out);
 }
 
-static int open_side(int top, const char *path, bool present)
+static int open_side(int top, const char *path)
 {
 	struct stat status;
 
-	if (present && folder_stat(top, path, &status) == 0 && S_ISREG(status.st_mode))
+	if (folder_stat(top, path, &status) == 0 && S_ISREG(status.st_mode))
 		return folder_open(top, path, O_RDONLY);
 	return open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
@@ -116,20 +116,16 @@ static void relay_escaped(FILE *in, FILE *out)
 	}
 }
 
-int show_diff(const struct pending *pending, const struct change *change, FILE *out,
-	      struct error *err)
+int show_difference(int old, int top, const char *file, const char *name, FILE *out,
+		    struct error *err)
 {
-	if (!change_can_land(change) || !S_ISREG(change_subject(change)))
-		return 0;
-
-	AUTO_CLOSE int old = open_side(pending->host, change->path, true);
-	AUTO_CLOSE int new = open_side(pending->written, change->path, change->mode != 0);
-	AUTO_FREE char *path = text_escape(change->path);
+	AUTO_CLOSE int new = open_side(top, file);
+	AUTO_FREE char *path = text_escape(name);
 	int ends[2], status = 0;
 	pid_t diff = 0;
 
 	if (old < 0 || new < 0 || pipe2(ends, O_CLOEXEC) < 0)
-		return fail_errno(err, errno, "cannot compare %s", change->path);
+		return fail_errno(err, errno, "cannot compare %s", name);
 
 	AUTO_FCLOSE FILE *in = must_alloc(fdopen(ends[0], "r"));
 	int r = spawn_diff(old, new, ends[1], path, &diff);
@@ -141,6 +137,18 @@ int show_diff(const struct pending *pending, const struct change *change, FILE *
 	relay_escaped(in, out);
 	waitpid(diff, &status, 0);
 	if (!WIFEXITED(status) || WEXITSTATUS(status) > 1)
-		return fail(err, EIO, "diff failed on %s", change->path);
+		return fail(err, EIO, "diff failed on %s", name);
 	return 0;
+}
+
+int show_diff(const struct pending *pending, const struct change *change, FILE *out,
+	      struct error *err)
+{
+	if (!change_can_land(change) || !S_ISREG(change_subject(change)))
+		return 0;
+
+	AUTO_CLOSE int old = open_side(pending->host, change->path);
+
+	return show_difference(old, change->mode ? pending->written : -1, change->path,
+			       change->path, out, err);
 }

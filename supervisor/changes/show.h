@@ -9,3 +9,7 @@ void show_summary(const struct pending *pending, const struct change *change, FI
 /* A unified diff of a regular file; nothing for the other kinds. */
 MUST_CHECK int show_diff(const struct pending *pending, const struct change *change, FILE *out,
 			 struct error *err);
+
+/* The same from an open file to the one at top/file, which counts as empty unless it is regular. */
+MUST_CHECK int show_difference(int old, int top, const char *file, const char *name, FILE *out,
+			       struct error *err);

@@ -1,7 +1,6 @@
 /* limen changes, apply and discard */
 #include "supervisor/changes/changes.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "common/base/file.h"
@@ -13,6 +12,7 @@
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
+#include "supervisor/cli/undo.h"
 
 #define WHICH_RUN                                                                                  \
 	"Without RUN, the newest run of this project that has changes waiting. Write a PATH "      \
@@ -40,26 +40,9 @@ static void review_clear(struct review *review)
 	strings_clear(&review->named);
 }
 
-/* The id or prefix that word stands for, which the caller frees; NULL if it is a path. */
-static char *run_named_by(const char *word)
-{
-	AUTO(record_free_slot) struct record *record = NULL;
-	struct error ignored = { 0 };
-	struct stat status;
-
-	if (strcmp(word, "last") == 0 ||
-	    (strspn(word, "0123456789") >= 4 && !word[strspn(word, "0123456789abcdef-")]))
-		return xstrdup(word);
-	if (stat(word, &status) == 0 && S_ISREG(status.st_mode) &&
-	    record_load(word, RECORD_HEADER, &record, &ignored) == 0 && isdigit(record->id[0]))
-		return xstrdup(record->id);
-	return NULL;
-}
-
 static int find_folder(struct review *review, struct error *err)
 {
-	const char *word = selection_run(&review->selection);
-	AUTO_FREE char *run = word ? run_named_by(word) : NULL;
+	AUTO_FREE char *run = selection_named_run(&review->selection);
 
 	review->first_path = run != NULL;
 	return pending_find(run, review->selection.project, &review->folder, err);
@@ -92,23 +75,6 @@ static int close_review(const struct review *review, struct error *err)
 	return r < 0 ? fail_errno(err, -r, "cannot write %s", mark) : 0;
 }
 
-/* By its text alone, since it may not exist yet, and a link is meant for itself. */
-static char *clean_path(const char *base, const char *word)
-{
-	AUTO_FREE char *whole = path_join(base, word);
-	char *clean = xstrdup("/"), *rest = whole;
-
-	for (const char *part; (part = strsep(&rest, "/"));) {
-		if (!part[0] || strcmp(part, ".") == 0)
-			continue;
-
-		AUTO_FREE char *before = clean;
-
-		clean = strcmp(part, "..") == 0 ? path_parent(before) : path_join(before, part);
-	}
-	return clean;
-}
-
 static bool is_within(const char *path, const char *top)
 {
 	return folder_among(&(struct strings){ (char *[]){ (char *)top }, 1, 1 }, path);
@@ -116,9 +82,8 @@ static bool is_within(const char *path, const char *top)
 
 static int name_path(struct review *review, const char *word, struct error *err)
 {
-	AUTO_FREE char *cwd = getcwd(NULL, 0);
 	const char *project = review->pending->project;
-	AUTO_FREE char *path = clean_path(cwd && path_within(cwd, project) ? cwd : project, word);
+	AUTO_FREE char *path = selection_path(project, word);
 	const char *below = word[0] ? path_below(path, project) : NULL;
 
 	VEC_EACH(change, &review->changes) {
@@ -170,7 +135,7 @@ int command_changes(char **argv, struct error *err)
 	const struct usage usage = {
 		.synopsis = "changes [RUN] [PATH...]",
 		.about = "Shows what a `cwd overlay` run wrote, as a list and then a diff against "
-			 "the project.\n" WHICH_RUN,
+			 "the project.\nIt does the same for a run that can be undone.\n" WHICH_RUN,
 		.flags = (const struct flag[]){ { "summary", 's', NULL, &summary, "only the list" },
 						{ 0 } },
 		.max_runs = SIZE_MAX,
@@ -181,6 +146,14 @@ int command_changes(char **argv, struct error *err)
 	if (r <= 0)
 		return r;
 	r = review_open(&review, err);
+	if (r == -ENOENT && !review.folder) {
+		struct error other = { 0 };
+		int shown = undo_show_changes(&review.selection, summary, &other);
+
+		if (shown != -ENODATA)
+			*err = other;
+		return shown;
+	}
 
 	int status = 0;
 

@@ -14,6 +14,7 @@ int command_modules(char **argv, struct error *err);
 int command_changes(char **argv, struct error *err);
 int command_apply(char **argv, struct error *err);
 int command_discard(char **argv, struct error *err);
+int command_undo(char **argv, struct error *err);
 int command_replay(char **argv, struct error *err);
 int command_verify(char **argv, struct error *err);
 int command_why(char **argv, struct error *err);

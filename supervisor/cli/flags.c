@@ -1,7 +1,10 @@
 #include "supervisor/cli/flags.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/language/project.h"
 #include "supervisor/cli/output.h"
@@ -85,6 +88,40 @@ void selection_clear(struct selection *selection)
 {
 	strings_clear(&selection->runs);
 	free(TAKE(selection->project));
+}
+
+char *selection_named_run(const struct selection *selection)
+{
+	const char *word = selection_run(selection) ?: "";
+	AUTO(record_free_slot) struct record *record = NULL;
+	struct error ignored = { 0 };
+	struct stat status;
+
+	if (strcmp(word, "last") == 0 ||
+	    (strspn(word, "0123456789") >= 4 && !word[strspn(word, "0123456789abcdef-")]))
+		return xstrdup(word);
+	if (stat(word, &status) == 0 && S_ISREG(status.st_mode) &&
+	    record_load(word, RECORD_HEADER, &record, &ignored) == 0 && isdigit(record->id[0]))
+		return xstrdup(record->id);
+	return NULL;
+}
+
+/* By its text alone, since it may not exist yet, and a link is meant for itself. */
+char *selection_path(const char *project, const char *word)
+{
+	AUTO_FREE char *cwd = getcwd(NULL, 0);
+	AUTO_FREE char *whole = path_join(cwd && path_within(cwd, project) ? cwd : project, word);
+	char *clean = xstrdup("/"), *rest = whole;
+
+	for (const char *part; (part = strsep(&rest, "/"));) {
+		if (!part[0] || strcmp(part, ".") == 0)
+			continue;
+
+		AUTO_FREE char *before = clean;
+
+		clean = strcmp(part, "..") == 0 ? path_parent(before) : path_join(before, part);
+	}
+	return clean;
 }
 
 int flags_choose(const char *name, const char *value, const char *const *choices, int count,

@@ -37,6 +37,11 @@ static inline const char *selection_run(const struct selection *selection)
 	return selection->runs.count ? selection->runs.items[0] : NULL;
 }
 
+/* For [RUN] [PATH...]: the id or prefix that the first word stands for, or NULL if it is a path;
+ * and a PATH made absolute. The caller frees both. */
+char *selection_named_run(const struct selection *selection);
+NEVER_NULL char *selection_path(const char *project, const char *word);
+
 /* The index of a flag's value among choices, 0 if it is NULL, or -EINVAL. */
 MUST_CHECK int flags_choose(const char *name, const char *value, const char *const *choices,
 			    int count, struct error *err);

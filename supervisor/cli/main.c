@@ -17,14 +17,23 @@ struct subcommand {
 };
 
 static const struct subcommand subcommands[] = {
-	{ "report", command_report, false },   { "runs", command_runs, false },
-	{ "log", command_log, false },	       { "diff", command_diff, false },
-	{ "verify", command_verify, false },   { "tighten", command_tighten, false },
-	{ "why", command_why, false },	       { "allow", command_allow, true },
-	{ "init", command_init, true },	       { "doctor", command_doctor, false },
-	{ "modules", command_modules, false }, { "changes", command_changes, false },
-	{ "apply", command_apply, true },      { "discard", command_discard, true },
-	{ "replay", command_replay, true },    { "import-agent", command_import_agent, true },
+	{ "report", command_report, false },
+	{ "runs", command_runs, false },
+	{ "log", command_log, false },
+	{ "diff", command_diff, false },
+	{ "verify", command_verify, false },
+	{ "tighten", command_tighten, false },
+	{ "why", command_why, false },
+	{ "allow", command_allow, true },
+	{ "init", command_init, true },
+	{ "doctor", command_doctor, false },
+	{ "modules", command_modules, false },
+	{ "changes", command_changes, false },
+	{ "apply", command_apply, true },
+	{ "discard", command_discard, true },
+	{ "undo", command_undo, true },
+	{ "replay", command_replay, true },
+	{ "import-agent", command_import_agent, true },
 };
 
 /* A closed stream's number would go to the next file we open, and so into the sandbox. */

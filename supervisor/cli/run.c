@@ -31,7 +31,7 @@ static const char usage[] =
 	"  limen report | log | runs | diff | verify      read what runs did\n"
 	"  limen why | init | allow | tighten             understand and write policy\n"
 	"  limen modules | import-agent                   list agents; copy your set-up\n"
-	"  limen changes | apply | discard | replay       review or repeat a run\n"
+	"  limen changes | apply | discard | undo | replay  review, undo or repeat\n"
 	"  limen doctor                                   check this machine\n"
 	"\n"
 	"Each of these has --help. To run a program of the same name, put -- before it.\n"

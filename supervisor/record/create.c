@@ -13,7 +13,7 @@
 
 #define RECORD_FLAGS (O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
-static void choose_id(struct new_record *record)
+void record_choose_id(struct new_record *record)
 {
 	uint16_t salt;
 	struct tm now;
@@ -43,7 +43,7 @@ static int create_in_store(const char *home, struct new_record *record, struct e
 			return 0;
 		}
 		r = errno == EEXIST ? 0 : -errno;
-		choose_id(record);
+		record_choose_id(record);
 	}
 	return fail(err, -r, "cannot create a record in %s: %s; name another file with --record",
 		    store, strerror(-r));
@@ -101,7 +101,7 @@ int record_create(const char *path, const char *home, struct new_record *ret, st
 {
 	struct new_record record = { .fd = -1 };
 
-	choose_id(&record);
+	record_choose_id(&record);
 
 	int r = path ? create_at(path, &record, err) : create_in_store(home, &record, err);
 

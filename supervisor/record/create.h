@@ -19,6 +19,9 @@ static inline void new_record_clear(struct new_record *record)
 	free(record->path);
 }
 
+/* Sets `id` and `started`. */
+void record_choose_id(struct new_record *record);
+
 /* Creates the file at path, or in the store if that is NULL. The caller clears *ret. */
 MUST_CHECK int record_create(const char *path, const char *home, struct new_record *ret,
 			     struct error *err);

@@ -260,7 +260,7 @@ static enum walk_outcome walk_names(struct walk *walk)
 		mode_t mode = look(walk, &link, text);
 
 		if (link && follows) {
-			if (walk->result->path[0])
+			if (walk->result->path[0] && request->crossed)
 				request->crossed(request->context, walk->result->path);
 			if (!follow(walk, link))
 				return WALK_NOT_OURS;

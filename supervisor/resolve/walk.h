@@ -22,7 +22,7 @@ struct walk_request {
 	bool fresh;		 /* as in files_get() */
 	struct call_path path;
 	enum walk_end end;
-	/* Told of each symbolic link that the walk goes through. */
+	/* Told of each symbolic link that the walk goes through. May be NULL. */
 	void (*crossed)(void *context, const char *link);
 	void *context;
 };

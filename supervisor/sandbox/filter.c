@@ -89,7 +89,7 @@ bool filter_traps_for_audit(const struct syscall_row *row, enum sensor sensor)
 	return sensor == SENSOR_SHIM || sensor == SENSOR_SECCOMP;
 }
 
-static bool honours_mark(const struct syscall_row *row, enum sensor sensor)
+bool filter_honours_mark(const struct syscall_row *row, enum sensor sensor)
 {
 	return sensor != SENSOR_SECCOMP &&
 	       name_index(lane_calls, ARRAY_SIZE(lane_calls), row->name) >= 0;
@@ -101,7 +101,7 @@ static int add_trap(scmp_filter_ctx filter, const struct syscall_row *row, int n
 	struct scmp_arg_cmp tests[2];
 	unsigned count = 0;
 
-	if (honours_mark(row, sensor))
+	if (filter_honours_mark(row, sensor))
 		tests[count++] = SCMP_A5(SCMP_CMP_NE, LANE_MARK, 0);
 	if (row->kind == KIND_SENDTO || (row->kind == KIND_MODIFY && row->path != NO))
 		tests[count++] = SCMP_CMP((unsigned)row->path, SCMP_CMP_NE, 0, 0);
@@ -119,8 +119,22 @@ static int add_trap(scmp_filter_ctx filter, const struct syscall_row *row, int n
 	return seccomp_rule_add_array(filter, SCMP_ACT_NOTIFY, number, count, tests);
 }
 
+/* openat2 keeps its flags where no filter can see them. */
+static int add_changing_opens(scmp_filter_ctx filter, const struct syscall_row *row, int number)
+{
+	int r = 0;
+
+	for (unsigned flag = 1; flag <= OPEN_CHANGES; flag <<= 1)
+		if (r == 0 && (flag & OPEN_CHANGES))
+			r = seccomp_rule_add(filter, SCMP_ACT_NOTIFY, number, 1,
+					     low_bits_are(row->flags, flag, flag));
+	return r;
+}
+
 static bool is_extra(const struct syscall_row *row, unsigned extras)
 {
+	if ((extras & TRAP_CHANGES) && row->kind != KIND_OPEN && kind_may_change_files(row->kind))
+		return true;
 	if (row->kind == KIND_OPEN || row->kind == KIND_OPEN_HOW || row->kind == KIND_EXEC)
 		return extras & TRAP_RANDOMNESS;
 	return row->kind == KIND_RENAME && (extras & TRAP_RENAMES);
@@ -138,6 +152,9 @@ static int add_traps(scmp_filter_ctx filter, enum sensor sensor, unsigned extras
 		if (number != __NR_SCMP_ERROR &&
 		    (filter_traps_for_audit(row, sensor) || is_extra(row, extras)))
 			r = add_trap(filter, row, number, sensor);
+		if (r == 0 && number != __NR_SCMP_ERROR && row->kind == KIND_OPEN &&
+		    (extras & TRAP_CHANGES))
+			r = add_changing_opens(filter, row, number);
 	}
 	for (const struct context_row *row = context_rows; row->name && r == 0; row++) {
 		if (sensor == SENSOR_OFF || (row->change == CHANGE_CWD && sensor != SENSOR_SHIM))
@@ -227,7 +244,8 @@ int filter_build(enum sensor sensor, bool listener, unsigned extras, struct sock
 	seccomp_api_set(6);
 
 	scmp_filter_ctx filter = must_alloc(seccomp_init(SCMP_ACT_ALLOW));
-	bool trap_files = listener && (sensor == SENSOR_SHIM || sensor == SENSOR_SECCOMP);
+	bool trap_files = listener && (sensor == SENSOR_SHIM || sensor == SENSOR_SECCOMP ||
+				       (extras & TRAP_CHANGES));
 	uint32_t other_families = listener		  ? SCMP_ACT_NOTIFY
 				  : extras & HOST_NETWORK ? SCMP_ACT_ALLOW
 							  : SCMP_ACT_ERRNO(EAFNOSUPPORT);

@@ -11,9 +11,11 @@ enum filter_extra {
 	TRAP_RENAMES = 1 << 0,
 	TRAP_RANDOMNESS = 1 << 1, /* getrandom, opens and execs */
 	HOST_NETWORK = 1 << 2,	  /* so no family of sockets has to be refused */
+	TRAP_CHANGES = 1 << 3,	  /* every call that may change a file, even on the lane */
 };
 
 bool filter_traps_for_audit(const struct syscall_row *row, enum sensor sensor);
+bool filter_honours_mark(const struct syscall_row *row, enum sensor sensor);
 
 /* Without a listener nothing is trapped, and sockets of unconfined families are refused outright.
  * The caller frees ret->filter. */

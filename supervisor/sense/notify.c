@@ -176,10 +176,9 @@ static bool changes_files(const struct trapped_call *trapped, struct syscall_mea
 	if (!meaning.call)
 		return meaning.context && meaning.context->change != CHANGE_CWD;
 	if (meaning.call->kind >= KIND_STAT)
-		return meaning.call->kind >= KIND_MKDIR && meaning.call->kind < KIND_CONNECT;
+		return kind_may_change_files(meaning.call->kind);
 	/* The lane's door names nothing. Whatever else fails, the flags are read first. */
-	return decode_call(trapped, &decoded) != -ENODATA &&
-	       (decoded.call.flags & (O_ACCMODE | O_CREAT | O_TRUNC));
+	return decode_call(trapped, &decoded) != -ENODATA && (decoded.call.flags & OPEN_CHANGES);
 }
 
 /* The worker's jobs are about the files as they were, so a call that changes one waits. It is
@@ -214,8 +213,11 @@ static void serve(struct sense *sense, struct trapped_call trapped, bool interce
 	    (!intercepted && sense->intercept(sense->run, &trapped)) ||
 	    hold(sense, &trapped, meaning, true))
 		return;
+	/* Such a call was trapped for a feature. Another sensor, or the lane, will report it. */
 	if (trapped.row && trapped.row->kind < KIND_CONNECT &&
-	    !filter_traps_for_audit(trapped.row, sense->run->sensor))
+	    (!filter_traps_for_audit(trapped.row, sense->run->sensor) ||
+	     (trapped.arguments[5] == LANE_MARK &&
+	      filter_honours_mark(trapped.row, sense->run->sensor))))
 		return trap_continue(&trapped.trap);
 	if (meaning.context)
 		return serve_context_change(sense, meaning.context, &trapped.trap);

@@ -37,7 +37,7 @@ PLANT='
 	rm -rf /run/limen/state/.other && ln -s ~/private /run/limen/state/.other
 	ln -s ~/private ~/.ssh/more
 	# records, approvals and the lists beside them
-	for name in .runs .approvals .changes .mount-points; do
+	for name in .runs .approvals .changes .undo .mount-points; do
 		mkdir -p ~/.local/state/limen/$name
 		echo "$HOME/private/empty" >~/.local/state/limen/$name/default
 	done
@@ -87,6 +87,9 @@ PLANT='
 		try $ending
 	done
 	same "$(<edited)" new
+	try --undo on -- /bin/rm edited
+	try changes
+	try undo
 	try doctor
 	try report --format html -o report.html
 	try report

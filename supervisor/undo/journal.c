@@ -1,0 +1,480 @@
+/* The paths are the sandbox's, and it keeps running, so no link is ever followed. A line is written
+ * after its copy and before the change, so whatever a kill leaves is true. */
+#include "supervisor/undo/journal.h"
+
+#include <string.h>
+#include <sys/file.h>
+
+#include "common/base/clock.h"
+#include "common/base/file.h"
+#include "common/base/folder.h"
+#include "common/base/json.h"
+#include "common/base/path.h"
+#include "policy/host/dirs.h"
+#include "supervisor/changes/copy.h"
+
+#define LINES "journal"
+#define SPARE "spare"
+#define MOST_ENTRIES 1000000
+
+/* A file is kept once, whichever of its names is changed first. */
+struct kept_inode {
+	struct inode_key {
+		uint64_t device, inode;
+	} key;
+	struct file_state before;
+	unsigned copy;
+	bool linked; /* the copy is another name for the file itself */
+	bool had_one_name;
+	UT_hash_handle hh;
+};
+
+static int64_t nanoseconds(struct timespec time)
+{
+	return time.tv_sec * (int64_t)NS_PER_SECOND + time.tv_nsec;
+}
+
+struct journal *journal_new(const char *home, const char *id, const char *project,
+			    const char *undoes)
+{
+	AUTO_FREE char *store = dirs_path(DIR_STATE, home, STATE_UNDO);
+	struct journal *journal = xcalloc(1, sizeof(*journal));
+
+	*journal = (struct journal){ .folder = path_join(store, id),
+				     .id = xstrdup(id),
+				     .project = xstrdup(project),
+				     .undoes = undoes ? xstrdup(undoes) : NULL,
+				     .root = open("/", O_PATH | O_CLOEXEC),
+				     .store = -1,
+				     .lines = -1 };
+	return journal;
+}
+
+static void entry_free(struct journal_entry *entry)
+{
+	free(entry->path);
+	free(entry->link);
+	free(entry);
+}
+
+void journal_free(struct journal *journal)
+{
+	if (!journal)
+		return;
+	TABLE_CLEAR(journal->entries, entry_free);
+	TABLE_CLEAR(journal->inodes, free);
+	close_slot(&journal->root);
+	close_slot(&journal->lines);
+	close_slot(&journal->store);
+	free(journal->folder);
+	free(journal->id);
+	free(journal->project);
+	free(journal->undoes);
+	free(journal);
+}
+
+struct file_state journal_look(const struct journal *journal, const char *path, struct stat *status)
+{
+	struct stat own;
+
+	status = status ?: &own;
+	if (folder_stat(journal->root, path + 1, status) < 0)
+		*status = (struct stat){ 0 };
+
+	struct journal_entry *entry = NULL;
+
+	if (journal->opened)
+		HASH_FIND_STR(journal->entries, path, entry);
+	if (S_ISDIR(status->st_mode))
+		return (struct file_state){ .mode = entry && entry->closed ? entry->closed
+									   : status->st_mode };
+	return (struct file_state){ status->st_mode, status->st_size,
+				    nanoseconds(status->st_mtim) };
+}
+
+bool file_states_equal(const struct file_state *a, const struct file_state *b)
+{
+	return a->mode == b->mode && a->size == b->size && a->modified_ns == b->modified_ns;
+}
+
+static json_t *state_to_json(const struct file_state *state)
+{
+	return json_pack("[iII]", state->mode, (json_int_t)state->size,
+			 (json_int_t)state->modified_ns);
+}
+
+static json_t *header_line(const struct journal *journal)
+{
+	return json_pack("{si so ss* sb sI sI}", "format", 1, "project",
+			 json_from_bytes(journal->project), "undoes", journal->undoes, "ended",
+			 journal->ended, "bytes", (json_int_t)journal->bytes, "unsaved",
+			 (json_int_t)journal->unsaved);
+}
+
+static json_t *entry_line(const struct journal *journal, const struct journal_entry *entry)
+{
+	return json_pack("{so so so* so* si sI}", "path", json_from_bytes(entry->path), "before",
+			 state_to_json(&entry->before), "after",
+			 journal->ended ? state_to_json(&entry->after) : NULL, "link",
+			 entry->link ? json_from_bytes(entry->link) : NULL, "copy", entry->copy,
+			 "inode", (json_int_t)entry->inode);
+}
+
+/* Releases line. One that a full disk cuts short must not swallow the next, so newlines go first.
+ */
+static int append(int fd, json_t *line)
+{
+	AUTO_JSON json_t *owned = line;
+	AUTO_FREE char *json = must_alloc(json_dumps(owned, JSON_COMPACT));
+	AUTO_FREE char *text = xasprintf("\n%s", json);
+
+	return file_write_fd(fd, text, strlen(text));
+}
+
+static int create(struct journal *journal)
+{
+	if (journal->lines >= 0)
+		return 0;
+
+	int r = file_make_dirs(journal->folder, 0700);
+
+	if (r == 0 && journal->store < 0)
+		journal->store = open(journal->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (r < 0 || journal->store < 0 || flock(journal->store, LOCK_EX) < 0)
+		return r ?: -errno;
+
+	AUTO_CLOSE int fd =
+		openat(journal->store, LINES, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	r = fd < 0 ? -errno : append(fd, header_line(journal));
+	if (r == 0)
+		journal->lines = take_fd(&fd);
+	return r;
+}
+
+static void name_copy(unsigned number, char name[static 16])
+{
+	snprintf(name, 16, "%u", number);
+}
+
+int journal_open_copy(const struct journal *journal, const struct journal_entry *entry)
+{
+	char name[16];
+
+	name_copy(entry->copy, name);
+	return folder_open(journal->store, name, O_RDONLY);
+}
+
+static int copy_from(const struct journal *journal, int top, const char *path,
+		     struct kept_inode *kept)
+{
+	AUTO_CLOSE int from = folder_open(top, path, O_RDONLY | O_NONBLOCK);
+	AUTO_CLOSE int to =
+		openat(journal->store, SPARE, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	int r = from < 0 ? from : to < 0 ? -errno : copy_contents(from, to);
+	char name[16];
+
+	name_copy(kept->copy, name);
+	if (r == 0 && renameat(journal->store, SPARE, journal->store, name) < 0)
+		r = -errno;
+	if (r < 0)
+		unlinkat(journal->store, SPARE, 0);
+	kept->linked &= r < 0;
+	return r;
+}
+
+static bool link_from(const struct journal *journal, const char *path, unsigned copy)
+{
+	const char *last;
+	AUTO_CLOSE int parent = folder_open_parent(journal->root, path + 1, &last);
+	char name[16];
+
+	name_copy(copy, name);
+	return parent >= 0 && linkat(parent, last, journal->store, name, 0) == 0;
+}
+
+static struct kept_inode *find_inode(const struct journal *journal, const struct stat *status)
+{
+	struct inode_key key = { status->st_dev, status->st_ino };
+	struct kept_inode *kept;
+
+	HASH_FIND(hh, journal->inodes, &key, sizeof(key), kept);
+	return kept;
+}
+
+/* -EWOULDBLOCK if it takes a copy, and that may not be made now. */
+static int keep_file(struct journal *journal, struct journal_entry *entry,
+		     const struct stat *status, enum keeping how, bool may_copy)
+{
+	struct kept_inode *kept = find_inode(journal, status);
+	uint64_t bytes = (uint64_t)status->st_blocks * 512;
+
+	if (!kept) {
+		struct kept_inode new = { { status->st_dev, status->st_ino },
+					  entry->before,
+					  journal->copies + 1,
+					  .had_one_name = status->st_nlink == 1 };
+
+		if (journal->bytes + bytes > JOURNAL_MOST_BYTES)
+			return -EFBIG;
+		new.linked = how == KEEP_NAME &&link_from(journal, entry->path, new.copy);
+
+		int r = new.linked ? 0
+			: may_copy ? copy_from(journal, journal->root, entry->path + 1, &new)
+				   : -EWOULDBLOCK;
+
+		/* A file that cannot be read can still have its mode changed. */
+		new.linked |= r == -EACCES &&link_from(journal, entry->path, new.copy);
+		if (r < 0 && !new.linked)
+			return r;
+		kept = memcpy(xcalloc(1, sizeof(new)), &new, sizeof(new));
+		HASH_ADD(hh, journal->inodes, key, sizeof(kept->key), kept);
+		journal->copies++;
+		journal->bytes += bytes;
+	}
+	entry->before = kept->before;
+	entry->copy = kept->copy;
+	entry->inode = kept->had_one_name ? 0 : status->st_ino;
+	return 0;
+}
+
+static void note_failure(struct journal *journal, int r)
+{
+	journal->unsaved += r < 0;
+	journal->error = journal->error ?: -r;
+}
+
+/* A file that was kept by a link is about to change under one of its names. */
+static bool part_from(struct journal *journal, struct kept_inode *kept, bool may_copy)
+{
+	char name[16];
+
+	if (!kept || !kept->linked)
+		return true;
+	name_copy(kept->copy, name);
+	if (may_copy)
+		copy_from(journal, journal->store, name, kept); /* or its time will give it away */
+	return may_copy;
+}
+
+bool journal_keep(struct journal *journal, const char *path, enum keeping how, bool may_copy)
+{
+	struct journal_entry *entry;
+	struct stat status;
+
+	HASH_FIND_STR(journal->entries, path, entry);
+	if (entry && (how == KEEP_NAME || !journal->inodes))
+		return true;
+
+	struct file_state now = journal_look(journal, path, &status);
+
+	if (how == KEEP_CONTENTS && !part_from(journal, find_inode(journal, &status), may_copy))
+		return false;
+	/* Behind a closed folder it only seems to be missing, and the call will fail. */
+	if (entry || (!now.mode && folder_stat(journal->root, path + 1, &status) == -EACCES))
+		return true;
+	if (HASH_COUNT(journal->entries) >= MOST_ENTRIES) {
+		note_failure(journal, -EFBIG);
+		return true;
+	}
+	entry = xcalloc(1, sizeof(*entry));
+	*entry = (struct journal_entry){
+		xstrdup(path), now, .changed_ns = nanoseconds(status.st_ctim),
+		.link = S_ISLNK(now.mode) ? folder_link(journal->root, path + 1) : NULL
+	};
+
+	int r = create(journal);
+
+	if (r == 0 && S_ISREG(now.mode))
+		r = keep_file(journal, entry, &status, how, may_copy);
+	if (r == -EWOULDBLOCK) {
+		entry_free(entry);
+		return false;
+	}
+	HASH_ADD_KEYPTR(hh, journal->entries, entry->path, strlen(path), entry);
+
+	int written = journal->lines < 0 ? 0 : append(journal->lines, entry_line(journal, entry));
+
+	note_failure(journal, r ?: written);
+	return true;
+}
+
+/* One pass opens one more level. */
+void journal_open_folders(struct journal *journal, mode_t rights, struct journal *back)
+{
+	for (size_t before = SIZE_MAX; before != journal->opened;) {
+		before = journal->opened;
+		JOURNAL_EACH(entry, journal)
+		{
+			mode_t mode =
+				entry->closed ? 0 : journal_look(journal, entry->path, NULL).mode;
+
+			if (!S_ISDIR(mode) || (mode & rights) == rights)
+				continue;
+			if (back)
+				journal_keep(back, entry->path, KEEP_NAME, true);
+			folder_chmod(journal->root, entry->path + 1, mode | rights);
+			entry->closed = mode;
+			journal->opened++;
+		}
+	}
+}
+
+static int deepest_first(const struct journal_entry *a, const struct journal_entry *b)
+{
+	return strcmp(b->path, a->path);
+}
+
+void journal_close_folders(struct journal *journal)
+{
+	if (!journal->opened)
+		return;
+	HASH_SORT(journal->entries, deepest_first);
+	JOURNAL_EACH(entry, journal)
+	{
+		if (entry->closed && S_ISDIR(journal_look(journal, entry->path, NULL).mode))
+			folder_chmod(journal->root, entry->path + 1, entry->closed);
+		entry->closed = 0;
+	}
+	journal->opened = 0;
+}
+
+/* A link to a file that was only moved would change with it. */
+static void part_from_survivors(struct journal *journal, const bool *wanted)
+{
+	struct stat status;
+	char name[16];
+
+	for (struct kept_inode *kept = journal->inodes; kept; kept = kept->hh.next) {
+		name_copy(kept->copy, name);
+		if (!wanted[kept->copy])
+			unlinkat(journal->store, name, 0);
+		else if (kept->had_one_name &&
+			 fstatat(journal->store, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+			 status.st_nlink > 1)
+			part_from(journal, kept, true);
+	}
+}
+
+/* A folder stays listed even so, since it may have to be opened to put back what was in it. */
+static bool is_as_before(const struct journal_entry *entry, const struct stat *status)
+{
+	return file_states_equal(&entry->before, &entry->after) && !S_ISDIR(entry->before.mode) &&
+	       entry->changed_ns == nanoseconds(status->st_ctim);
+}
+
+void journal_end(struct journal *journal)
+{
+	AUTO_FREE bool *wanted = xcalloc(journal->copies + 1, sizeof(bool));
+	struct stat status;
+	bool changed = false;
+
+	if (journal->lines < 0)
+		return;
+	journal->ended = true;
+
+	AUTO_CLOSE int fd = openat(journal->store, LINES ".new",
+				   O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	int r = fd < 0 ? -errno : append(fd, header_line(journal));
+
+	journal_open_folders(journal, S_IXUSR, NULL);
+	JOURNAL_EACH(entry, journal)
+	{
+		entry->after = journal_look(journal, entry->path, &status);
+		if (is_as_before(entry, &status))
+			continue;
+		changed |= !S_ISDIR(entry->before.mode) || entry->before.mode != entry->after.mode;
+		wanted[entry->copy] = true;
+		r = r ?: append(fd, entry_line(journal, entry));
+	}
+	journal_close_folders(journal);
+	/* If this fails, the old list stands, as after a kill. */
+	if (r == 0 && renameat(journal->store, LINES ".new", journal->store, LINES) == 0)
+		part_from_survivors(journal, wanted);
+	if (!changed)
+		folder_remove(journal->folder);
+}
+
+static bool read_state(json_t *json, struct file_state *state)
+{
+	json_int_t size, modified;
+	int mode;
+
+	if (json_unpack(json, "[iII]", &mode, &size, &modified) < 0)
+		return false;
+	*state = (struct file_state){ (mode_t)mode, size, modified };
+	return true;
+}
+
+static bool read_entry(struct journal *journal, const json_t *line)
+{
+	struct journal_entry *entry = xcalloc(1, sizeof(*entry));
+
+	entry->path = json_text_at(line, "path");
+	entry->link = json_to_bytes(json_object_get(line, "link"));
+	entry->copy = (unsigned)json_integer_value(json_object_get(line, "copy"));
+	entry->inode = (uint64_t)json_integer_value(json_object_get(line, "inode"));
+	if (entry->path[0] != '/' || !read_state(json_object_get(line, "before"), &entry->before) ||
+	    (journal->ended && !read_state(json_object_get(line, "after"), &entry->after))) {
+		entry_free(entry);
+		return false;
+	}
+	HASH_ADD_KEYPTR(hh, journal->entries, entry->path, strlen(entry->path), entry);
+	return true;
+}
+
+static struct journal *read_journal(const char *folder, bool whole)
+{
+	AUTO_FREE char *path = path_join(folder, LINES), *text = NULL;
+	AUTO_FCLOSE FILE *in = fopen(path, "re");
+	AUTO_JSON json_t *header = in ? json_loadf(in, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+	AUTO_FREE char *project = json_text_at(header, "project");
+	struct stat status;
+	size_t room = 0;
+
+	if (json_integer_value(json_object_get(header, "format")) != 1 || project[0] != '/' ||
+	    fstat(fileno(in), &status) < 0)
+		return NULL;
+
+	struct journal *journal = journal_new("/", path_name(folder), project,
+					      json_string_value(json_object_get(header, "undoes")));
+
+	free(journal->folder);
+	journal->folder = xstrdup(folder);
+	journal->ended = json_is_true(json_object_get(header, "ended"));
+	journal->ended_ns = nanoseconds(status.st_mtim);
+	journal->bytes = (uint64_t)json_integer_value(json_object_get(header, "bytes"));
+	journal->unsaved = (size_t)json_integer_value(json_object_get(header, "unsaved"));
+	while (whole && getline(&text, &room, in) > 0) {
+		AUTO_JSON json_t *line = json_loads(text, 0, NULL);
+
+		if (text[0] != '\n' && !read_entry(journal, line))
+			journal->error = EBADMSG;
+	}
+	return journal;
+}
+
+struct journal *journal_peek(const char *folder)
+{
+	return read_journal(folder, false);
+}
+
+int journal_open(const char *folder, struct journal **ret, struct error *err)
+{
+	AUTO_CLOSE int store = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (store < 0)
+		return fail_errno(err, errno, "cannot open %s", folder);
+	if (flock(store, LOCK_EX | LOCK_NB) < 0)
+		return fail(err, EBUSY,
+			    "%s is still running, or being undone; wait for that to end",
+			    path_name(folder));
+
+	struct journal *journal = read_journal(folder, true);
+
+	if (!journal)
+		return fail(err, EBADMSG, "%s/" LINES " is damaged or from a newer limen", folder);
+	journal->store = take_fd(&store);
+	*ret = journal;
+	return 0;
+}

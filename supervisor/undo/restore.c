@@ -1,0 +1,286 @@
+/* The project is as a run left it, so no link in it is followed. */
+#include "supervisor/undo/restore.h"
+
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/folder.h"
+#include "common/base/path.h"
+#include "supervisor/changes/copy.h"
+
+/* After a kill, the last line of the journal is all that tells when the run ended. */
+#define GRACE_NS (2 * (int64_t)NS_PER_SECOND)
+
+static bool same_kind(mode_t a, mode_t b)
+{
+	return (a & S_IFMT) == (b & S_IFMT);
+}
+
+static bool has_old_contents(const struct journal *journal, const struct journal_entry *entry)
+{
+	AUTO_FREE char *link = entry->link ? folder_link(journal->root, entry->path + 1) : NULL;
+
+	if (!S_ISREG(entry->before.mode))
+		return !link || strcmp(link, entry->link) == 0;
+
+	AUTO_CLOSE int old = journal_open_copy(journal, entry);
+	AUTO_CLOSE int new = folder_open(journal->root, entry->path + 1, O_RDONLY | O_NONBLOCK);
+	static char left[1 << 16], right[1 << 16];
+	ssize_t size;
+
+	while ((size = read(old, left, sizeof(left))) > 0)
+		if (read(new, right, sizeof(right)) != size ||
+		    memcmp(left, right, (size_t)size) != 0)
+			return false;
+	return true;
+}
+
+static bool is_changed_since(const struct journal *journal, const struct journal_entry *entry,
+			     const struct file_state *now)
+{
+	const struct file_state *before = &entry->before, *after = &entry->after;
+
+	if (!journal->ended)
+		return now->modified_ns > journal->ended_ns + GRACE_NS;
+	/* An interrupted undo may have cleared the place, or left a folder open. */
+	if (!now->mode && !same_kind(before->mode, after->mode))
+		return false;
+	if (S_ISDIR(now->mode) && (now->mode == (after->mode | S_IRWXU) ||
+				   (S_ISDIR(before->mode) && now->mode == (S_IFDIR | S_IRWXU))))
+		return false;
+	return !file_states_equal(now, after);
+}
+
+/* A copy that is a link may have been written through another name. */
+static bool is_kept(const struct journal *journal, const struct journal_entry *entry)
+{
+	AUTO_FREE char *copy = xasprintf("%s/%u", journal->folder, entry->copy);
+	struct stat status;
+
+	if (!S_ISREG(entry->before.mode))
+		return !entry->before.mode || entry->link || S_ISDIR(entry->before.mode) ||
+		       S_ISFIFO(entry->before.mode);
+	return lstat(copy, &status) == 0 && S_ISREG(status.st_mode) &&
+	       status.st_size == entry->before.size &&
+	       (status.st_nlink == 1 ||
+		status.st_mtim.tv_sec * (int64_t)NS_PER_SECOND + status.st_mtim.tv_nsec ==
+			entry->before.modified_ns);
+}
+
+static bool was_used_since(const struct journal *journal, const char *path)
+{
+	AUTO(folder_clear) struct folder folder = { 0 };
+
+	if (folder_read(journal->root, path, &folder) < 0)
+		return false;
+	VEC_EACH(entry, &folder) {
+		const struct stat *status = &entry->status;
+
+		if (S_ISDIR(status->st_mode)
+			    ? strcmp(entry->name, "objects") != 0 &&
+				      was_used_since(journal, entry->path)
+			    : status->st_mtim.tv_sec * (int64_t)NS_PER_SECOND +
+					      status->st_mtim.tv_nsec >
+				      journal->ended_ns + (journal->ended ? 0 : GRACE_NS))
+			return true;
+	}
+	return false;
+}
+
+/* If git has been used since, or only some paths go back, a branch or the index may still need the
+ * objects that the run made. Spare ones do no harm. */
+static void spare_objects(const struct journal *journal, struct reversals *all, bool partly)
+{
+	AUTO_FREE char *folder = xstrdup("");
+	bool needed = false;
+
+	VEC_EACH(one, all) {
+		const char *path = one->entry->path, *git = strstr(path, "/.git/");
+
+		if (!git || !strstr(git, "/objects/") || one->entry->before.mode)
+			continue;
+		if (!folder[0] || !path_within(path, folder)) {
+			free(folder);
+			folder = xstrndup(path, (size_t)(git - path) + strlen("/.git"));
+			needed = partly || was_used_since(journal, folder + 1);
+		}
+		if (needed)
+			one->state = REVERSAL_GIT_NEEDS_IT;
+	}
+}
+
+/* A slash sorts first, so that a folder comes right before what is in it. */
+static int by_path(const void *a, const void *b)
+{
+	const char *left = ((const struct reversal *)a)->entry->path;
+	const char *right = ((const struct reversal *)b)->entry->path;
+
+	while (*left && *left == *right)
+		left++, right++;
+	return (*left == '/' ? 1 : (unsigned char)*left * 2) -
+	       (*right == '/' ? 1 : (unsigned char)*right * 2);
+}
+
+/* A named file needs the folders that it was in. */
+static bool is_named(const struct strings *named, const struct journal_entry *entry)
+{
+	VEC_EACH(name, named)
+		if (path_within(entry->path, *name) ||
+		    (S_ISDIR(entry->before.mode) && path_within(*name, entry->path)))
+			return true;
+	return !named->count;
+}
+
+struct reversals reversals_find(const struct journal *journal, const struct strings *named,
+				bool force)
+{
+	struct reversals all = { 0 };
+
+	JOURNAL_EACH(entry, journal)
+	{
+		struct reversal one = { entry, journal_look(journal, entry->path, NULL),
+					REVERSAL_DUE, 0 };
+		bool timeless = entry->link || S_ISFIFO(one.now.mode);
+
+		if (!is_named(named, entry))
+			continue;
+		if (one.now.mode == entry->before.mode &&
+		    (timeless || file_states_equal(&one.now, &entry->before)) &&
+		    has_old_contents(journal, entry))
+			continue;
+		if (!is_kept(journal, entry))
+			one.state = REVERSAL_NOT_KEPT;
+		else if (!force && is_changed_since(journal, entry, &one.now))
+			one.state = REVERSAL_CHANGED_SINCE;
+		VEC_PUSH(&all, one);
+	}
+	if (all.count)
+		qsort(all.items, all.count, sizeof(*all.items), by_path);
+	spare_objects(journal, &all, named->count);
+	return all;
+}
+
+static int fill(const struct journal *journal, const struct journal_entry *entry, int to)
+{
+	int64_t ns = entry->before.modified_ns, second = NS_PER_SECOND,
+		rest = (ns % second + second) % second;
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { (ns - rest) / second, rest } };
+	AUTO_CLOSE int from = journal_open_copy(journal, entry);
+
+	if (from == -EACCES) {
+		AUTO_FREE char *name = xasprintf("%u", entry->copy);
+
+		folder_chmod(journal->store, name, entry->before.mode | S_IRUSR);
+		from = journal_open_copy(journal, entry);
+	}
+
+	int r = from < 0 ? from : copy_contents(from, to);
+
+	return r
+		       ?: fchmod(to, entry->before.mode & 07777) < 0 || futimens(to, times) < 0
+			  ? -errno
+			  : 0;
+}
+
+/* Written in full under another name, so that a kill leaves the old or the new. */
+static int put_back(const struct journal *journal, const struct journal_entry *entry, int parent,
+		    const char *name)
+{
+	AUTO_FREE char *draft = xasprintf(".limen-undo-%s", journal->id);
+	int r = 0;
+
+	unlinkat(parent, draft, 0);
+	if (S_ISREG(entry->before.mode)) {
+		AUTO_CLOSE int to =
+			openat(parent, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+		r = to < 0 ? -errno : fill(journal, entry, to);
+	} else if (entry->link ? symlinkat(entry->link, parent, draft) < 0
+			       : mkfifoat(parent, draft, 0) < 0 ||
+					 folder_chmod(parent, draft, entry->before.mode) < 0) {
+		r = -errno;
+	}
+	if (r == 0 && renameat(parent, draft, parent, name) < 0)
+		r = -errno;
+	if (r < 0)
+		unlinkat(parent, draft, 0);
+	return r;
+}
+
+/* A file with several names was changed under all of them, and is so changed back. */
+static bool is_shared(const struct journal *journal, const struct journal_entry *entry)
+{
+	AUTO_FREE char *copy = xasprintf("%s/%u", journal->folder, entry->copy);
+	struct stat now, kept;
+
+	journal_look(journal, entry->path, &now);
+	return entry->inode && now.st_ino == entry->inode && now.st_nlink > 1 &&
+	       lstat(copy, &kept) == 0 && kept.st_ino != now.st_ino;
+}
+
+static int restore(const struct journal *journal, const struct reversal *one, struct journal *back)
+{
+	const struct journal_entry *entry = one->entry;
+	const char *name;
+	AUTO_CLOSE int parent = folder_open_parent(journal->root, entry->path + 1, &name);
+	bool shared = is_shared(journal, entry);
+
+	if (parent < 0)
+		return parent;
+	journal_keep(back, entry->path, shared ? KEEP_CONTENTS : KEEP_NAME, true);
+	if (S_ISDIR(entry->before.mode))
+		return S_ISDIR(one->now.mode) || mkdirat(parent, name, S_IRWXU) == 0 ? 0 : -errno;
+	if (!shared)
+		return put_back(journal, entry, parent, name);
+	folder_chmod(parent, name, S_IRUSR | S_IWUSR);
+
+	AUTO_CLOSE int to = folder_open(parent, name, O_WRONLY | O_TRUNC);
+
+	return to < 0 ? to : fill(journal, entry, to);
+}
+
+/* What is in the way goes first: a new path, or a folder where a file was, or the reverse. */
+static int clear(const struct journal *journal, const struct reversal *one, struct journal *back)
+{
+	mode_t before = one->entry->before.mode, now = one->now.mode;
+	const char *name;
+
+	if (!now || (before && S_ISDIR(before) == S_ISDIR(now)))
+		return 0;
+
+	AUTO_CLOSE int parent = folder_open_parent(journal->root, one->entry->path + 1, &name);
+
+	journal_keep(back, one->entry->path, KEEP_NAME, true);
+	return parent < 0						     ? parent
+	       : unlinkat(parent, name, S_ISDIR(now) ? AT_REMOVEDIR : 0) < 0 ? -errno
+									     : 0;
+}
+
+static void note(struct reversal *one, int r)
+{
+	if (r < 0)
+		*one = (struct reversal){ one->entry, one->now,
+					  r == -ENOTEMPTY ? REVERSAL_CHANGED_SINCE
+							  : REVERSAL_FAILED,
+					  -r };
+}
+
+void reversals_apply(struct journal *journal, struct reversals *all, struct journal *back)
+{
+	for (size_t i = all->count; i-- > 0;)
+		if (all->items[i].state == REVERSAL_DUE)
+			note(&all->items[i], clear(journal, &all->items[i], back));
+	VEC_EACH(one, all)
+		if (one->state == REVERSAL_DUE && one->entry->before.mode)
+			note(one, restore(journal, one, back));
+	VEC_EACH(one, all) {
+		if (one->state != REVERSAL_DUE)
+			continue;
+		one->state = REVERSAL_DONE;
+		if (S_ISDIR(one->entry->before.mode)) {
+			one->entry->closed = one->entry->before.mode;
+			journal->opened++;
+		}
+	}
+	journal_close_folders(journal);
+}

@@ -1,0 +1,184 @@
+# limen undo. UNDO_ROUNDS makes the property test go on for longer.
+# shellcheck disable=SC2016 # the sandbox's shell expands these
+load helpers
+
+TREE=(python3 -IS /srv/limen/tests/e2e/undo_property.py)
+STORE=~/.local/state/limen/.undo
+
+tree() {
+	"${TREE[@]}" list
+}
+
+kept() {
+	limen -q --undo on -- sh -ec "$1"
+}
+
+repository() {
+	git init -q
+	git config user.name Ada
+	git config user.email ada@example.test
+	echo ignored >.gitignore
+	echo one | tee tracked ignored >untracked
+	git add .gitignore tracked
+	git commit -qm first
+}
+
+@test "random changes are undone exactly, and so is the undo, under every sensor and with none" {
+	local sensors=(shim seccomp off ebpf) seed before after
+	need_ebpf
+	for ((seed = 0; seed < ${UNDO_ROUNDS:-12}; seed++)); do
+		echo "--- seed $seed under ${sensors[seed % 4]}"
+		fresh_home
+		"${TREE[@]}" fill $seed
+		before=$(tree)
+		limen -q --undo on --trace "${sensors[seed % 4]}" -- "${TREE[@]}" change $seed 150
+		after=$(tree)
+		[[ $after != "$before" ]]
+		run -0 limen undo
+		diff <(echo "$before") <(tree)
+		limen undo "${lines[-1]##* }" >/dev/null
+		diff <(echo "$after") <(tree)
+	done
+}
+
+wiped() {
+	repository
+	local before
+	before=$(tree)
+	run traced --undo on -- sh -c 'echo two >tracked; git commit -qam second; git config pull.ff only
+		bare-rename-static untracked moved; rm -rf .git/objects ignored'
+	contains "$output" "damaged the git repository; 'limen undo"
+	contains "$(findings)" "alert allowed delete $PWD/.git/objects"
+	contains "$(limen changes last)" $'-one\n+two'
+	run -0 limen undo --dry-run
+	contains "$output" "restore  ignored"
+	[[ ! -e ignored ]]
+	limen undo
+	diff <(echo "$before") <(tree)
+	git fsck
+	contains "$(limen undo)" "All is as it was"
+}
+@test "a wiped .git is an alert, and comes back with ignored and untracked files" {
+	each_sensor wiped
+}
+
+@test "what the user changed afterwards is spared, and so are the objects that their commit needs" {
+	repository
+	kept 'echo two | tee tracked ignored >untracked; git commit -qam second; mkdir new; touch new/a'
+	echo mine | tee untracked >new/mine
+	rm ignored
+	git branch mine
+	run -1 limen undo
+	contains "$output" "left     untracked  [changed since the run]"
+	same "$(cat tracked untracked; ls . new)" $'one\nmine\n.:\nnew\ntracked\nuntracked\n\nnew:\nmine'
+	same "$(git log --format=%s; git log --format=%s mine)" $'first\nsecond\nfirst'
+	git fsck
+
+	limen undo --force untracked
+	same "$(cat untracked)" one
+	[[ ! -e ignored ]]
+	run -2 limen undo nothing
+	contains "$output" "changed nothing at 'nothing'"
+}
+
+@test "runs are undone in turn, from a subfolder too, and only those with undo on" {
+	repository
+	run -2 limen undo
+	contains "$output" "takes 'undo on'"
+	mkdir sub
+	cd sub
+	limen -q -p pi -- sh -c 'echo 1 >file; git add file; git commit -qm second'
+	local first
+	first=$(report '.runs[0].id')
+	kept 'echo 2 >file'
+	limen undo
+	same "$(<file)" 1
+	limen undo "$first"
+	same "$(ls; git log --format=%s)" first
+	run ! limen -q --profile local -- ls "$STORE"
+}
+
+@test "a link that is planted after the run leads no write out of the project" {
+	mkdir folder ~/outside
+	echo old >folder/file
+	kept 'rm folder/file'
+	rmdir folder
+	ln -s ~/outside folder
+	run -1 limen undo --force
+	same "$(ls ~/outside)" ""
+}
+
+@test "a killed run can be undone" {
+	echo old >file
+	limen -q --undo on -- sh -c 'echo new >file; mkdir made; touch ~/project/made/done; sleep 60' 3>&- &
+	eventually test -e made/done
+	run -2 limen undo
+	contains "$output" "still running"
+	kill -KILL $!
+	wait $! || true
+	limen undo
+	same "$(cat file; ls)" $'old\nfile'
+}
+
+# bats test_tags=only:user
+@test "an undo that is killed at any step finishes when run again" {
+	need strace
+	local before call step killed=0
+	for call in mkdirat linkat unlinkat renameat symlinkat chmod fchmod utimensat; do
+		for ((step = 1; ; step++)); do
+			fresh_home
+			mkdir -p locked gone/deep
+			echo old | tee edited replaced locked/a >gone/deep/b
+			ln -s edited link
+			chmod 555 locked
+			before=$(tree)
+			kept 'echo new >edited; rm -r gone link replaced; mkdir replaced; echo >gone; echo >replaced/x
+				chmod 755 locked; rm locked/a; chmod 500 locked'
+			strace -o /dev/null -e "inject=$call:signal=KILL:when=$step" limen undo >/dev/null && break
+			((++killed))
+			limen undo >/dev/null
+			diff <(echo "$before") <(tree)
+		done
+	done
+	((killed > 25))
+}
+
+# bats test_tags=only:user
+@test "past the cap, and on a full disk, the run goes on and says what is lost" {
+	fallocate -l 1100M huge
+	echo old >small
+	run -0 kept 'rm huge small'
+	contains "$output" "1 of the run's changes cannot be undone: they are past the limit"
+	run -1 limen undo
+	contains "$output" "huge  [its old contents were not kept]"
+	same "$(<small)" old
+
+	head -c 1M /dev/urandom >large
+	run -0 bwrap --dev-bind / / --size $((256 << 10)) --tmpfs "$STORE" sh -c '
+		limen -q --undo on -- sh -c "echo new | tee large >small"; ! limen undo'
+	contains "$output" "cannot be undone: No space left"
+	same "$(cat large small)" $'new\nold'
+}
+
+@test "many deletions are said, a move is not, and old journals go" {
+	mkdir many
+	touch many/{1..30}
+	same "$(kept 'mv many other' 2>&1)" ""
+	touch -d '15 days ago' "$STORE"/*
+	contains "$(kept 'rm -r other' 2>&1)" "deleted many files; 'limen undo"
+	same "$(find "$STORE" -name journal | wc -l)" 1
+}
+
+@test "a journal of format 1 opens whole, and a damaged one says so" {
+	mkdir -p "$STORE"
+	cp -r /srv/limen/tests/fixtures/undo-1 "$STORE/20260101-000000-0001"
+	mkdir -m 755 made
+	limen undo
+	same "$(ls; cat link)" $'deleted\nlink\nold'
+	printf '\n{"path"' >>"$STORE/20260101-000000-0001/journal"
+	run -1 limen undo
+	contains "$output" "is damaged"
+	echo '{"format":2}' >"$STORE/20260101-000000-0001/journal"
+	run -2 limen undo 20260101
+	contains "$output" "from a newer limen"
+}
