@@ -4,111 +4,12 @@
 
 #include "common/base/path.h"
 #include "common/base/text.h"
-#include "policy/compile/compiler.h"
+#include "policy/compile/installations.h"
 #include "policy/compile/search_path.h"
 
 enum {
 	INTERPRETER_DEPTH = 4, /* the kernel's */
-	PACKAGE_DEPTH = 3,     /* as in PACKAGE/dist/bin/cli.js */
 };
-
-static bool holds(const char *folder, const char *name)
-{
-	AUTO_FREE char *path = path_join(folder, name);
-
-	return access(path, F_OK) == 0;
-}
-
-/* Whether a folder is one that many unrelated things share. */
-static bool is_common(const struct compiler *compiler, const char *folder)
-{
-	static const char *const common[] = { ".local/share", ".local/state", ".config", ".cache" };
-
-	ARRAY_EACH(name, common) {
-		AUTO_FREE char *path = path_join(compiler->policy->home, *name);
-
-		if (path_within(path, folder))
-			return true;
-	}
-	return !compiler_may_imply(compiler, folder);
-}
-
-/* npm nests a global package's dependencies in it. Other installers put them beside it. */
-static char *node_package(const char *file)
-{
-	const char *modules = strstr(file, "/node_modules/");
-
-	if (!modules)
-		return NULL;
-
-	const char *end = modules + strlen("/node_modules");
-
-	if (modules - file >= 4 && text_starts_with(modules - 4, "/lib/")) {
-		bool scoped = end[1] == '@';
-
-		end = strchrnul(end + 1, '/');
-		if (scoped && *end)
-			end = strchrnul(end + 1, '/');
-	}
-	return xstrndup(file, (size_t)(end - file));
-}
-
-static char *enclosing_package(const struct compiler *compiler, const char *file)
-{
-	AUTO_FREE char *folder = path_parent(file);
-
-	for (int depth = 0; depth < PACKAGE_DEPTH && !is_common(compiler, folder); depth++) {
-		if (holds(folder, "pyvenv.cfg") || holds(folder, "package.json"))
-			return TAKE(folder);
-
-		AUTO_FREE char *child = folder;
-
-		folder = path_parent(child);
-	}
-	return NULL;
-}
-
-/* What `make install` puts beside bin. */
-static void grant_prefix(struct compiler *compiler, const char *file)
-{
-	static const char *const parts[] = { "lib", "lib64", "libexec", "share" };
-	AUTO_FREE char *bin = path_parent(file);
-	AUTO_FREE char *prefix = path_parent(bin);
-
-	if (strcmp(path_name(bin), "bin") != 0 || path_within(compiler->policy->home, prefix))
-		return;
-	ARRAY_EACH(part, parts) {
-		AUTO_FREE char *path = path_join(prefix, *part);
-
-		if (!is_common(compiler, path))
-			claims_imply(compiler, path, RIGHT_READ, NULL);
-	}
-}
-
-static void grant_package(struct compiler *compiler, const char *file)
-{
-	if (compiler_shows(compiler, file))
-		return;
-
-	AUTO_FREE char *package = node_package(file) ?: enclosing_package(compiler, file);
-
-	if (package)
-		claims_imply(compiler, package, RIGHT_READ, NULL);
-	else
-		grant_prefix(compiler, file);
-}
-
-/* A virtual environment's python is a link, and finds its packages by where the link is. */
-static void grant_environments(struct compiler *compiler, const struct resolution *program)
-{
-	VEC_EACH(link, &program->links) {
-		AUTO_FREE char *bin = path_parent(link->path);
-		AUTO_FREE char *folder = path_parent(bin);
-
-		if (holds(folder, "pyvenv.cfg") && !is_common(compiler, folder))
-			claims_imply(compiler, folder, RIGHT_READ, NULL);
-	}
-}
 
 /* The program that a script's first line names, looking through env. NULL if there is none. */
 static char *interpreter_of(const char *script)
@@ -145,11 +46,8 @@ static void grant_program(struct compiler *compiler, const char *name, int depth
 	AUTO_FREE char *interpreter = interpreter_of(program.path);
 	bool trusted = !tree_inherited(tree_descend(compiler->writable, program.path));
 
-	if (trusted) {
-		grant_environments(compiler, &program);
-		grant_package(compiler, program.path);
-		claims_imply(compiler, path, RIGHT_READ, NULL);
-	}
+	if (trusted)
+		installations_add_program(compiler, path);
 	if (interpreter && (trusted || !strchr(interpreter, '/')))
 		grant_program(compiler, interpreter, depth + 1);
 }

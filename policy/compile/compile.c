@@ -15,6 +15,19 @@ static void compiler_clear(struct compiler *compiler)
 	free(compiler->targets);
 	strings_clear(&compiler->texts);
 	free(compiler->search_path);
+	ARRAY_EACH(folder, compiler->xdg)
+		free(*folder);
+	strings_clear(&compiler->installations);
+	VEC_EACH(file, &compiler->files) {
+		free(file->path);
+		free(file->source);
+	}
+	free(compiler->files.items);
+	VEC_EACH(variable, &compiler->variables) {
+		free(variable->name);
+		free(variable->value);
+	}
+	free(compiler->variables.items);
 	free(compiler->git_settings);
 	plan_free(compiler->plan);
 }
@@ -38,6 +51,8 @@ static compiler_pass *const passes[] = {
 	claims_add_command,         /* all that is shown so far    PATH; the command's own files */
 	claims_add_kept_command,    /* PATH                        its links in a kept folder */
 	claims_add_linked_skills,   /* the tree                    skills that are links to elsewhere */
+	claims_add_installations,   /* the command's files         what PATH and variables lead to */
+	claims_add_settings,        /* installations               copies of settings; stores */
 	claims_add_ssh_includes,    /* the tree                    copies that ssh accepts */
 	claims_fit,                 /* every grant                 only claims that can be mounted */
 
@@ -72,6 +87,12 @@ int plan_compile(const struct policy *policy, const struct plan **ret, struct er
 
 	tree_insert(&compiler.folders, policy->home);
 	tree_insert(&compiler.folders, policy->project);
+	for (enum limen_dir dir = DIR_CONFIG; dir <= DIR_CACHE; dir++) {
+		AUTO_FREE char *base = dirs_base(dir, policy->home);
+		AUTO_RESOLUTION struct resolution folder = compiler_resolve(&compiler, base);
+
+		compiler.xdg[dir] = TAKE(folder.path);
+	}
 	ARRAY_EACH(pass, passes) {
 		(*pass)(&compiler);
 		if (compiler.result < 0)

@@ -1,8 +1,10 @@
 #include "policy/compile/compiler.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <sys/param.h>
 
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/host/glob.h"
@@ -78,6 +80,83 @@ struct resolution compiler_resolve(const struct compiler *compiler, const char *
 		tree_insert(&folders, folder);
 	}
 	return found;
+}
+
+/* The folder in which a written path starts, or NULL. Moves *rest past its name. */
+static char *start_of(const struct compiler *compiler, const char **rest)
+{
+	const char *written = *rest, *home = compiler->policy->home;
+	size_t length = strcspn(written, "/");
+	AUTO_FREE char *name = xstrndup(written, length);
+	const char *value = name[0] == '$' ? getenv(name + 1) : name[0] == '~' ? home : "/";
+
+	*rest = written + length + !!written[length];
+	for (enum limen_dir dir = DIR_CONFIG; name[0] == '~' && dir <= DIR_CACHE; dir++) {
+		if (path_within(*rest, dirs_bases[dir].fallback)) {
+			*rest = path_below(*rest, dirs_bases[dir].fallback);
+			return dirs_base(dir, home);
+		}
+	}
+	return value && value[0] == '/' ? xstrdup(value) : NULL;
+}
+
+struct strings compiler_expand(const struct compiler *compiler, const char *written)
+{
+	AUTO_FREE char *start = start_of(compiler, &written);
+	const char *pattern = glob_find_wildcard(written);
+	struct strings paths = { 0 };
+
+	if (!start)
+		return paths;
+
+	AUTO_FREE char *literal =
+		xstrndup(written, pattern ? (size_t)(pattern - written) : SIZE_MAX);
+	AUTO_FREE char *base = path_join(start, literal);
+
+	if (!pattern) {
+		strings_add(&paths, base);
+		return paths;
+	}
+
+	AUTO_RESOLUTION struct resolution folder = compiler_resolve(compiler, base);
+	struct glob_search search = { .glob = glob_compile(pattern), .base = TAKE(folder.path) };
+
+	glob_walk(&search, 1);
+	VEC_EACH(path, &search.matches)
+		strings_addf(&paths, "%s%s%s", base, text_ends_with(base, "/") ? "" : "/",
+			     path_below(*path, search.base));
+	glob_search_clear(&search);
+	return paths;
+}
+
+static int read_text(const struct compiler *compiler, const char *path, size_t limit, char **ret)
+{
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+	AUTO_FREE char *text = NULL;
+	size_t size;
+
+	if (target.error || compiler_suspect_link(compiler, &target))
+		return target.error ?: ELOOP;
+	if (!S_ISREG(target.status.st_mode))
+		return ENOENT;
+
+	AUTO_CLOSE int fd = open(target.path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+	int r = fd < 0 ? -errno : file_read_fd(fd, limit, &text, &size);
+
+	if (r < 0 || strlen(text) != size)
+		return r < 0 ? -r : EILSEQ;
+	*ret = TAKE(text);
+	return 0;
+}
+
+char *compiler_read(const struct compiler *compiler, const char *path, size_t limit, int *error)
+{
+	char *text = NULL;
+	int r = read_text(compiler, path, limit, &text);
+
+	if (error)
+		*error = r;
+	return text;
 }
 
 const struct link *compiler_suspect_link(const struct compiler *compiler,

@@ -5,6 +5,7 @@
 #include "common/base/tree.h"
 #include "policy/compile/compile.h"
 #include "policy/git/repository.h"
+#include "policy/host/dirs.h"
 #include "policy/host/resolve.h"
 
 /* Above every layer of a policy. */
@@ -40,6 +41,18 @@ static inline bool claim_is_writable(const struct claim *claim)
 	return claim->right == RIGHT_WRITE || claim->right == RIGHT_OVERLAY;
 }
 
+/* How a carried variable meets a value that a shipped module gives. */
+enum precedence {
+	BELOW_MODULES,
+	BESIDE_MODULES, /* a list of options, which gets both */
+	ABOVE_MODULES,
+};
+
+struct carried_variable {
+	char *name, *value;
+	enum precedence precedence;
+};
+
 struct compiler {
 	const struct policy *policy;
 	struct plan *plan;
@@ -52,6 +65,11 @@ struct compiler {
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */
 	struct strings texts;  /* owns the data of other claims */
 	char *search_path;
+	char *xdg[DIR_CACHE + 1]; /* the XDG folders, resolved */
+	bool xdg_passed[DIR_CACHE + 1];
+	VEC(struct mount) files; /* to make in fresh folders; texts for one path are joined */
+	VEC(struct carried_variable) variables;
+	struct strings installations;		 /* the folders of those that were found */
 	const struct git_repository *repository; /* an empty one if the project is hidden */
 	char *git_settings;			 /* the sandbox's ~/.gitconfig, or NULL */
 };
@@ -61,8 +79,9 @@ typedef void compiler_pass(struct compiler *compiler);
 compiler_pass statements_to_rules, statements_to_network, claims_gather, claims_gather_hides,
 	claims_rank, claims_add_system, claims_add_identity, claims_add_repository,
 	claims_add_git_settings, claims_add_command, claims_add_kept_command, agent_addresses_open,
-	agent_note_withheld, claims_add_linked_skills, claims_add_ssh_includes, claims_fit,
-	claims_add_guards, claims_protect_repository, claims_settle_suspects, claims_check_hides,
+	agent_note_withheld, claims_add_linked_skills, claims_add_installations,
+	claims_add_settings, claims_add_ssh_includes, claims_fit, claims_add_guards,
+	claims_protect_repository, claims_settle_suspects, claims_check_hides,
 	executed_find_other_names, regions_build, mounts_build, environment_build,
 	mounts_add_generated, project_alias_add, search_path_warn, requests_build;
 
@@ -101,6 +120,14 @@ const char *claim_substitute(const struct claim *claim);
 NEVER_NULL char *claim_backing(const struct claim *claim, const char *path);
 
 struct resolution compiler_resolve(const struct compiler *compiler, const char *path);
+
+/* The paths that a catalogue's ~/NAME, $VARIABLE/NAME or /NAME stands for. ~/.config and its like
+ * follow the XDG variables, and a pattern gives its matches. The caller clears the list. */
+struct strings compiler_expand(const struct compiler *compiler, const char *written);
+
+/* The text of a regular file of up to limit bytes, which the caller frees. NULL if there is none,
+ * or a sandbox could have redirected the path. *error, if asked for, is then an errno. */
+char *compiler_read(const struct compiler *compiler, const char *path, size_t limit, int *error);
 
 /* The first link on the way that a sandbox could have written, or NULL. */
 const struct link *compiler_suspect_link(const struct compiler *compiler,

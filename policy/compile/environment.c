@@ -205,6 +205,22 @@ static void redirect_secrets(const struct plan *plan, struct environment *enviro
 	}
 }
 
+static void add_carried(const struct compiler *compiler, struct environment *environment)
+{
+	VEC_EACH(carried, &compiler->variables) {
+		const char *name = carried->name;
+		const char *given = variable_named(environment, name, strlen(name))->value;
+		AUTO_FREE char *both = given && carried->precedence == BESIDE_MODULES
+					       ? xasprintf("%s %s", carried->value, given)
+					       : NULL;
+
+		if (!carried->value)
+			drop(environment, name);
+		else if (!given || carried->precedence != BELOW_MODULES)
+			set_own(environment, name, both ?: carried->value);
+	}
+}
+
 void environment_build(struct compiler *compiler)
 {
 	AUTO(environment_clear) struct environment environment = { 0 };
@@ -215,6 +231,7 @@ void environment_build(struct compiler *compiler)
 	set_own(&environment, "HOME", plan->hermetic ? INSIDE_HOME : plan->home);
 	redirect_secrets(plan, &environment);
 	compiler->result = apply_layers(compiler, &environment);
+	add_carried(compiler, &environment);
 	drop(&environment, "LIMEN_RUN");
 	drop(&environment, "LIMEN_HINTS");
 	drop(&environment, "OLDPWD");

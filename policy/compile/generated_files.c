@@ -31,13 +31,34 @@ void claims_add_ssh_includes(struct compiler *compiler)
 	globfree(&found);
 }
 
+/* Before the seals, which make fresh folders read-only. */
 static void add(struct plan *plan, enum mount_kind kind, const char *source, const char *path)
 {
-	VEC_PUSH(&plan->mounts, { .kind = kind,
-				  .source = source ? xstrdup(source) : NULL,
-				  .path = xstrdup(path),
-				  .mode = kind == MOUNT_DIR ? 0755 : 0644,
-				  .rule = plan_region(plan, path)->rule });
+	struct mount *slot = VEC_PUSH(&plan->mounts, { 0 });
+
+	for (; slot > plan->mounts.items && slot[-1].kind == MOUNT_SEAL; slot--)
+		slot[0] = slot[-1];
+	*slot = (struct mount){ .kind = kind,
+				.source = source ? xstrdup(source) : NULL,
+				.path = xstrdup(path),
+				.mode = kind == MOUNT_DIR ? 0755 : 0644,
+				.rule = plan_region(plan, path)->rule };
+}
+
+/* Whether the path lies in a fresh folder, where nothing else is in its way. */
+static bool has_room(const struct plan *plan, const char *path)
+{
+	enum right right = plan_region(plan, path)->right;
+
+	if (right_is_visible(right) || right == RIGHT_MASKED || tree_find(plan->index, path) ||
+	    path_within(path, "/dev"))
+		return false;
+	VEC_EACH(mount, &plan->mounts)
+		if (path_within(mount->path, path) ||
+		    ((mount->kind == MOUNT_SYMLINK || mount->kind == MOUNT_FILE) &&
+		     path_within(path, mount->path)))
+			return false;
+	return true;
 }
 
 /* Only where the home is a throwaway one, and has no file of that name. */
@@ -45,13 +66,75 @@ static void add_to_home(struct plan *plan, const char *name, const char *text)
 {
 	AUTO_FREE char *path = path_join(plan->home, name);
 
-	if (!text || plan_region(plan, path)->right != RIGHT_THROWAWAY ||
-	    tree_find(plan->index, path))
-		return;
+	if (text && plan_region(plan, path)->right == RIGHT_THROWAWAY && has_room(plan, path))
+		add(plan, MOUNT_FILE, text, path);
+}
+
+static struct mount *mount_at(const struct plan *plan, enum mount_kind kind, const char *path)
+{
 	VEC_EACH(mount, &plan->mounts)
-		if (path_within(mount->path, path))
-			return;
-	add(plan, MOUNT_FILE, text, path);
+		if (mount->kind == kind && strcmp(mount->path, path) == 0)
+			return mount;
+	return NULL;
+}
+
+/* Where a path leads inside, which has only some of the host's links. NULL if that is unclear. */
+static char *place_inside(const struct compiler *compiler, const char *path)
+{
+	AUTO_RESOLUTION struct resolution target = { 0 };
+
+	/* limen may itself run in a sandbox, whose links here are not the new one's. */
+	if (path_within(path, INSIDE_DIR))
+		return xstrdup(path);
+	target = compiler_resolve(compiler, path);
+	VEC_EACH(link, &target.links) {
+		if (compiler_shows(compiler, link->path) ||
+		    mount_at(compiler->plan, MOUNT_SYMLINK, link->path))
+			continue;
+		if (strstr(link->rest, ".."))
+			return NULL;
+
+		char *place = path_join(link->path, link->rest + strspn(link->rest, "/"));
+
+		while (text_ends_with(place, "/"))
+			place[strlen(place) - 1] = '\0';
+		return place;
+	}
+	return TAKE(target.path);
+}
+
+static void add_carried(const struct compiler *compiler, const struct mount *file)
+{
+	AUTO_FREE char *path = place_inside(compiler, file->path);
+	struct mount *begun = path ? mount_at(compiler->plan, MOUNT_FILE, path) : NULL;
+
+	if (begun && file->kind == MOUNT_FILE && !strstr(begun->source, file->source)) {
+		AUTO_FREE char *start = begun->source;
+
+		begun->source = xasprintf("%s%s", start, file->source);
+	} else if (path && has_room(compiler->plan, path)) {
+		add(compiler->plan, file->kind, file->source, path);
+	}
+}
+
+/* Rules name ~/.config/NAME, and a program that gets XDG_CONFIG_HOME looks elsewhere. */
+static void link_moved_folder(const struct compiler *compiler, enum limen_dir dir)
+{
+	struct plan *plan = compiler->plan;
+	AUTO_FREE char *named = path_join(plan->home, dirs_bases[dir].fallback);
+	AUTO_FREE char *base = dirs_base(dir, plan->home);
+	AUTO_FREE char *usual = place_inside(compiler, named);
+	AUTO_FREE char *moved = place_inside(compiler, base);
+
+	for (size_t i = 0, count = plan->mounts.count; usual && moved && i < count; i++) {
+		const char *rest = path_below(plan->mounts.items[i].path, usual) ?: "";
+		AUTO_FREE char *name = xstrndup(rest, strcspn(rest, "/"));
+		AUTO_FREE char *link = path_join(moved, name);
+		AUTO_FREE char *target = path_join(usual, name);
+
+		if (*name && has_room(plan, link))
+			add(plan, MOUNT_SYMLINK, target, link);
+	}
 }
 
 /* Debian's /etc/profile resets PATH, and outside the user's own profile puts it back. */
@@ -90,4 +173,9 @@ void mounts_add_generated(struct compiler *compiler)
 	add_state_link(compiler);
 	add_to_home(compiler->plan, ".profile", profile);
 	add_to_home(compiler->plan, ".gitconfig", compiler->git_settings);
+	VEC_EACH(file, &compiler->files)
+		add_carried(compiler, file);
+	for (enum limen_dir dir = DIR_CONFIG; dir <= DIR_CACHE; dir++)
+		if (compiler->xdg_passed[dir])
+			link_moved_folder(compiler, dir);
 }

@@ -3,10 +3,13 @@
 #include "common/base/path.h"
 #include "common/base/program.h"
 #include "common/base/text.h"
+#include "policy/compile/installations.h"
 #include "policy/plan/marks.h"
 
 enum {
 	MOST_PROGRAMS = 200, /* looked at in one hidden folder, which bounds the time to start */
+	MOST_LISTED = 20,
+	MOST_ANNOUNCED = 3,
 };
 
 struct strings search_path_split(const char *search_path)
@@ -31,6 +34,8 @@ static bool is_toolchain(const struct compiler *compiler, const char *folder)
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, folder);
 	const struct statement *rule = claim_at(compiler, target.path)->statement;
 
+	if (policy_uses(compiler->policy, "installations") && installations_hold(compiler, folder))
+		return true;
 	return !target.error && rule && rule->id == D_RO && statement_in_module(rule);
 }
 
@@ -88,62 +93,100 @@ static bool is_shown(const struct compiler *compiler, const char *path)
 	return compiler_shows(compiler, target.path);
 }
 
-/* The program that runs in place of the one in the hidden folders[index], or NULL. */
-static char *stand_in(const struct compiler *compiler, const struct strings *folders, size_t index,
-		      const char *name)
+/* The program that a shell inside runs for a name, or NULL. */
+static char *found_inside(const struct compiler *compiler, const struct strings *folders,
+			  const char *name)
 {
-	AUTO_FREE char *wanted = NULL;
+	VEC_EACH(folder, folders) {
+		AUTO_FREE char *found = program_in(*folder, name);
 
-	for (size_t i = 0; i < folders->count; i++) {
-		AUTO_FREE char *found = program_in(folders->items[i], name);
-
-		if (i == index && (!found || is_shown(compiler, found)))
-			return NULL;
-		if (i == index)
-			wanted = TAKE(found);
-		else if (found && (!wanted || is_shown(compiler, found)))
-			return wanted ? TAKE(found) : NULL;
+		if (found && is_shown(compiler, found))
+			return TAKE(found);
 	}
 	return NULL;
 }
 
-static void warn_of_folder(struct compiler *compiler, const struct strings *folders, size_t index)
+/* What runs inside in place of the program that the caller's PATH gives, if it is another. */
+static char *stand_in(const struct compiler *compiler, const struct strings *inside,
+		      const char *search_path, const char *program)
 {
-	AUTO_CLOSEDIR DIR *dir = opendir(folders->items[index]);
+	AUTO_FREE char *other = found_inside(compiler, inside, path_name(program));
+	AUTO_FREE char *first = other ? program_search(search_path, path_name(program)) : NULL;
+	struct stat own, others;
+
+	if (!first || strcmp(first, program) != 0 || stat(program, &own) < 0 ||
+	    stat(other, &others) < 0 ||
+	    (own.st_dev == others.st_dev && own.st_ino == others.st_ino))
+		return NULL;
+	return TAKE(other);
+}
+
+static void note_hidden_programs(struct compiler *compiler, const struct strings *inside,
+				 const char *folder)
+{
+	AUTO_CLOSEDIR DIR *dir = opendir(folder);
+	AUTO_FREE char *brief = path_abbreviate(folder, compiler->plan->home);
 	const struct dirent *entry;
+	int listed = 0, announced = 0;
 
 	for (int seen = 0; dir && seen < MOST_PROGRAMS && (entry = readdir(dir)); seen++) {
-		AUTO_FREE char *other = entry->d_name[0] == '.'
-						? NULL
-						: stand_in(compiler, folders, index, entry->d_name);
+		AUTO_FREE char *program = program_in(folder, entry->d_name);
 
-		if (!other)
+		if (!program || is_shown(compiler, program) ||
+		    marks_find(compiler->plan->hides, program, NULL))
 			continue;
 
-		AUTO_FREE char *folder =
-			path_abbreviate(folders->items[index], compiler->plan->home);
-		AUTO_FREE char *line =
-			xasprintf("%s is on PATH but hidden, so '%s' will be %s; "
-				  "grant the folder with --ro, or --hide it to agree",
-				  folder, entry->d_name, other);
-		AUTO_FREE char *safe = text_escape(line);
+		AUTO_FREE char *other = stand_in(compiler, inside, compiler->search_path, program);
+		AUTO_FREE char *option = compiler_path_option(compiler, D_RO, program);
 
-		strings_add(&compiler->plan->warnings, safe);
-		return;
+		if (other)
+			compiler_note(compiler,
+				      announced++ < MOST_ANNOUNCED ? SETUP_MISSED : SETUP_WITHHELD,
+				      option, "%s is on PATH but hidden, so '%s' will be %s", brief,
+				      entry->d_name, other);
+		else if (listed++ < MOST_LISTED)
+			compiler_note(compiler, SETUP_WITHHELD, option,
+				      "%s/%s, which is no part of an installation that is shown",
+				      brief, entry->d_name);
 	}
 }
 
-/* Warns of hidden folders on PATH whose programs others would silently stand in for. */
+/* A folder of the caller's PATH that a hermetic run leaves out. */
+static void note_left_out(struct compiler *compiler, const struct strings *inside,
+			  const char *folder)
+{
+	AUTO_CLOSEDIR DIR *dir = installations_hold(compiler, folder) ? opendir(folder) : NULL;
+	AUTO_FREE char *brief = path_abbreviate(folder, compiler->plan->home);
+	const struct dirent *entry;
+
+	for (int seen = 0; dir && seen < MOST_PROGRAMS && (entry = readdir(dir)); seen++) {
+		AUTO_FREE char *program = program_in(folder, entry->d_name);
+		AUTO_FREE char *other =
+			program ? stand_in(compiler, inside, getenv("PATH"), program) : NULL;
+
+		if (other)
+			return compiler_note(compiler, SETUP_MISSED, "--use installations",
+					     "%s is not on a hermetic PATH, so '%s' will be %s",
+					     brief, entry->d_name, other);
+	}
+}
+
+/* Notes the programs on PATH that are missing inside, above all where another would stand in. */
 void search_path_warn(struct compiler *compiler)
 {
-	AUTO(strings_clear) struct strings folders = search_path_split(compiler->search_path);
+	AUTO(strings_clear) struct strings inside = search_path_split(compiler->search_path);
+	AUTO(strings_clear) struct strings callers = search_path_split(getenv("PATH") ?: "");
 
-	for (size_t i = 0; i < folders.count; i++) {
-		AUTO_RESOLUTION struct resolution target =
-			compiler_resolve(compiler, folders.items[i]);
+	VEC_EACH(folder, &inside) {
+		AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, *folder);
 
 		if (!target.error && !compiler_shows(compiler, target.path) &&
-		    !marks_find(compiler->plan->hides, target.path, NULL))
-			warn_of_folder(compiler, &folders, i);
+		    !marks_find(compiler->plan->hides, target.path, NULL) &&
+		    !compiler_suspect_link(compiler, &target))
+			note_hidden_programs(compiler, &inside, *folder);
 	}
+	VEC_EACH(folder, &callers)
+		if (compiler->policy->hermetic && !policy_uses(compiler->policy, "installations") &&
+		    name_index((const char *const *)inside.items, (int)inside.count, *folder) < 0)
+			note_left_out(compiler, &inside, *folder);
 }

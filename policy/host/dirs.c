@@ -6,9 +6,7 @@
 
 #include "common/base/path.h"
 
-static const struct {
-	const char *variable, *fallback;
-} bases[] = {
+const struct dirs_base dirs_bases[DIR_CACHE + 1] = {
 	[DIR_CONFIG] = { "XDG_CONFIG_HOME", ".config" },
 	[DIR_DATA] = { "XDG_DATA_HOME", ".local/share" },
 	[DIR_STATE] = { "XDG_STATE_HOME", ".local/state" },
@@ -70,11 +68,16 @@ int dirs_require_own(struct error *err)
 	return r;
 }
 
+char *dirs_base(enum limen_dir dir, const char *home)
+{
+	const char *moved = getenv(dirs_bases[dir].variable);
+
+	return path_join(home, moved && moved[0] == '/' ? moved : dirs_bases[dir].fallback);
+}
+
 char *dirs_path(enum limen_dir dir, const char *home, const char *name)
 {
-	const char *moved = getenv(bases[dir].variable);
-	AUTO_FREE char *base =
-		path_join(home, moved && moved[0] == '/' ? moved : bases[dir].fallback);
+	AUTO_FREE char *base = dirs_base(dir, home);
 	AUTO_FREE char *own = path_join(base, "limen");
 
 	return path_join(own, name);

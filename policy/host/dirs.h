@@ -11,6 +11,13 @@ enum limen_dir {
 	DIR_CACHE,  /* ~/.cache/limen */
 };
 
+/* The folder that holds each: its variable, and where in the home it is without one. */
+extern const struct dirs_base {
+	const char *variable, *fallback;
+} dirs_bases[DIR_CACHE + 1];
+
+NEVER_NULL char *dirs_base(enum limen_dir dir, const char *home);
+
 /* Folders of DIR_STATE. The dot keeps them apart from agents' names. */
 #define STATE_RUNS ".runs"
 #define STATE_APPROVALS ".approvals"

@@ -62,7 +62,8 @@ static void expose_region(const struct plan *plan, const struct region *region,
 		strings_addf(lines, "The device %s can be used.", name);
 	else if (region->host && plan->rules.items[region->rule].directive == D_SSH_DIR)
 		strings_addf(lines, "Any key in %s can be read and used.", name);
-	else if (secret && !shown[length] && right_is_visible(region->right))
+	else if (secret && !shown[length] && right_is_visible(region->right) &&
+		 plan->rules.items[region->rule].stated)
 		strings_addf(lines, "%s is granted by name: %s.", name, secret->note);
 }
 

@@ -143,8 +143,9 @@ static void let_go(struct draft *draft, const char *module)
 {
 	struct survey survey = survey_module(draft, module);
 
-	/* Without it the other worktrees look deleted, and git would prune them. */
-	if (strcmp(module, "git-repository") == 0) {
+	/* Without it the other worktrees look deleted, and git would prune them. Whether
+	 * settings were used does not show, and without them a build takes another registry. */
+	if (strcmp(module, "git-repository") == 0 || strcmp(module, "settings") == 0) {
 		strings_add(&draft->modules, module);
 		return;
 	}

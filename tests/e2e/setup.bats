@@ -1,0 +1,177 @@
+#!/usr/bin/env bats
+# The modules `installations` and `settings`. tests/tools has the real package managers.
+# shellcheck disable=SC2016,SC2088,SC2030,SC2031 # the sandbox's shell expands these
+load helpers
+load lived-in
+
+teardown() {
+	[[ ! ${REGISTRY_PID-} ]] || kill "$REGISTRY_PID"
+}
+
+# The files that can be read inside and hold a marker, and the variables that do.
+markers_inside() {
+	limen -q "$@" sh -c 'grep -rlsE "(MARKER|PRIVATE KEY)" /home /run /tmp /var/tmp /dev/shm --exclude-dir=lib
+		grep -lsa MARKER /proc/[0-9]*/environ; grep -rls MARKER /home --include="*.py"; echo searched'
+}
+
+# The option that the start's line about something gives.
+option_for() {
+	sed -n "s|^limen: withheld: .*$1.*; to bring it in: ||p" <<<"$output"
+}
+
+@test "environments, version managers, programs and the terminal are the same as outside" {
+	lived_in_home
+	environment .venv ~/xdg/data/uv/python/cpython-3/bin/python3
+	alike $'active\nlint\n.venv\nnvm\ngoenv\nmise\ncba\ntext\n80' 'export PYTHONDONTWRITEBYTECODE=1
+		python -c "import which"; lint; .venv/bin/python -c "import which"
+		from-nvm; from-goenv; from-mise; echo abc | mirror; echo text | $EDITOR; tput cols'
+	run ! limen touch "$VIRTUAL_ENV/bin/new"
+	run -127 limen --drop installations sh -c 'lint || from-goenv || mirror || .venv/bin/python'
+	run -127 limen --hermetic sh -c 'lint || from-goenv'
+	run -127 limen --hide ~/managers sh -c from-goenv
+}
+
+@test "no secret of a lived-in home can be read, and each printed option brings its own in" {
+	lived_in_home
+	same "$(markers_inside)" searched
+	same "$(markers_inside --profile strict)" searched
+	run -0 limen true
+	same "$(limen true 2>&1)" ""
+	lacks "$output" MARKER
+	lacks "$(limen --dry-run --format json; cat ~/.local/state/limen/.runs/*)" MARKER
+	for name in .npmrc .yarnrc.yml pip.conf uv.toml auth.toml .condarc .cargo/config.toml \
+		credentials.toml go/env settings.xml .bundle/config https_proxy MAVEN_OPTS NPM_TOKEN; do
+		echo "--- $name"
+		eval "option=($(option_for "$name"))"
+		same "${#option[@]}" 2
+		[ "$(markers_inside "${option[@]}")" != searched ]
+	done
+	echo '//other.test/:_authToken=NEW-MARKER' >>~/.npmrc
+	same "$(limen true 2>&1)" "limen: withheld: ~/.npmrc: ${REGISTRY#http:}/private/:_authToken, \
+//other.test/:_authToken; to bring it in: --ro ~/.npmrc"
+}
+
+# bats test_tags=only:user
+@test "under a readable home, copies cover the settings that hold credentials" {
+	lived_in_home
+	run -0 limen -q --profile local sh -c 'cat ~/xdg/config/pip/pip.conf ~/.m2/settings.xml \
+		~/.yarnrc.yml "$npm_config_userconfig"'
+	same "$(grep -c "$REGISTRY" <<<"$output")" 6
+	lacks "$output" MARKER
+}
+
+# bats test_tags=only:user
+@test "the proxy, its authority and tools' variables arrive without credentials" {
+	lived_in_home
+	start_registry
+	export PIP_INDEX_URL=$REGISTRY/other
+	alike "proxied"$'\n'"corp.test $REGISTRY/other $HOME/xdg/config" \
+		'curl -sS https://inner.test; echo $GOPRIVATE $PIP_INDEX_URL $XDG_CONFIG_HOME'
+	same "$(limen -q printenv https_proxy)" "$REGISTRY"
+	[[ $(limen -q printenv MAVEN_OPTS) == -Xmx256m* ]]
+	same "$(limen -q --env GOPRIVATE=mine printenv GOPRIVATE)" mine
+	run -1 limen -q --env-drop 'GO*' printenv GOPRIVATE
+	run -1 limen -q --network off printenv https_proxy
+	run -1 limen -q --drop settings printenv GOPRIVATE
+	run -1 limen -q --hermetic printenv GOPRIVATE
+	run ! limen -q --hide ~/company cat ~/company/ca.pem
+	limen -q --persist .config/tool sh -c 'echo kept >$XDG_CONFIG_HOME/tool/file'
+	same "$(limen -q --persist .config/tool cat ~/.config/tool/file)" kept
+}
+
+# bats test_tags=only:user
+@test "the dry run lists what is carried and what is withheld, with the option for each" {
+	lived_in_home
+	run -0 limen --dry-run
+	contains "$output" '~/work/envs/active: virtual environment  [--hide ~/work/envs/active]'
+	contains "$output" 'the variable GOPRIVATE  [--env-drop GOPRIVATE]'
+	contains "$output" '~/.npmrc: registry, @corp:registry, ignore-scripts, audit, fund, update-notifier  [--hide ~/.npmrc]'
+	contains "$output" '[--ro ~/.local/bin/deploy]'
+	same "$(limen -q --hide ~/.npmrc npm config get ignore-scripts)" false
+	contains "$(limen --dry-run --format json | jq -r '.withheld[].option')" '--ro ~/.cargo/credentials.toml'
+}
+
+@test "what a run plants in the project shows nothing but an installation" {
+	environment ~/envs/real /usr/bin/python3
+	mkdir -p ~/Documents/bin ~/other/{bin,node_modules/x,shims,versions} .venv/bin
+	echo MARKER | tee ~/Documents/{letter,bin/python} ~/other/{package.json,node_modules/x/y} >~/envs/real/notes
+	cp /usr/bin/true ~/Documents/bin/tool
+	# A run in another project made that look like an environment.
+	touch ~/other/pyvenv.cfg
+	ln -s ~/Documents ~/other/lib
+	PATH=$PWD/.venv/bin:$PWD/tools:$PATH
+	for target in ~ ~/.ssh ~/Documents{,/bin,/bin/python,/bin/tool} ~/other{,/lib,/shims,/node_modules/x} ~/envs/real; do
+		ln -sfn "$target" .venv/bin/python
+		ln -sfn "$target" tools
+		ln -sfn "$target" venv
+		echo "home = $target" >.venv/pyvenv.cfg
+		same "$target: $(markers_inside)" "$target: searched"
+		limen -q test ! -e ~/Documents
+	done
+	same "$(limen -q sh -c '~/envs/real/bin/python -B -c "import which"')" real
+}
+
+# bats test_tags=only:user
+@test "a script beside compiled programs stays hidden, and is named" {
+	program ~/.local/bin/deploy '#!/bin/sh' 'echo deployed'
+	cp /usr/bin/rev ~/.local/bin/tool0
+	PATH=~/.local/bin:$PATH
+	same "$(limen sh -c 'echo ab | tool0' 2>&1)" ba
+	run -127 limen sh -c deploy
+	contains "$output" '~/.local/bin/deploy'
+	same "$(limen --ro ~/.local/bin/deploy sh -c deploy)" deployed
+
+	# So many take one mount, and the script a mask.
+	for n in 1 2 3 4 5 6; do
+		cp /usr/bin/rev ~/.local/bin/tool$n
+	done
+	same "$(limen --dry-run --format json | jq '[.mounts[] | select(.path | test(".local/bin"))] | length')" 2
+	run ! limen sh -c 'echo ab | tool6; cat ~/.local/bin/deploy'
+	contains "$output" $'to bring it in: --ro ~/.local/bin/deploy\nba'
+	same "$(limen --ro ~/.local/bin/deploy sh -c deploy)" deployed
+}
+
+# bats test_tags=only:user
+@test "a hermetic run says that it leaves a toolchain out, and the option brings it" {
+	program /tmp/opt/node/bin/node '#!/bin/sh' 'echo own'
+	mkdir -p /tmp/opt/node/include/node
+	PATH=/tmp/opt/node/bin:$PATH
+	same "$(limen -q --profile strict sh -c 'node -v')" own
+	run -0 limen --hermetic sh -c 'node -v'
+	contains "$output" "/tmp/opt/node/bin is not on a hermetic PATH, so 'node' will be"
+	same "$(limen -q --hermetic "$(option_for hermetic | tr ' ' =)" sh -c 'node -v')" own
+}
+
+# bats test_tags=only:user
+@test "an installation's own settings lose their credentials, with or without the module" {
+	environment ~/env /usr/bin/python3
+	printf '[global]\nindex-url = https://ada:MARKER@index.test/simple\n' >~/env/pip.conf
+	PATH=~/env/bin:$PATH
+	same "$(limen -q cat ~/env/pip.conf)" $'[global]\nindex-url = https://index.test/simple'
+	same "$(markers_inside --drop settings)" searched
+}
+
+# bats test_tags=only:user
+@test "a settings file that cannot be read is said, and one that a run redirected is not read" {
+	printf 'registry=x\n' | iconv -t UTF-16 >~/.npmrc
+	put ~/.cargo/config.toml <<<$'[net]\noffline = true\nretry = "2'
+	run -0 limen sh -c 'cat $CARGO_HOME/config.toml'
+	contains "$output" '~/.npmrc: all, since it is not UTF-8 text'
+	contains "$output" '~/.cargo/config.toml: what limen cannot read at line 3'
+	contains "$output" $'[net]\noffline = true'
+	echo 'GOFLAGS=MARKER' >~/other
+	ln -s ~/other env
+	same "$(GOENV=$PWD/env markers_inside)" searched
+}
+
+# bats test_tags=only:user
+@test "tighten keeps the installations that were used and the settings, and replay agrees" {
+	lived_in_home
+	job=(sh -c 'from-goenv; npm config get ignore-scripts')
+	limen -q "${job[@]}"
+	limen tighten >~/tight
+	contains "$(<~/tight)" 'use installations'
+	limen replay --allow
+	limen replay --allow --policy ~/tight
+	same "$(limen -q --policy ~/tight "${job[@]}")" $'goenv\ntrue'
+}

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# The package managers that scripts/test-tools takes from conda-forge, or that need its newer Node.
+# shellcheck disable=SC2016,SC2030,SC2031 # the jobs' shell expands these
+load ../e2e/helpers
+load ../e2e/lived-in
+load tools
+
+@test "pnpm 11" {
+	PATH=$TOOLS/node/bin:$PATH
+	pnpm_works pnpm11
+}
+
+@test "uv runs in the project's environment, whose interpreter is in the home" {
+	use_tool conda/bin/uv
+	python_package
+	own_python ~/pythons/3
+	unset VIRTUAL_ENV
+	PATH=${PATH#*:}
+	put ./pyproject.toml <<<$'[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\ndependencies = ["thing"]'
+	uv venv --python ~/pythons/3/bin/python3
+	touch .venv/the-hosts
+	alike thing 'uv sync --reinstall >&2; uv run python -c "import thing"'
+	[ -e .venv/the-hosts ]
+	same "$(readlink .venv/bin/python)" ~/pythons/3/bin/python3
+}
+
+@test "poetry finds the project's environment in its cache" {
+	use_tool conda/bin/poetry
+	python_package
+	unset VIRTUAL_ENV
+	PATH=${PATH#*:}
+	put ./pyproject.toml <<-END
+		[tool.poetry]
+		package-mode = false
+		dependencies = { python = "^3.8", thing = "*" }
+		source = [{ name = "own", url = "$REGISTRY/simple" }]
+	END
+	poetry install
+	alike "thing"$'\n'"$(poetry env info --path)" 'poetry run python -c "import thing"; poetry env info --path
+		poetry run pip uninstall -qy thing; poetry install >&2'
+}
+
+@test "conda installs from the user's channel, and an activated environment works" {
+	use_tool conda/bin/conda
+	program /tmp/package/bin/thing '#!/bin/sh' 'echo thing'
+	put /tmp/package/info/files <<<bin/thing
+	put /tmp/package/info/index.json <<<'{"name": "thing", "version": "1", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch", "noarch": "generic"}'
+	mkdir -p /tmp/registry/conda/noarch
+	tar -C /tmp/package -cjf /tmp/registry/conda/noarch/thing-1-0.tar.bz2 bin/thing info/{files,index.json}
+	jq '{packages: {"thing-1-0.tar.bz2": .}}' /tmp/package/info/index.json >/tmp/registry/conda/noarch/repodata.json
+	alike thing 'rm -rf env; conda create -qy -p ./env thing >&2; env/bin/thing'
+	conda create -qy -p ~/projects/environment thing
+	conda env config vars set -p ~/projects/environment KEY=STATE-MARKER
+	export CONDA_PREFIX=~/projects/environment
+	PATH=$CONDA_PREFIX/bin:$PATH
+	alike thing thing
+	run -1 limen -q grep -rs MARKER "$CONDA_PREFIX"
+}
