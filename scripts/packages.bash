@@ -12,6 +12,12 @@ TEST_PACKAGES=(
 	curl openssl openssh-client openssh-server socat python3 nodejs npm
 	bash-completion zsh fish mandoc vim less
 )
+# For tests/tools. Each of npm's is FOLDER=PACKAGE.
+TOOL_PACKAGES=(
+	cargo golang-go ruby ruby-bundler python3-venv
+	maven default-jdk-headless libmaven-compiler-plugin-java
+)
+NPM_TOOLS=(pnpm9=pnpm@9 pnpm10=pnpm@10 yarn1=yarn@1 yarn4=@yarnpkg/cli-dist@4)
 BENCH_PACKAGES=(firejail ripgrep time) # srt needs ripgrep
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 DEB_PACKAGES=(dpkg-dev binutils)
@@ -43,4 +49,15 @@ install_packages() {
 	"${as_root[@]}" apt-get update -qq
 	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
 		apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+}
+
+# install_npm_tools FOLDER NAME=PACKAGE...
+install_npm_tools() {
+	local tool
+
+	for tool in "${@:2}"; do
+		[[ -e $1/${tool%%=*}/node_modules/.bin ]] ||
+			npm install --prefix "$1/${tool%%=*}" --silent --no-audit --no-fund --ignore-scripts "${tool#*=}"
+	done
+	chmod -R a+rX "$1"
 }

@@ -18,6 +18,23 @@ capture_mounts() {
 	done
 }
 
+# OLD_LIMEN, if set, is another build's limen to compare with. It must lie outside /home and /tmp.
+start_in_lived_in_home() (
+	local old=() home=$HOME/lived-in
+
+	export HOME=$home PROJECT_DIR=$home/project
+	mkdir -p ~/project
+	cd ~/project || exit
+	# shellcheck source=../../tests/e2e/lived-in.bash
+	source /srv/limen/tests/e2e/lived-in.bash
+	lived_in_home
+	git init -q .
+	[[ ! ${OLD_LIMEN-} ]] || old=("old build=$OLD_LIMEN --trace shim -- true")
+	race "The same in a lived-in home" 101 "${old[@]}" "limen=limen --trace shim -- true" \
+		"without its set-up=limen --trace shim --drop installations --drop settings -- true"
+	rm -rf "$home"
+)
+
 bench_start() {
 	local others=()
 
@@ -42,5 +59,6 @@ bench_start() {
 	else
 		echo "srt does not run here and is left out (npm install -g @anthropic-ai/sandbox-runtime)"
 	fi
+	start_in_lived_in_home
 	rm -r ~/{spy,.nvm,.pyenv,.rustup,.cargo,go,.gitconfig}
 }

@@ -5,10 +5,8 @@ SCRIPT=/tmp/model
 # The agents' folder comes last, but holds the newer Node that some of them need.
 [[ ${PATH%%:*} == "${PATH##*:}" ]] || PATH=${PATH##*:}:$PATH
 
-put() {
-	mkdir -p "${1%/*}"
-	cat >"$1"
-}
+# shellcheck source=../e2e/lived-in.bash
+source /srv/limen/tests/e2e/lived-in.bash
 
 start_model() {
 	mkdir -p "$SCRIPT"
@@ -17,19 +15,10 @@ start_model() {
 	eventually curl -so /dev/null "$MODEL"
 }
 
-lived_in_home() {
-	local file
-
+home_with_agents() {
 	fresh_home
-	for file in .bashrc .profile .bash_logout .bash_history .zshrc .vimrc .inputrc .npmrc .netrc \
-		.ssh/{config,known_hosts,id_ed25519.pub} .docker/config.json .aws/credentials .kube/config \
-		.gnupg/pubring.kbx .config/gh/hosts.yml .claude.json .claude/{.credentials,settings}.json \
-		.codex/{auth.json,config.toml} .pi/agent/auth.json .cache/thing .npm/thing .local/bin/thing \
-		.vscode/argv.json .config/Code/User/settings.json Documents/letter Desktop/note; do
-		put ~/"$file" <<<'# HOST-MARKER'
-	done
-	put ~/.claude/CLAUDE.md <<<'Be brief.'
-	put ~/.gitconfig <<<$'[user]\nname = Ada\nemail = ada@example.test\n[credential]\nhelper = store'
+	private_files
+	echo '# HOST-MARKER' >~/.npmrc
 	git init -q -b main
 	git commit -q --allow-empty -m first
 	configure_agents

@@ -21,7 +21,7 @@ converse() {
 	shift
 	[[ $SENSOR != ebpf ]] || need_ebpf
 	command -v "$1"
-	lived_in_home
+	home_with_agents
 
 	contains "$(turn 'echo hello >made; git status --short; git config user.name' "$@")" Ada
 	same "$(<made)" hello
@@ -60,7 +60,7 @@ claude=(claude --dangerously-skip-permissions -p go)
 # tightens AGENT [ARG...]
 tightens() {
 	SENSOR=auto
-	lived_in_home
+	home_with_agents
 	turn 'git config user.name' --profile local "$@"
 	limen tighten -o ~/tight
 	echo "# $1: $(wc -l <~/tight) lines" >&3

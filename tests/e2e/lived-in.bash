@@ -193,8 +193,8 @@ alike() {
 	home=$(home_files) project=$(project_files)
 	outcome=$(limen --quiet "$@" -- sh -ec "$job")
 	same "inside: $outcome" "inside: $expected"
-	diff <(echo "$home") <(home_files)
-	diff <(echo "$project") <(project_files)
+	diff <(echo "$home") - <<<"$(home_files)"
+	diff <(echo "$project") - <<<"$(project_files)"
 	same "$(findings)" ""
 	outcome=$(sh -ec "$job")
 	same "outside again: $outcome" "outside again: $expected"

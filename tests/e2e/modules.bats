@@ -1,13 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # the sandbox's shell expands these
 load helpers
-
-# program PATH LINE...
-program() {
-	mkdir -p "${1%/*}"
-	printf '%s\n' "${@:2}" >"$1"
-	chmod +x "$1"
-}
+load lived-in
 
 agent_of() {
 	limen --dry-run --format json --trace off -- "$@" | jq -r .agent

@@ -10,7 +10,7 @@ teardown() {
 
 # The files that can be read inside and hold a marker, and the variables that do.
 markers_inside() {
-	limen -q "$@" sh -c 'grep -rlsE "(MARKER|PRIVATE KEY)" /home /run /tmp /var/tmp /dev/shm --exclude-dir=lib
+	limen -q "$@" sh -c 'grep -rlsIE "(MARKER|PRIVATE KEY)" /home /run /tmp /var/tmp /dev/shm --exclude-dir=lib
 		grep -lsa MARKER /proc/[0-9]*/environ; grep -rls MARKER /home --include="*.py"; echo searched'
 }
 

@@ -1,0 +1,101 @@
+#include "policy/compile/credentials.h"
+#include "policy/compile/settings_filter.h"
+#include "tests/unit/unit.h"
+
+static char *keep_unless_secret(void *context, const char *key, const char *value)
+{
+	fprintf(context, "%s ", key);
+	return credential_is_named(key) || credential_is_assigned(value) ? NULL : xstrdup(value);
+}
+
+TEST(each_format_loses_comments_and_refused_entries)
+{
+	static const struct {
+		const char *format, *text, *keys, *copy;
+		unsigned odd_line;
+	} cases[] = {
+		{ "lines",
+		  "\xef\xbb\xbf a = http://h/#x ; S\r\n;S\r\n//h/:_auth=S\rS\n  b=\"c ;d\"",
+		  "a //h/:_auth b ", "a = http://h/#x\nb=\"c ;d\"\n", 4 },
+		{ "words", "\"@a:b\" \"c d\" # S\ntoken S\n", "@a:b token ", "\"@a:b\" \"c d\"\n",
+		  0 },
+		{ "sections", "[a]\ntoken = S\n  b = S\n[c]\nd:\n  e\n# S\n\n  f\ng=h\n",
+		  "token d g ", "[c]\nd:\n  e\n  f\ng=h\n", 0 },
+		{ "toml",
+		  "token = \"\"\"\na = S\n\"\"\"\n[[ b.\"c\" ]] # S\nd = [ # S\n'#',\n]\n"
+		  "e = { password = 'S' }\n[f]\ntoken = 'S'\n",
+		  "token b.c.d b.c.e f.token ", "[[ b.\"c\" ]]\nd = [ \n'#',\n]\n", 0 },
+		{ "toml", "a = 1\nb = [\nc = 'S'\n", "a ", "a = 1\n", 2 },
+		{ "yaml",
+		  "---\na:\n- b # S\n- c\nd:\n  \"//e\":\n    token: |\n      f: S\n  g: h:1\n"
+		  "i:\n  - url: j\n    token: S\nK://L/: m\n",
+		  "a d.//e.token d.g i K://L/ ", "a:\n- b \n- c\nd:\n  g: h:1\nK://L/: m\n", 0 },
+		{ "xml",
+		  "<?xml?><s x='S'><!-- <a>S</a> --><b><password>S</password></b>"
+		  "<c><d> e<!-- S --> </d><f/><g></g><h><![CDATA[<]]></h></c></s>",
+		  "b.password c.d c.h ", "<s>\n<c>\n<d>e</d>\n<h><![CDATA[<]]></h>\n</c>\n</s>\n",
+		  0 },
+		{ "xml", "<s><a>b</a>\n<c>S", "a ", "<s>\n<a>b</a>\n</s>\n", 2 },
+	};
+
+	ARRAY_EACH(one, cases) {
+		AUTO_FREE char *keys = NULL;
+		size_t size;
+		unsigned odd_line;
+		FILE *out = open_memstream(&keys, &size);
+		AUTO_FREE char *copy = settings_filter(
+			one->format, one->text, (struct settings_judge){ keep_unless_secret, out },
+			&odd_line);
+
+		fclose(out);
+		assert_string_equal(copy, one->copy);
+		assert_string_equal(keys, one->keys);
+		assert_int_equal(odd_line, one->odd_line);
+	}
+}
+
+TEST(addresses_lose_credentials_and_nothing_else)
+{
+	static const char *const cases[][2] = {
+		{ "https://u:S@h:1/p", "https://h:1/p" },
+		{ "https://S@h", "https://h" },
+		{ "https://u@mail.test:S@h/@scope", "https://h/@scope" },
+		{ "https://u:S/S#,S@h/p", "https://h/p" },
+		{ "https://a/p,https://u:S@b|https://u:S@c,direct",
+		  "https://a/p,https://b|https://c,direct" },
+		{ "['http://h/p?k=S', \"http://u:S@h\"]", "['http://h/p', \"http://h\"]" },
+		{ "https://h/t/S-S/main", "https://h/main" },
+		{ "https://h/aB3dE6gH9jK2mN5p/simple", "https://h/withheld/simple" },
+		{ "'u:S@proxy:3128'", "'proxy:3128'" },
+		{ "https://h:8080/@scope/repo@v1" },
+		{ "ssh://git@h/repo" },
+		{ "http://[::1]:80/a@b" },
+		{ "file:///srv/wheels/" },
+		{ "sparse+https://h/api/v4/projects/12345/packages/" },
+	};
+
+	ARRAY_EACH(one, cases) {
+		AUTO_FREE char *clean = credentials_strip_urls((*one)[0]);
+
+		assert_string_equal(clean, (*one)[1] ?: (*one)[0]);
+	}
+}
+
+TEST(options_lose_those_that_assign_a_credential)
+{
+	AUTO_FREE char *clean = credentials_strip_options(
+		"-Xmx2g -Da.proxyPassword='S S' -Daws.secretKey=S -Dtokenizer=plain");
+
+	assert_string_equal(clean, "-Xmx2g -Dtokenizer=plain");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_format_loses_comments_and_refused_entries),
+		cmocka_unit_test(addresses_lose_credentials_and_nothing_else),
+		cmocka_unit_test(options_lose_those_that_assign_a_credential),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
