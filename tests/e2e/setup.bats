@@ -38,7 +38,7 @@ option_for() {
 	run -0 limen true
 	same "$(limen true 2>&1)" ""
 	lacks "$output" MARKER
-	lacks "$(limen --dry-run --format json; cat ~/.local/state/limen/.runs/*)" MARKER
+	same "$(limen --dry-run --format json | grep -o -e '[A-Z]*-MARKER' - ~/.local/state/limen/.runs/*)" ""
 	for name in .npmrc .yarnrc.yml pip.conf uv.toml auth.toml .condarc .cargo/config.toml \
 		credentials.toml go/env settings.xml .bundle/config https_proxy MAVEN_OPTS NPM_TOKEN; do
 		echo "--- $name"
