@@ -15,7 +15,7 @@ TEST_PACKAGES=(
 # For tests/tools. Each of npm's is FOLDER=PACKAGE.
 TOOL_PACKAGES=(
 	cargo golang-go ruby ruby-bundler python3-venv
-	maven default-jdk-headless libmaven-compiler-plugin-java
+	maven default-jdk-headless libmaven-compiler-plugin-java junit5
 )
 NPM_TOOLS=(pnpm9=pnpm@9 pnpm10=pnpm@10 yarn1=yarn@1 yarn4=@yarnpkg/cli-dist@4)
 BENCH_PACKAGES=(firejail ripgrep time) # srt needs ripgrep

@@ -141,7 +141,11 @@ static int read_text(const struct compiler *compiler, const char *path, size_t l
 		return ENOENT;
 
 	AUTO_CLOSE int fd = open(target.path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
-	int r = fd < 0 ? -errno : file_read_fd(fd, limit, &text, &size);
+
+	if (fd < 0)
+		return errno;
+
+	int r = file_read_fd(fd, limit, &text, &size);
 
 	if (r < 0 || strlen(text) != size)
 		return r < 0 ? -r : EILSEQ;

@@ -27,13 +27,9 @@ bool credential_is_named(const char *key)
 
 bool credential_is_assigned(const char *value)
 {
-	for (const char *at = value; *at; at++) {
-		ARRAY_EACH(word, words) {
-			if (tolower((unsigned char)*at) != **word ||
-			    strncasecmp(at, *word, strlen(*word)) != 0)
-				continue;
-
-			const char *next = at + strlen(*word);
+	for (size_t i = 0; i < ARRAY_SIZE(words) && strpbrk(value, "=:"); i++) {
+		for (const char *at = value; (at = strcasestr(at, words[i])); at++) {
+			const char *next = at + strlen(words[i]);
 
 			if (strncasecmp(next, "key", 3) == 0 || strncasecmp(next, "_key", 4) == 0)
 				next += 3 + (*next == '_');
@@ -104,6 +100,9 @@ static const char *strip_address(const char *address, FILE *out)
 
 char *credentials_strip_urls(const char *text)
 {
+	if (!strchr(text, ':'))
+		return xstrdup(text);
+
 	char *clean = NULL;
 	size_t size;
 	FILE *out = must_alloc(open_memstream(&clean, &size));

@@ -63,8 +63,10 @@ static void note(struct finder *finder, const char *path, const char *kind)
 {
 	AUTO_FREE char *brief = path_abbreviate(path, finder->compiler->policy->home);
 	AUTO_FREE char *option = compiler_path_option(finder->compiler, D_HIDE, path);
+	const struct node *wanted = tree_find(finder->showing.wanted, path);
 
-	if (finder->showing.module && !compiler_shows(finder->compiler, path))
+	if (finder->showing.module && !compiler_shows(finder->compiler, path) &&
+	    !(wanted && wanted->value))
 		compiler_note(finder->compiler, SETUP_CARRIED, option, "%s: %s", brief, kind);
 }
 

@@ -95,8 +95,13 @@ static const struct recogniser *row_of(struct recognisers *all, const char *fold
 	node->value = &all->none;
 	if (folder_is_common(all->compiler, folder))
 		return node->value;
+
+	/* Most rows need it, and most folders on the way lack it. */
+	bool has_bin = holds(folder, "bin");
+
 	VEC_EACH(row, &all->rows) {
-		if (row->lead <= lead && fits(row, folder)) {
+		if (row->lead <= lead && (has_bin || !text_starts_with(row->marks, "bin")) &&
+		    fits(row, folder)) {
 			node->value = strcmp(row->parts, "-") == 0 ? &all->none : row;
 			break;
 		}

@@ -27,6 +27,7 @@ struct carrier {
 
 	/* Of the file at hand. */
 	bool trusted, has_credential;
+	bool moved; /* by a variable, so it may be a known secret under another name */
 	struct strings carried, withheld;
 };
 
@@ -169,7 +170,9 @@ static void carry_apart(struct carrier *carrier, enum mount_kind kind, const cha
 	AUTO_FREE char *folder = path_join(COPIES, carrier->tool->name);
 	AUTO_FREE char *copy = path_join(folder, path_name(path));
 	/* What the tool saved inside while there was nothing to carry; see catalogue/redirects. */
-	AUTO_FREE char *own = carried_state_path(compiler, path_name(path), false);
+	AUTO_FREE char *own = path_name(path)[0] == '.'
+				      ? carried_state_path(compiler, path_name(path), false)
+				      : NULL;
 	AUTO_FREE char *saved = own ? compiler_read(compiler, own, MOST_FILE_BYTES, NULL) : NULL;
 
 	carry_file(compiler, kind, copy, text);
@@ -255,6 +258,8 @@ static bool carry_settings_file(struct carrier *carrier, const char *path, bool 
 	}
 	if (in_place && shown && (!granted || is_known_secret(compiler, path)))
 		cover(compiler, path, target.path, copy);
+	if (!in_place && shown && !granted && !carrier->moved && !is_known_secret(compiler, path))
+		cover(compiler, path, target.path, "");
 	if (in_place)
 		carry_file(compiler, MOUNT_FILE, path, copy);
 	return true;
@@ -278,7 +283,8 @@ static void carry_file_row(struct carrier *carrier, const char *row)
 
 		if (!paths.count)
 			continue;
-		if (carry_settings_file(carrier, paths.items[0], false) && word[0] == '$' &&
+		carrier->moved = word[0] == '$';
+		if (carry_settings_file(carrier, paths.items[0], false) && carrier->moved &&
 		    !carrier->tool->rows[ROW_VIA].count)
 			carry_variable(compiler, variable, getenv(variable), BELOW_MODULES);
 		return;

@@ -155,23 +155,23 @@ static bool is_blank(const char *line, const char *marks)
 static char *take_value(struct filter *filter, const char *start, const char *marks,
 			bool (*continues)(const char *line, size_t indent))
 {
-	size_t indent = strspn(filter->at, BLANKS), size;
-	AUTO_FREE char *value = NULL;
-	FILE *out = must_alloc(open_memstream(&value, &size));
+	size_t indent = strspn(filter->at, BLANKS);
+	const char *end = next_line(start);
 
-	fwrite(start, 1, (size_t)(end_of_text(start, marks) - start), out);
-	for (filter->at = next_line(start); *filter->at; filter->at = next_line(filter->at)) {
-		if (is_blank(filter->at, marks))
-			continue;
-		if (!continues || !continues(filter->at, indent))
-			break;
-		fputc('\n', out);
-		fwrite(filter->at, 1, (size_t)(end_of_text(filter->at, marks) - filter->at), out);
-	}
-	fclose(out);
-	while (size && strchr(BLANKS, value[size - 1]))
-		value[--size] = '\0';
-	return TAKE(value);
+	while (*end && (is_blank(end, marks) || (continues && continues(end, indent))))
+		end = next_line(end);
+
+	char *value = xcalloc((size_t)(end - start) + 1, 1);
+	char *filled = mempcpy(value, start, (size_t)(end_of_text(start, marks) - start));
+
+	for (const char *line = next_line(start); line < end; line = next_line(line))
+		if (!is_blank(line, marks))
+			filled = mempcpy(filled, line - 1,
+					 (size_t)(end_of_text(line, marks) - line) + 1);
+	while (filled > value && strchr(BLANKS, filled[-1]))
+		*--filled = '\0';
+	filter->at = end;
+	return value;
 }
 
 static bool is_deeper(const char *line, size_t indent)

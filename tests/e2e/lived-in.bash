@@ -1,6 +1,6 @@
 # A home as a developer has it, and a runner that does a job outside, inside and outside again.
 # Every secret and document in it holds the word MARKER.
-# shellcheck disable=SC2016,SC2154 # the files' readers expand these; bats sets its variables
+# shellcheck disable=SC2016,SC2034,SC2154 # the files' readers expand these; bats sets its variables
 
 REGISTRY=http://127.0.0.1:4873
 

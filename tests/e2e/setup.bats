@@ -42,6 +42,7 @@ option_for() {
 	for name in .npmrc .yarnrc.yml pip.conf uv.toml auth.toml .condarc .cargo/config.toml \
 		credentials.toml go/env settings.xml .bundle/config https_proxy MAVEN_OPTS NPM_TOKEN; do
 		echo "--- $name"
+		option=()
 		eval "option=($(option_for "$name"))"
 		same "${#option[@]}" 2
 		[ "$(markers_inside "${option[@]}")" != searched ]
@@ -55,7 +56,7 @@ option_for() {
 @test "under a readable home, copies cover the settings that hold credentials" {
 	lived_in_home
 	run -0 limen -q --profile local sh -c 'cat ~/xdg/config/pip/pip.conf ~/.m2/settings.xml \
-		~/.yarnrc.yml "$npm_config_userconfig"'
+		~/.yarnrc.yml "$npm_config_userconfig" ~/.cargo/config.toml ~/.bundle/config'
 	same "$(grep -c "$REGISTRY" <<<"$output")" 6
 	lacks "$output" MARKER
 }

@@ -7,7 +7,8 @@ load tools
 
 @test "pnpm 11" {
 	PATH=$TOOLS/node/bin:$PATH
-	pnpm_works pnpm11
+	# It checks the lock file against a cache of the registry's answers, and caches are private.
+	pnpm_works pnpm11 --prefer-offline
 }
 
 @test "uv runs in the project's environment, whose interpreter is in the home" {
@@ -47,7 +48,8 @@ load tools
 	put /tmp/package/info/index.json <<<'{"name": "thing", "version": "1", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch", "noarch": "generic"}'
 	mkdir -p /tmp/registry/conda/noarch
 	tar -C /tmp/package -cjf /tmp/registry/conda/noarch/thing-1-0.tar.bz2 bin/thing info/{files,index.json}
-	jq '{packages: {"thing-1-0.tar.bz2": .}}' /tmp/package/info/index.json >/tmp/registry/conda/noarch/repodata.json
+	jq --argjson size "$(stat -c %s /tmp/registry/conda/noarch/*.bz2)" \
+		'{packages: {"thing-1-0.tar.bz2": (. + {$size})}}' /tmp/package/info/index.json >/tmp/registry/conda/noarch/repodata.json
 	alike thing 'rm -rf env; conda create -qy -p ./env thing >&2; env/bin/thing'
 	conda create -qy -p ~/projects/environment thing
 	conda env config vars set -p ~/projects/environment KEY=STATE-MARKER

@@ -18,11 +18,11 @@ load tools
 }
 
 @test "pnpm 9" {
-	pnpm_works pnpm9
+	pnpm_works pnpm9 --offline
 }
 
 @test "pnpm 10" {
-	pnpm_works pnpm10
+	pnpm_works pnpm10 --offline
 }
 
 @test "Yarn 1" {

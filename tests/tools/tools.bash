@@ -51,11 +51,12 @@ add_in_turn() {
 	[ ! -e script-ran ]
 }
 
+# pnpm_works FOLDER OPTION: the option is for installing again from the store.
 pnpm_works() {
 	use_tool "$1/node_modules/.bin/pnpm"
 	node_project
 	add_in_turn pnpm add
-	alike 'one two three' 'rm -rf node_modules; pnpm install --offline >&2
+	alike 'one two three' "rm -rf node_modules; pnpm install $2 >&2"'
 		node -p "[require(\"one\"), require(\"two\"), require(\"three\")].join(\" \")"'
 	# The same where the project starts inside.
 	rm -rf node_modules pnpm-lock.yaml
