@@ -146,6 +146,10 @@ static void add_file_use(struct draft *draft, const struct past_run *run, const 
 	if (!of_host)
 		return;
 	strings_add(&draft->touched, path);
+	/* A package manager's store comes with its module, and is no part of the project. */
+	if (!rule->stated && rule->source.kind == SOURCE_MODULE &&
+	    strcmp(rule->source.name, "settings") == 0)
+		return;
 	if (use.created)
 		strings_add(&draft->created, path);
 	if (run->plan->net.mode == NETWORK_ON && strcmp(path, "/etc/resolv.conf") == 0)

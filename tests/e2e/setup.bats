@@ -176,3 +176,15 @@ option_for() {
 	limen replay --allow --policy ~/tight
 	same "$(limen -q --policy ~/tight "${job[@]}")" $'goenv\ntrue'
 }
+
+# bats test_tags=only:user
+@test "a store keeps its path, its writes stay apart, and tighten does not take it for the project" {
+	put ~/.local/share/pnpm/store/hosts <<<''
+	touch pnpm-lock.yaml
+	job=(sh -ec 'touch ~/.local/share/pnpm/store/new; ls ~/.local/share/pnpm/store')
+	same "$(limen -q "${job[@]}")" $'hosts\nnew'
+	same "$(ls ~/.local/share/pnpm/store)" hosts
+	limen tighten >~/tight
+	contains "$(<~/tight)" 'cwd read'
+	same "$(limen -q --policy ~/tight "${job[@]}")" $'hosts\nnew'
+}
