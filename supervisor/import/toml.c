@@ -242,6 +242,8 @@ json_t *toml_read(const char *text, bool *comments, json_error_t *error)
 	*comments = parser.comments;
 	if (!parser.problem)
 		return TAKE(top);
+	if (take(&parser, "\xc2\xa0"))
+		parser.problem = "this is a no-break space, as text from a web page can have";
 	error->line = 1;
 	for (; text < parser.at; text++)
 		error->line += *text == '\n';

@@ -2,6 +2,7 @@
 
 MODEL=http://127.0.0.1:8099
 SCRIPT=/tmp/model
+export SENSOR=auto
 # The agents' folder comes last, but holds the newer Node that some of them need.
 [[ ${PATH%%:*} == "${PATH##*:}" ]] || PATH=${PATH##*:}:$PATH
 

@@ -16,7 +16,6 @@ teardown_file() {
 setup() {
 	fresh_home
 	git init -q
-	SENSOR=auto
 }
 
 # Prints which of the host's instructions and tools reached the model in the last turn.
