@@ -88,6 +88,12 @@ static struct permit write_grant(const struct refusal *refusal)
 		return grant_of(D_GIT_CONFIG, "write");
 	if (rule_is(refusal->rule, D_CWD, "read"))
 		return grant_of(D_CWD, "write");
+	/* The rest of the checkout around the project. */
+	if (refusal->rule->source.kind == SOURCE_MODULE &&
+	    strcmp(refusal->rule->source.name, "git-repository") == 0 && refusal->project[0] &&
+	    path_within(refusal->project, refusal->rule->operand) && !refusal->rule->stated &&
+	    !path_within(refusal->target, refusal->project))
+		return grant_of(D_USE, "whole-repository");
 
 	AUTO_FREE char *parent = path_parent(refusal->target);
 	bool new_in_home = refusal->missing && strcmp(parent, refusal->home) == 0;
@@ -101,7 +107,9 @@ static struct permit write_grant(const struct refusal *refusal)
 	/* Making or removing a name changes its folder, but the whole home is never the advice. */
 	bool changes_folder = refusal->missing || refusal->op != OP_WRITE;
 
-	if (changes_folder && !path_within(refusal->home, parent))
+	/* A rule for the file itself outranks any for its folder. */
+	if (changes_folder && !path_within(refusal->home, parent) &&
+	    !rule_is(refusal->rule, D_RO, refusal->target))
 		return grant_of(D_RW, parent);
 	return grant_of(D_RW, refusal->target);
 }

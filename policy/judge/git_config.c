@@ -15,6 +15,7 @@ struct row {
 
 struct trial {
 	const struct plan *plan;
+	const struct git_config *old, *new;
 	VEC(struct row) rows;
 };
 
@@ -37,11 +38,26 @@ static bool is_safe_folder(const struct plan *plan, const char *path)
 	       plan_region(plan, suffixed)->right != RIGHT_WRITE;
 }
 
-static bool is_plain_address(const struct plan *plan, const char *key, const char *value)
+static bool is_remote(const struct git_config *config, const char *name)
 {
+	AUTO_FREE char *key = xasprintf("remote.%s.url", name);
+
+	return git_config_get(config, key);
+}
+
+/* git takes a name that is no remote's for a folder. In mid-rename, the old name is still in use.
+ */
+static bool is_plain_address(const struct trial *trial, const char *key, const char *value)
+{
+	const struct plan *plan = trial->plan;
 	static const char *const transports[] = { "https://", "http://", "ssh://", "git://" };
 	const char *end = value + strspn(value, NAME_BYTES "@");
 
+	/* A remote that is renamed keeps its address. */
+	VEC_EACH(known, trial->old)
+		if (fnmatch("remote.*url", key, 0) == 0 &&
+		    fnmatch("remote.*url", known->key, 0) == 0 && strcmp(known->value, value) == 0)
+			return true;
 	ARRAY_EACH(transport, transports)
 		if (text_starts_with(value, *transport))
 			return value[strlen(*transport)] != '-';
@@ -53,7 +69,9 @@ static bool is_plain_address(const struct plan *plan, const char *key, const cha
 	if (*end == ':')
 		return end > value && value[0] != '-' && end[1] != ':' &&
 		       !text_starts_with(end, "://");
-	return !*end && !text_ends_with(key, "url");
+	return !*end && !text_ends_with(key, "url") &&
+	       (strcmp(value, ".") == 0 || is_remote(trial->new, value) ||
+		is_remote(trial->old, value));
 }
 
 static bool is_harmless(const struct trial *trial, const struct git_setting *setting)
@@ -63,7 +81,7 @@ static bool is_harmless(const struct trial *trial, const struct git_setting *set
 		    fnmatch(row->pattern, setting->key, 0) != 0)
 			continue;
 		if (strcmp(row->values, "address") == 0)
-			return is_plain_address(trial->plan, setting->key, setting->value);
+			return is_plain_address(trial, setting->key, setting->value);
 		if (strcmp(row->values, "update") == 0)
 			return setting->value[0] != '!';
 		return row->values[0] != '=' || strcmp(row->values + 1, setting->value) == 0;
@@ -80,10 +98,12 @@ static const struct git_setting *next_guarded(const struct trial *trial,
 	return NULL;
 }
 
-/* Taking away an address gives nothing, even one that could not be added. */
+/* An address may go, even one that could not be added. A hook in the folder that its name then
+ * stands for is an alert. */
 static bool may_go(const struct git_setting *setting)
 {
-	return text_ends_with(setting->key, ".url") || text_ends_with(setting->key, ".pushurl");
+	return text_ends_with(setting->key, "url") || text_ends_with(setting->key, "remote") ||
+	       strcmp(setting->key, "remote.pushdefault") == 0;
 }
 
 /* All other settings must be the same, and in the same order, since the last of a key wins. */
@@ -106,7 +126,7 @@ const char *judge_git_config(const struct plan *plan, const struct git_config *o
 			     const struct git_config *new)
 {
 	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "git-changes"));
-	struct trial trial = { .plan = plan };
+	struct trial trial = { plan, old, new, { 0 } };
 	char *rest = table;
 
 	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));)

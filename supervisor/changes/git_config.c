@@ -16,6 +16,7 @@
 
 #define LOCK ".lock"
 #define MOST_REFUSALS 64
+#define MOST_SETTINGS 4000 /* addresses are compared in pairs */
 
 struct outcome {
 	const char *path;
@@ -104,7 +105,7 @@ static int save(struct git_gate *gate, const struct plan *plan, const char *path
 	size_t size;
 	AUTO_FREE char *text = git_file_read("/", lock, GIT_CONFIG_LIMIT, &size);
 	bool readable = text && strlen(text) == size && git_config_parse(text, &new) &&
-			git_config_read("/", path, &old);
+			git_config_read("/", path, &old) && new.count <= MOST_SETTINGS;
 	const char *key = readable ? judge_git_config(plan, &old, &new) : NULL;
 
 	if (key || !readable) {

@@ -44,7 +44,7 @@ static bool lacks_its_name(const struct record *record, const struct record_acce
 				    ?: path_below(access->target, record->home);
 
 	if (access->verdict == VERDICT_ALLOWED &&
-	    (text_starts_with(record_rule(record, access->rule)->text, "cwd ") ||
+	    (record_rule(record, access->rule)->directive == D_CWD ||
 	     sighting_is_temporary(&(struct sighting){ record, access })))
 		return false;
 	return is_blanked(below ?: access->target);

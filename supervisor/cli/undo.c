@@ -60,9 +60,13 @@ static char *name_of(const struct journal *journal, const struct journal_entry *
 	return text_escape(!below ? entry->path : below[0] ? below : ".");
 }
 
+/* People know a repository's branches, HEAD and config, but not its other files. */
 static bool is_of_git(const struct reversal *one)
 {
-	return strstr(one->entry->path, "/.git/");
+	const char *rest = strstr(one->entry->path, "/.git/");
+
+	return rest && !text_starts_with(rest, "/.git/refs/heads/") &&
+	       strcmp(rest, "/.git/HEAD") != 0 && strcmp(rest, "/.git/config") != 0;
 }
 
 /* verbs are for a path that the run added, deleted or modified. */
@@ -91,12 +95,13 @@ static void print_one(const struct journal *journal, const struct reversal *one,
 static size_t print_all(const struct target *target, const char *const verbs[3], size_t *stuck)
 {
 	static const char *const left[] = { "left", "left", "left" };
-	size_t fine = 0, of_git = 0;
+	size_t fine = 0, of_git = 0, in_use = 0;
 
 	VEC_EACH(one, &target->reversals) {
 		bool is_fine = one->state == REVERSAL_DUE || one->state == REVERSAL_DONE;
 
-		if (one->state == REVERSAL_GIT_NEEDS_IT)
+		in_use += one->state == REVERSAL_GIT_IN_USE;
+		if (one->state == REVERSAL_GIT_NEEDS_IT || one->state == REVERSAL_GIT_IN_USE)
 			continue;
 		if (is_fine && is_of_git(one) && !target->named.count)
 			of_git++;
@@ -109,6 +114,12 @@ static size_t print_all(const struct target *target, const char *const verbs[3],
 	if (of_git)
 		printf("%s%zu of git's own files and folders\n", fine > of_git ? "and " : "",
 		       of_git);
+	if (in_use && stuck) {
+		printf("left     %zu of git's files  [git was used outside the run too, so its "
+		       "commits and branches stay]\n",
+		       in_use);
+		*stuck += in_use;
+	}
 	return fine;
 }
 
@@ -148,9 +159,11 @@ static int conclude(const struct target *target, const struct journal *back)
 	static const char *const planned[] = { "remove", "restore", "restore" };
 	const struct journal *journal = target->journal;
 	size_t stuck = 0, fine = print_all(target, back ? done : planned, &stuck);
+	AUTO_FREE char *earlier = fine || stuck ? NULL : undo_store_earlier(journal);
 
 	if (!fine && !stuck)
-		printf("All is as it was before %s.\n", journal->id);
+		printf("All is as it was before %s.%s%s\n", journal->id,
+		       earlier ? " For the run before it: limen undo " : "", earlier ?: "");
 	else
 		printf("%s %zu path%s as before %s.\n", back ? "Put back" : "Would put back", fine,
 		       fine == 1 ? "" : "s", journal->id);

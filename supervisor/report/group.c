@@ -84,7 +84,7 @@ char *group_permit(const struct group *group, size_t shown)
 
 	AUTO(strings_clear) struct strings seen = { 0 };
 
-	for (size_t i = 0; i < shown; i++) {
+	for (size_t i = 0; i < shown || (!all && i < group->count); i++) {
 		struct refusal refusal = sighting_refusal(group->rows[i].sightings);
 		AUTO_FREE char *option = permit_option(&refusal);
 

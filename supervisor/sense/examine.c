@@ -18,11 +18,6 @@ static bool exists(enum presence presence)
 	return presence >= PRESENCE_FILE;
 }
 
-static bool changes_file(enum op op)
-{
-	return op == OP_WRITE || op == OP_DELETE;
-}
-
 /* A tightened policy must keep the links that a path went through, so they are accesses too. */
 static void record_link(void *context, const char *link)
 {
@@ -87,7 +82,7 @@ static bool refused_by_mode(const struct call_context *cx, const struct question
 	enum call_kind kind = cx->call->kind;
 
 	if (region->right == RIGHT_MASKED || question->op == OP_PROBE ||
-	    (changes_file(question->op) && region->right == RIGHT_READ))
+	    (op_changes(question->op) && region->right == RIGHT_READ))
 		return false;
 	if (question->finished)
 		return question->error == EACCES;
@@ -107,7 +102,7 @@ static bool is_unmasked(const struct call_context *cx, const char *path, const s
 static bool is_unprotected(const struct call_context *cx, const struct region *region,
 			   const struct attempt *attempt)
 {
-	if (region->right != RIGHT_READ || !changes_file(attempt->op) ||
+	if (region->right != RIGHT_READ || !op_changes(attempt->op) ||
 	    strcmp(region->path, attempt->path) != 0)
 		return false;
 
@@ -140,7 +135,7 @@ static struct judgement judge(const struct call_context *cx, const struct questi
 	/* One that the search at the start did not find. After the call there is nothing to read.
 	 */
 	if (judgement.verdict == VERDICT_ALLOWED && region->right == RIGHT_WRITE && !region->host &&
-	    changes_file(question->op) && !question->finished && pid_file_by_name(walk->path) &&
+	    op_changes(question->op) && !question->finished && pid_file_by_name(walk->path) &&
 	    pid_file_is_live(walk->path))
 		return (struct judgement){ VERDICT_ALLOWED, LEVEL_ALERT, judgement.rule,
 					   LIVE_PID_FILE };
@@ -175,7 +170,7 @@ static bool is_beside_the_point(const struct call_context *cx, const struct ques
 	if (verdict == VERDICT_DENIED)
 		return false;
 	return (question->finished && question->error != 0) ||
-	       (answer->walk.inner_read_only && changes_file(question->op) &&
+	       (answer->walk.inner_read_only && op_changes(question->op) &&
 		answer->walk.presence != PRESENCE_SPECIAL);
 }
 
@@ -198,7 +193,7 @@ void examine(const struct call_context *cx, const struct question *question, str
 	if (walk->asked_proc && cx->caller && !trap_is_waiting(cx->caller))
 		answer->outcome = WALK_UNKNOWN;
 	if (answer->outcome == WALK_UNKNOWN ||
-	    (answer->outcome == WALK_UNREAD && changes_file(question->op) &&
+	    (answer->outcome == WALK_UNREAD && op_changes(question->op) &&
 	     (!question->finished || question->error == EROFS)))
 		audit_blind_spot(cx->audit, "paths that could not be resolved");
 	if (answer->outcome != WALK_RESOLVED)

@@ -83,12 +83,23 @@ static bool could_be_git_folder(const char *path)
 	       strstr(path, ".git/modules/");
 }
 
+/* A push to a folder runs its hooks, whatever it is called. Whether it is a repository shows later.
+ */
+static bool is_of_bare_repository(const char *path)
+{
+	const char *name = path_name(path);
+
+	return !strstr(path, "/node_modules/") && !strchr(name, '.') &&
+	       (strcmp(name, "config") == 0 ||
+		(name - path > 7 && text_starts_with(name - 7, "/hooks/")));
+}
+
 static bool is_of_interest(const char *path)
 {
 	static const char *const names[] = { "config", "config.worktree", "commondir", "hooks" };
 
 	if (!strstr(path, ".git/"))
-		return text_ends_with(path, ".git");
+		return text_ends_with(path, ".git") || is_of_bare_repository(path);
 
 	AUTO_FREE char *parent = path_parent(path);
 
@@ -228,8 +239,9 @@ static void inspect_change(const struct inspection *inspection)
 	const char *path = inspection->change->path, *name = path_name(path);
 	AUTO_FREE char *parent = path_parent(path);
 	mode_t mode = mode_of(path, "");
+	AUTO_FREE char *top = strcmp(name, "config") == 0 ? xstrdup(parent) : path_parent(parent);
 
-	if (is_a_ref(path))
+	if (is_a_ref(path) || (!strstr(path, ".git") && !mode_of(top, "HEAD")))
 		return;
 	ARRAY_EACH(part, parts)
 		if (strcmp(part->name, name) == 0)

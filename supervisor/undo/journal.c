@@ -44,6 +44,7 @@ struct journal *journal_new(const char *home, const char *id, const char *projec
 				     .id = xstrdup(id),
 				     .project = xstrdup(project),
 				     .undoes = undoes ? xstrdup(undoes) : NULL,
+				     .began_ns = (int64_t)clock_ns(CLOCK_REALTIME_COARSE),
 				     .root = open("/", O_PATH | O_CLOEXEC),
 				     .store = -1,
 				     .lines = -1 };
@@ -105,7 +106,8 @@ static json_t *state_to_json(const struct file_state *state)
 
 static json_t *header_line(const struct journal *journal)
 {
-	return json_pack("{si so ss* sb sI sI}", "format", 1, "project",
+	return json_pack("{si sI so ss* sb sI sI}", "format", 1, "began",
+			 (json_int_t)journal->began_ns, "project",
 			 json_from_bytes(journal->project), "undoes", journal->undoes, "ended",
 			 journal->ended, "bytes", (json_int_t)journal->bytes, "unsaved",
 			 (json_int_t)journal->unsaved);
@@ -339,7 +341,7 @@ void journal_close_folders(struct journal *journal)
 	journal->opened = 0;
 }
 
-/* A link to a file that was only moved would change with it. */
+/* Where a deletion failed, the link would change with the file. */
 static void part_from_survivors(struct journal *journal, const bool *wanted)
 {
 	struct stat status;
@@ -442,6 +444,7 @@ static struct journal *read_journal(const char *folder, bool whole)
 	free(journal->folder);
 	journal->folder = xstrdup(folder);
 	journal->ended = json_is_true(json_object_get(header, "ended"));
+	journal->began_ns = json_integer_value(json_object_get(header, "began"));
 	journal->ended_ns = nanoseconds(status.st_mtim);
 	journal->bytes = (uint64_t)json_integer_value(json_object_get(header, "bytes"));
 	journal->unsaved = (size_t)json_integer_value(json_object_get(header, "unsaved"));

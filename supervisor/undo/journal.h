@@ -29,7 +29,7 @@ struct journal {
 	char *folder, *id, *project;
 	char *undoes; /* the id of what this one undid, or NULL for a run */
 	bool ended;   /* only then are the entries' `after` known */
-	int64_t ended_ns;
+	int64_t began_ns, ended_ns;
 	int root, store, lines; /* /, the locked folder and its list; -1 until needed */
 	struct journal_entry *entries;
 	struct kept_inode *inodes;
@@ -45,8 +45,8 @@ NEVER_NULL struct journal *journal_new(const char *home, const char *id, const c
 				       const char *undoes);
 
 enum keeping {
-	KEEP_NAME,     /* it is about to be made, removed or moved */
-	KEEP_CONTENTS, /* it is about to be changed in place */
+	KEEP_NAME,     /* it is about to be made, removed or replaced, so a hard link will do */
+	KEEP_CONTENTS, /* the file stays, and programs would notice another link to it */
 };
 
 /* Keeps what is at path, unless that has been done. Returns false, having done nothing, if that

@@ -88,8 +88,8 @@ static void keep_moved(const struct undo *undo, const char *from, const char *to
 			AUTO_FREE char *old = path_join(from, entry->name);
 			AUTO_FREE char *new = path_join(to, entry->name);
 
-			keep(undo, old, KEEP_NAME, true);
-			keep(undo, new, KEEP_NAME, true);
+			keep(undo, old, KEEP_CONTENTS, true);
+			keep(undo, new, KEEP_CONTENTS, true);
 			if (S_ISDIR(entry->status.st_mode))
 				keep_moved(undo, old, new);
 		}
@@ -105,7 +105,7 @@ static void keep_slowly(void *state)
 	const struct undo *undo = state;
 
 	keep(undo, undo->from, undo->how, true);
-	keep(undo, undo->to, KEEP_NAME, true);
+	keep(undo, undo->to, undo->swaps ? KEEP_CONTENTS : KEEP_NAME, true);
 	keep_moved(undo, undo->from, undo->to);
 	if (undo->swaps)
 		keep_moved(undo, undo->to, undo->from);
@@ -140,8 +140,7 @@ static bool on_trapped(void *state, struct run_context *run, const struct trappe
 		return false;
 
 	enum call_kind kind = call->kind;
-	bool opens = kind == KIND_OPEN,
-	     in_place = opens || kind >= KIND_MODIFY || kind == KIND_LINK;
+	bool opens = kind == KIND_OPEN;
 	bool follow = opens ? !(call->flags & (O_NOFOLLOW | O_EXCL))
 		      : kind == KIND_LINK
 			      ? call->flags & AT_SYMLINK_FOLLOW
@@ -153,7 +152,7 @@ static bool on_trapped(void *state, struct run_context *run, const struct trappe
 	resolve(run, &trapped->trap,
 		kind == KIND_RENAME || kind == KIND_LINK ? call->path2 : (struct call_path){ 0 },
 		false, undo->to);
-	undo->how = in_place ? KEEP_CONTENTS : KEEP_NAME;
+	undo->how = kind == KIND_DELETE ? KEEP_NAME : KEEP_CONTENTS;
 	undo->swaps = kind == KIND_RENAME && (call->flags & RENAME_EXCHANGE);
 	if (undo->swaps ||
 	    (kind == KIND_RENAME && is_covered(undo->plan, undo->from) &&

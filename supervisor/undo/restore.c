@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/folder.h"
 #include "common/base/path.h"
+#include "common/base/text.h"
 #include "supervisor/changes/copy.h"
 
 /* After a kill, the last line of the journal is all that tells when the run ended. */
@@ -67,46 +68,82 @@ static bool is_kept(const struct journal *journal, const struct journal_entry *e
 			entry->before.modified_ns);
 }
 
-static bool was_used_since(const struct journal *journal, const char *path)
+static struct journal_entry *entry_for(const struct journal *journal, const char *path)
+{
+	struct journal_entry *entry;
+
+	HASH_FIND_STR(journal->entries, path, entry);
+	return entry;
+}
+
+/* Whether anything but the run has written in a git folder since the run began. `git status` alone
+ * does not count, though it rewrites the index. */
+static bool was_used_by_others(const struct journal *journal, const char *path)
 {
 	AUTO(folder_clear) struct folder folder = { 0 };
 
-	if (folder_read(journal->root, path, &folder) < 0)
+	if (folder_read(journal->root, path + 1, &folder) < 0)
 		return false;
-	VEC_EACH(entry, &folder) {
-		const struct stat *status = &entry->status;
+	VEC_EACH(found, &folder) {
+		AUTO_FREE char *file = path_join(path, found->name);
+		const struct journal_entry *entry = entry_for(journal, file);
+		struct file_state now = journal_look(journal, file, NULL);
+		bool foreign = entry ? !file_states_equal(&now, &entry->before) &&
+					       is_changed_since(journal, entry, &now)
+				     : now.modified_ns >= journal->began_ns;
 
-		if (S_ISDIR(status->st_mode)
-			    ? strcmp(entry->name, "objects") != 0 &&
-				      was_used_since(journal, entry->path)
-			    : status->st_mtim.tv_sec * (int64_t)NS_PER_SECOND +
-					      status->st_mtim.tv_nsec >
-				      journal->ended_ns + (journal->ended ? 0 : GRACE_NS))
+		if (S_ISDIR(now.mode) ? was_used_by_others(journal, file)
+				      : foreign && strcmp(found->name, "index") != 0)
 			return true;
 	}
 	return false;
 }
 
-/* If git has been used since, or only some paths go back, a branch or the index may still need the
- * objects that the run made. Spare ones do no harm. */
-static void spare_objects(const struct journal *journal, struct reversals *all, bool partly)
+/* How much of path is the outermost git folder that it lies in, or is; 0 for none. */
+static size_t git_folder_length(const char *path)
 {
-	AUTO_FREE char *folder = xstrdup("");
-	bool needed = false;
+	const char *at = strstr(path, ".git/");
+
+	return at			      ? (size_t)(at - path) + strlen(".git")
+	       : text_ends_with(path, ".git") ? strlen(path)
+					      : 0;
+}
+
+/* Refs, the index and objects only make sense together, and others' commits may build on the run's.
+ * So where git has been used, all stays but what the run took from `objects`. Forced or in part,
+ * the rest goes back, but no object is removed. */
+static void spare_repositories(const struct journal *journal, struct reversals *all, bool force,
+			       bool partly)
+{
+	AUTO_FREE char *folder = NULL;
+	bool used = false, any_used = false;
 
 	VEC_EACH(one, all) {
-		const char *path = one->entry->path, *git = strstr(path, "/.git/");
+		const struct journal_entry *entry = one->entry;
+		size_t length = git_folder_length(entry->path);
 
-		if (!git || !strstr(git, "/objects/") || one->entry->before.mode)
+		if (!length || one->state == REVERSAL_NOT_KEPT)
 			continue;
-		if (!folder[0] || !path_within(path, folder)) {
+		if (!folder || !path_within(entry->path, folder)) {
 			free(folder);
-			folder = xstrndup(path, (size_t)(git - path) + strlen("/.git"));
-			needed = partly || was_used_since(journal, folder + 1);
+			folder = xstrndup(entry->path, length);
+			any_used |= used = was_used_by_others(journal, folder);
 		}
-		if (needed)
+
+		bool object = strstr(entry->path + length, "/objects");
+
+		if (object && !entry->before.mode && (used || partly))
 			one->state = REVERSAL_GIT_NEEDS_IT;
+		else if (!object && used && !force)
+			one->state = REVERSAL_GIT_IN_USE;
+		else if (!used && text_ends_with(entry->path, "/index"))
+			one->state = REVERSAL_DUE;
 	}
+	/* A worktree or submodule points into such a folder. */
+	VEC_EACH(one, all)
+		if (any_used && !force && S_ISREG(one->now.mode) &&
+		    text_ends_with(one->entry->path, "/.git"))
+			one->state = REVERSAL_GIT_IN_USE;
 }
 
 /* A slash sorts first, so that a folder comes right before what is in it. */
@@ -156,7 +193,7 @@ struct reversals reversals_find(const struct journal *journal, const struct stri
 	}
 	if (all.count)
 		qsort(all.items, all.count, sizeof(*all.items), by_path);
-	spare_objects(journal, &all, named->count);
+	spare_repositories(journal, &all, force, named->count);
 	return all;
 }
 

@@ -10,6 +10,7 @@ enum reversal_state {
 	REVERSAL_CHANGED_SINCE,
 	REVERSAL_NOT_KEPT,
 	REVERSAL_GIT_NEEDS_IT, /* an object that later commits may build on */
+	REVERSAL_GIT_IN_USE,   /* part of a repository that others have changed too */
 	REVERSAL_FAILED,
 	REVERSAL_DONE,
 };

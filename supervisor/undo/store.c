@@ -63,6 +63,22 @@ int undo_store_open(const char *run, const char *within, struct journal **ret, s
 	return journal_open(found, ret, err);
 }
 
+char *undo_store_earlier(const struct journal *journal)
+{
+	AUTO_FREE char *store = path_parent(journal->folder);
+	AUTO(folder_clear) struct folder all = list(store);
+
+	VEC_EACH(entry, &all) {
+		AUTO_FREE char *folder = path_join(store, entry->name);
+		AUTO(journal_free_slot) struct journal *other = journal_peek(folder);
+
+		if (other && !other->undoes && other->began_ns < journal->began_ns &&
+		    strcmp(other->project, journal->project) == 0)
+			return TAKE(other->id);
+	}
+	return NULL;
+}
+
 void undo_store_prune(const char *home)
 {
 	AUTO_FREE char *store = dirs_path(DIR_STATE, home, STATE_UNDO);

@@ -8,5 +8,8 @@
 MUST_CHECK int undo_store_open(const char *run, const char *within, struct journal **ret,
 			       struct error *err);
 
+/* The id of the same project's run before this one, which the caller frees; or NULL. */
+char *undo_store_earlier(const struct journal *journal);
+
 /* Removes the oldest journals beyond the limits. */
 void undo_store_prune(const char *home);

@@ -13,7 +13,8 @@ repository() {
 saves_settings() {
 	repository
 	traced --rw ~/remote.git -- sh -ec 'git push -qu origin main; git branch -m main trunk
-		git remote add up git@example.test:a/b; git config pull.rebase true
+		git remote add up git@example.test:a/b; git remote rename origin o; git remote rename o origin
+		git config pull.rebase true
 		git sparse-checkout set docs; ! (echo "# planted" >>.git/config) 2>/dev/null'
 	same "$(git config branch.trunk.remote; git config remote.up.url; git config core.sparseCheckout)" \
 		$'origin\ngit@example.test:a/b\ntrue'
@@ -51,6 +52,7 @@ saves_settings() {
 		'[user]\nname = a\0\n[core]\npager = x' '[remote "a"]\nurl = ext::x' '[remote.a]\nurl = x://a' \
 		'[remote "a"]\nurl = -oProxyCommand=x:a' '[remote "a"]\nurl = ssh://-oProxyCommand=x/a' \
 		"[remote \"a\"]\nurl = $PWD/evil" '[remote "a"]\nurl = evil.git' '[branch "a"]\nremote = ext::x' \
+		'[branch "a"]\npushRemote = evil.git' '[remote]\npushDefault = evil' \
 		'[remote "a"]\nuploadpack = x' '[submodule "a"]\nupdate = !x' '[filter "lfs"]\nclean = x' \
 		'[lfs "customtransfer.x"]\npath = x' '[core]\nworktree = /' '[core]\npager = less'; do
 		printf '%b\n' "$text" | cat .git/config - >new
@@ -65,6 +67,12 @@ saves_settings() {
 	printf '[UseR] NAME = "a\\\n b" # comment\r\n' | cat .git/config - >new
 	limen -- sh -c 'cp new .git/config.lock; mv .git/config.lock .git/config'
 	same "$(git config --local user.name)" "a b"
+}
+
+@test "a hook in a bare repository is an alert, whatever its folder is called" {
+	limen -q -- sh -c 'git init -q --bare origin; mkdir -p src/hooks; echo x | tee src/config src/hooks/use \
+		>origin/hooks/pre-receive'
+	same "$(findings)" "alert allowed write $PWD/origin/hooks/pre-receive"
 }
 
 @test "a thread that rewrites the lock file during the check gains nothing" {

@@ -226,7 +226,8 @@ lost_protection_is_an_alert() {
 	cd sub
 	same "$(limen --cwd overlay git log --format=%s)" first
 	same "$(limen --hermetic git log --format=%s)" first
-	run -1 limen -q touch ../made
+	run -1 limen touch ../made
+	contains "$output" "to permit: --use whole-repository"
 	mkdir .limen
 	echo 'use whole-repository' >.limen/config
 	run -125 limen true

@@ -12,7 +12,7 @@ HEADERS = ['[user]', '[USER]', '[core]', '[Core]', '[branch "a"]', '[branch.A]',
 KEYS = ['name', 'NAME', 'email', 'merge', 'pager', 'fsMonitor', 'eol']
 NOISE = ['"', '\\', '\\\n', '\\\r\n', '\\\\', '\\"', '\\n', '#', ';', ' ', '\t', '\r', '\n', '\v', '\f',
          '=', 'a', 'b', '[', ']', '\n[core]\npager=x', '[core] pager=x', '\xa0']
-HARMLESS = ('user.name', 'user.email', 'core.eol', 'color.')
+HARMLESS = ('user.name', 'user.email', 'core.eol')
 
 
 def listing(path):

@@ -71,6 +71,9 @@ wiped() {
 	run -1 limen undo
 	contains "$output" "left     untracked  [changed since the run]"
 	same "$(cat tracked untracked; ls . new)" $'one\nmine\n.:\nnew\ntracked\nuntracked\n\nnew:\nmine'
+	contains "$output" "its commits and branches stay"
+	same "$(git log --format=%s)" $'second\nfirst'
+	limen undo --force .git
 	same "$(git log --format=%s; git log --format=%s mine)" $'first\nsecond\nfirst'
 	git fsck
 
@@ -79,6 +82,40 @@ wiped() {
 	[[ ! -e ignored ]]
 	run -2 limen undo nothing
 	contains "$output" "changed nothing at 'nothing'"
+}
+
+@test "a repository goes back whole, or stays whole if git was used during the run or after it" {
+	repository
+	kept 'echo two >tracked; git commit -qam second'
+	touch -d yesterday .gitignore
+	git status >/dev/null
+	limen undo
+	same "$(git log --format=%s; git status --short)" $'first\n?? untracked'
+
+	mkfifo ~/project/go
+	kept 'git commit -q --allow-empty -m during; echo >go; read -r _ <go' 3>&- &
+	read -r _ <go
+	git branch beside
+	echo >go
+	wait $!
+	run -1 limen undo
+	git fsck
+	same "$(git log -1 --format=%s beside)" during
+
+	kept 'git gc -q; git clone -q . copy'
+	for folder in . copy; do
+		git -C $folder -c user.name=A -c user.email=a@a.test commit -q --allow-empty -m mine
+		git -C $folder gc -q
+	done
+	run -1 limen undo
+	same "$(git log -1 --format=%s; git -C copy log -1 --format=%s)" $'mine\nmine'
+	git fsck
+}
+
+@test "programs see no second link to a file that they have moved" {
+	mkdir folder
+	seq 9 | tee file >folder/file
+	kept 'mv file moved; mv folder other; gzip moved other/file'
 }
 
 @test "runs are undone in turn, from a subfolder too, and only those with undo on" {
@@ -93,6 +130,7 @@ wiped() {
 	kept 'echo 2 >file'
 	limen undo
 	same "$(<file)" 1
+	contains "$(limen undo)" "limen undo $first"
 	limen undo "$first"
 	same "$(ls; git log --format=%s)" first
 	run ! limen -q --profile local -- ls "$STORE"
