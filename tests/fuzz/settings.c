@@ -1,32 +1,35 @@
-/* Tools' settings files, in every format. What a judge refuses must not reach the copy. */
-#include "policy/compile/credentials.h"
-#include "policy/compile/settings_filter.h"
+/* An agent's settings, as JSON and as TOML. What is read must be written so that it reads again. */
+#include "supervisor/import/settings.h"
+
+#include "supervisor/import/tokens.h"
 #include "tests/fuzz/fuzz.h"
 
-static char *decide(void *keep, const char *key, const char *value)
+static void round_trip(const char *name, const char *text)
 {
-	AUTO_FREE char *addresses = credentials_strip_urls(value);
+	AUTO(strings_clear) struct strings keys = { 0 };
+	AUTO_JSON json_t *first = NULL;
+	AUTO_JSON json_t *second = NULL;
+	struct error err = { 0 };
+	bool comments;
 
-	return *(bool *)keep && !credential_is_named(key) ? credentials_strip_options(addresses)
-							  : NULL;
+	if (settings_read(name, text, strlen(text), &first, &comments, &err) < 0) {
+		assert_printable(err.text);
+		return;
+	}
+	tokens_remove(first, &keys);
+
+	AUTO_FREE char *written = settings_text(name, first);
+	int r = settings_read(name, written, strlen(written), &second, &comments, &err);
+
+	/* JSON's reals are rounded. */
+	assert(text_ends_with(name, ".json") || (r == 0 && json_equal(first, second)));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char *const formats[] = {
-		"lines", "words", "sections", "toml", "yaml", "xml"
-	};
 	AUTO_FREE char *text = fuzz_text(data, size);
-	unsigned odd_line;
 
-	ARRAY_EACH(format, formats) {
-		for (int pass = 0; pass < 2; pass++) {
-			bool keep = pass;
-			AUTO_FREE char *copy = settings_filter(
-				*format, text, (struct settings_judge){ decide, &keep }, &odd_line);
-
-			assert(keep || !copy[0]);
-		}
-	}
+	round_trip("a.json", text);
+	round_trip("a.toml", text);
 	return 0;
 }
