@@ -96,3 +96,11 @@ const struct dirent *folder_next(DIR *dir)
 		entry->d_type = IFTODT(status.st_mode);
 	return entry;
 }
+
+mode_t file_mode(const char *folder, const char *name)
+{
+	AUTO_FREE char *path = path_join(folder, name);
+	struct stat status;
+
+	return lstat(path, &status) == 0 ? status.st_mode : 0;
+}

@@ -20,3 +20,6 @@ MUST_CHECK int file_make_dirs(const char *path, mode_t mode);
 
 /* readdir() without . and .., and with d_type filled in on every file system. NULL at the end. */
 const struct dirent *folder_next(DIR *dir);
+
+/* The mode of folder/name, not following a link there; 0 if it is missing. */
+mode_t file_mode(const char *folder, const char *name);

@@ -27,6 +27,13 @@ char *path_parent(const char *path)
 	return slash && slash != path ? xstrndup(path, (size_t)(slash - path)) : xstrdup("/");
 }
 
+void path_climb(char **path)
+{
+	AUTO_FREE char *child = *path;
+
+	*path = path_parent(child);
+}
+
 const char *path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -19,6 +19,9 @@ NEVER_NULL char *path_join(const char *dir, const char *name);
 /* The parent of "/" is "/". */
 NEVER_NULL char *path_parent(const char *path);
 
+/* Replaces *path, which it frees, by its parent. */
+void path_climb(char **path);
+
 /* The last component, inside path. */
 const char *path_name(const char *path);
 

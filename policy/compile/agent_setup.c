@@ -69,10 +69,7 @@ void agent_addresses_open(struct compiler *compiler)
 	if (compiler->plan->net.mode != NETWORK_FILTER)
 		return;
 
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "agent-addresses"));
-	char *rest = table;
-
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 2, "catalogue", "agent-addresses") {
 		const char *url = value_inside(compiler->plan, row[1]);
 
 		if (url && policy_uses(compiler->policy, row[0]) &&
@@ -94,10 +91,7 @@ static bool has_any(const struct plan *plan, const char *names)
 
 static void note_modules(struct compiler *compiler)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "agent-offers"));
-	char *rest = table;
-
-	for (const char *row[5]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 5, "catalogue", "agent-offers") {
 		AUTO_FREE char *option = xasprintf("--use %s", row[3]);
 
 		if (policy_uses(compiler->policy, row[0]) && (row[1][0] == '-' || getenv(row[1])) &&

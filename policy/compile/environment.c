@@ -192,10 +192,7 @@ static void extend_search_path(const struct plan *plan, struct environment *envi
 
 static void redirect_secrets(const struct plan *plan, struct environment *environment)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "redirects"));
-	char *rest = table;
-
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 2, "catalogue", "redirects") {
 		AUTO_FREE char *path = path_join(plan->home, row[0] + strlen("~/"));
 		AUTO_FREE char *own = path_join(INSIDE_STATE, path_name(path));
 		AUTO_RESOLUTION struct resolution target = resolve_path(path, plan->home);

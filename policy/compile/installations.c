@@ -281,10 +281,7 @@ static void follow_catalogue(struct finder *finder)
 /* `drop rust` withholds ~/.cargo/bin, though PATH leads there. */
 static void refuse_dropped(struct finder *finder, const char *module)
 {
-	AUTO_FREE char *text = xstrdup(shipped_text("modules", module) ?: "");
-	char *rest = text;
-
-	for (const char *line[2]; shipped_next_row(&rest, line, ARRAY_SIZE(line));) {
+	SHIPPED_EACH(line, 2, "modules", module) {
 		AUTO(strings_clear) struct strings paths = { 0 };
 
 		if (strcmp(line[0], "ro") == 0)

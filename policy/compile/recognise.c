@@ -144,10 +144,7 @@ static const struct recogniser *around_program(struct recognisers *all, const ch
 				*root = TAKE(folder);
 				return row;
 			}
-
-			AUTO_FREE char *child = folder;
-
-			folder = path_parent(child);
+			path_climb(&folder);
 		}
 	}
 	return NULL;

@@ -145,10 +145,8 @@ static void tell_old_pnpm(struct compiler *compiler, const char *store)
 void carry_stores(struct compiler *compiler, const struct strings *places)
 {
 	const struct policy *policy = compiler->policy;
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "stores"));
-	char *rest = table;
 
-	for (const char *row[COLUMNS]; shipped_next_row(&rest, row, COLUMNS);) {
+	SHIPPED_EACH(row, COLUMNS, "catalogue", "stores") {
 		bool wanted = project_has(policy, row[PROJECT_FILE]);
 		AUTO_FREE char *program =
 			wanted || row[PROGRAM][0] == '-'

@@ -179,11 +179,8 @@ const char *git_config_get(const struct git_config *config, const char *key)
 
 bool git_key_is_listed(const char *key, const char *list)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", list));
-	char *rest = table;
-
-	for (const char *pattern; shipped_next_row(&rest, &pattern, 1);)
-		if (pattern[0] == key[0] && fnmatch(pattern, key, 0) == 0)
+	SHIPPED_EACH(row, 1, "catalogue", list)
+		if (row[0][0] == key[0] && fnmatch(row[0], key, 0) == 0)
 			return true;
 	return false;
 }

@@ -13,14 +13,6 @@ enum {
 	FOLDER_LIMIT = 256, /* a sandbox can make any number of them */
 };
 
-static mode_t mode_of(const char *folder, const char *name)
-{
-	AUTO_FREE char *path = path_join(folder, name);
-	struct stat status;
-
-	return lstat(path, &status) == 0 ? status.st_mode : 0;
-}
-
 static bool same(const char *a, const char *b)
 {
 	return a && b && strcmp(a, b) == 0;
@@ -63,10 +55,10 @@ static char *configured_checkout(const char *folder)
 static struct git_repository examine(const char *top)
 {
 	struct git_repository found = { .top = xstrdup(top) };
-	bool plain = S_ISDIR(mode_of(top, ".git"));
+	bool plain = S_ISDIR(file_mode(top, ".git"));
 
 	found.folder = plain ? path_join(top, ".git") : git_pointer_follow(top, ".git");
-	if (!found.folder || !mode_of(found.folder, "HEAD")) {
+	if (!found.folder || !file_mode(found.folder, "HEAD")) {
 		free(TAKE(found.folder));
 		return found;
 	}
@@ -77,7 +69,7 @@ static struct git_repository examine(const char *top)
 					: configured_checkout(found.folder);
 
 	found.common = common ?: xstrdup(found.folder);
-	found.trusted = same(back, top) && mode_of(found.common, "objects");
+	found.trusted = same(back, top) && file_mode(found.common, "objects");
 	return found;
 }
 
@@ -85,13 +77,10 @@ struct git_repository git_repository_find(const char *start, const char *home)
 {
 	AUTO_FREE char *folder = xstrdup(start);
 
-	while (!path_within(home, folder) && !(mode_of(folder, "") & S_ISVTX)) {
-		if (mode_of(folder, ".git"))
+	while (!path_within(home, folder) && !(file_mode(folder, "") & S_ISVTX)) {
+		if (file_mode(folder, ".git"))
 			return examine(folder);
-
-		AUTO_FREE char *child = folder;
-
-		folder = path_parent(child);
+		path_climb(&folder);
 	}
 	return (struct git_repository){ 0 };
 }
@@ -106,7 +95,7 @@ void git_repository_clear(struct git_repository *repository)
 void git_list_folders(const char *folder, const char *name, struct strings *paths)
 {
 	AUTO_FREE char *path = path_join(folder, name);
-	AUTO_CLOSEDIR DIR *dir = S_ISDIR(mode_of(folder, name)) ? opendir(path) : NULL;
+	AUTO_CLOSEDIR DIR *dir = S_ISDIR(file_mode(folder, name)) ? opendir(path) : NULL;
 	const struct dirent *entry;
 
 	while (dir && paths->count < FOLDER_LIMIT && (entry = folder_next(dir)))

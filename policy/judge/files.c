@@ -11,11 +11,6 @@ struct trial {
 	const struct attempt *attempt;
 };
 
-static bool exists(enum presence presence)
-{
-	return presence >= PRESENCE_FILE;
-}
-
 static enum intent intent_of(const struct attempt *attempt)
 {
 	if (attempt->op == OP_LISTEN)

@@ -20,6 +20,11 @@ enum presence {
 	PRESENCE_SPECIAL, /* a device, FIFO or socket: a read-only mount does not stop writes */
 };
 
+static inline bool exists(enum presence presence)
+{
+	return presence >= PRESENCE_FILE;
+}
+
 struct attempt {
 	enum op op; /* OP_CONNECT and OP_LISTEN mean a Unix socket */
 	enum intent intent;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/host/dirs.h"
@@ -13,14 +14,6 @@ static char *real_directory(const char *path)
 
 	errno = ENOENT;
 	return path[0] && access(inside, F_OK) == 0 ? realpath(path, NULL) : NULL;
-}
-
-static bool holds(const char *dir, const char *name)
-{
-	AUTO_FREE char *path = path_join(dir, name);
-	struct stat status;
-
-	return lstat(path, &status) == 0;
 }
 
 /* Anyone can leave a .limen in such a folder. */
@@ -36,14 +29,11 @@ static char *nearest_configured(const char *cwd, const char *home)
 	AUTO_FREE char *dir = xstrdup(cwd);
 
 	while (!path_within(home, dir) && !is_shared(dir)) {
-		if (holds(dir, PROJECT_FOLDER))
+		if (file_mode(dir, PROJECT_FOLDER))
 			return TAKE(dir);
-		if (holds(dir, ".git"))
+		if (file_mode(dir, ".git"))
 			break;
-
-		AUTO_FREE char *child = dir;
-
-		dir = path_parent(child);
+		path_climb(&dir);
 	}
 	return xstrdup(cwd);
 }
@@ -67,7 +57,7 @@ static void add_configured(struct policy *policy, const char *dir, const char *m
 	VEC_EACH(known, &policy->outer_projects)
 		if (strcmp(known->folder, dir) == 0)
 			return;
-	if (strcmp(dir, policy->project) != 0 && holds(dir, PROJECT_FOLDER))
+	if (strcmp(dir, policy->project) != 0 && file_mode(dir, PROJECT_FOLDER))
 		VEC_PUSH(&policy->outer_projects,
 			 { xstrdup(dir), rest ? path_join(worktree, rest) : NULL });
 }

@@ -45,10 +45,7 @@ static int add_feature(const struct modules *modules, struct statements *list,
 		       const struct reader *reader, unsigned line, const char *name,
 		       struct error *err)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "safehouse-features"));
-	char *rest = table;
-
-	for (const char *row[3]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 3, "catalogue", "safehouse-features") {
 		if (strcmp(row[0], name) != 0 || modules_exists(modules, name))
 			continue;
 		if (strcmp(row[1], "use") == 0)

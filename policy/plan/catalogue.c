@@ -163,12 +163,10 @@ static void add_logins(struct loader *loader, const char *module)
 
 static void load_secrets(struct loader *loader)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "secrets"));
 	AUTO(strings_clear) struct strings modules = { 0 };
-	char *rest = table;
 
 	loader->tree = &loader->plan->secrets;
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 2, "catalogue", "secrets") {
 		loader->note = row[1];
 		add_row(loader, row[0]);
 	}
@@ -180,11 +178,8 @@ static void load_secrets(struct loader *loader)
 
 static void load_executed(struct loader *loader)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "executed"));
-	char *rest = table;
-
 	loader->tree = &loader->plan->executed;
-	for (const char *row[3]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 3, "catalogue", "executed") {
 		loader->traits.level = strcmp(row[1], "notice") == 0 ? LEVEL_NOTICE : LEVEL_ALERT;
 		loader->traits.kept = strcmp(row[1], "kept") == 0;
 		loader->note = row[2];
@@ -195,11 +190,9 @@ static void load_executed(struct loader *loader)
 static void load_routine(struct loader *loader)
 {
 	static const char *const occasions[] = { "lookup", "read", "any" };
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "routine"));
-	char *rest = table;
 
 	loader->tree = &loader->plan->routine;
-	for (const char *row[3]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 3, "catalogue", "routine") {
 		loader->traits.occasion = name_index(occasions, ARRAY_SIZE(occasions), row[1]);
 		loader->note = row[2];
 		add_row(loader, row[0]);

@@ -92,9 +92,7 @@ static void join_needs(struct area *area, const char *home)
 
 	VEC_EACH(need, &area->needs) {
 		while (!path_within(*need, common)) {
-			AUTO_FREE char *child = common;
-
-			common = path_parent(child);
+			path_climb(&common);
 		}
 	}
 	if (cover_may_grant(area, common, home))

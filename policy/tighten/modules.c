@@ -77,10 +77,7 @@ static bool was_dropped(const struct past_run *run, const char *module)
 
 static bool can_be_automatic(const char *module)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("", "automatic"));
-	char *rest = table;
-
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));)
+	SHIPPED_EACH(row, 2, "", "automatic")
 		if (strcmp(row[0], module) == 0)
 			return true;
 	return false;
@@ -104,10 +101,8 @@ static bool state_was_used(const struct draft *draft, const char *name)
 static bool cache_was_used(const struct draft *draft, const char *module)
 {
 	static const char state[] = "=" INSIDE_STATE "/";
-	AUTO_FREE char *text = xstrdup(shipped_text("modules", module));
-	char *rest = text;
 
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 2, "modules", module) {
 		const char *value = strstr(row[1], state);
 
 		if (value && state_was_used(draft, value + strlen(state)))

@@ -8,10 +8,7 @@
 
 static void find_minimal(struct draft *draft)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("", "minimal"));
-	char *rest = table;
-
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 2, "", "minimal") {
 		AUTO_RESOLUTION struct resolution target = resolve_path(row[1], NULL);
 
 		strings_add(&draft->minimal, row[1]);

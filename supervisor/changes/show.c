@@ -1,6 +1,5 @@
 #include "supervisor/changes/show.h"
 
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -73,24 +72,12 @@ static int spawn_diff(int old, int new, int output, const char *path, pid_t *ret
 {
 	AUTO_FREE char *old_label = xasprintf("--label=a/%s", path);
 	AUTO_FREE char *new_label = xasprintf("--label=b/%s", path);
-	AUTO_FREE char *old_file = xasprintf("/proc/self/fd/%d", old);
-	AUTO_FREE char *new_file = xasprintf("/proc/self/fd/%d", new);
-	const char *argv[] = { "diff", "-u", old_label, new_label, old_file, new_file, NULL };
-	AUTO_FREE char *program = program_find(argv[0]);
-	posix_spawn_file_actions_t actions;
+	const char *argv[] = {
+		"diff", "-u", old_label, new_label, "/proc/self/fd/3", "/proc/self/fd/4", NULL
+	};
+	const int fds[] = { -1, output, STDERR_FILENO, old, new };
 
-	if (!program)
-		return -ENOENT;
-	posix_spawn_file_actions_init(&actions);
-
-	int r = posix_spawn_file_actions_adddup2(&actions, old, old)
-			?: posix_spawn_file_actions_adddup2(&actions, new, new)
-			?: posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO)
-			?: posix_spawn(ret, program, &actions, NULL, (char **)argv,
-					(char *[]){ NULL });
-
-	posix_spawn_file_actions_destroy(&actions);
-	return -r;
+	return program_start(argv, NULL, fds, ARRAY_SIZE(fds), NULL, ret);
 }
 
 /* Tabs and line ends are the only controls that pass. */

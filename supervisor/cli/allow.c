@@ -5,7 +5,6 @@
 #include "policy/language/project.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/consent.h"
-#include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
 
@@ -146,10 +145,8 @@ int command_allow(char **argv, struct error *err)
 				    { 0 } };
 	int r = options_parse(argv, own, NULL, &options, err);
 
-	if (r < 0)
-		return r;
-	if (options->help)
-		return help_print(usage, err);
+	if (r < 0 || options->help)
+		return r ?: output_print(usage, err);
 
 	bool listing = list || options->dry_run;
 

@@ -3,7 +3,6 @@
 #include <sys/utsname.h>
 
 #include "supervisor/cli/commands.h"
-#include "supervisor/cli/help.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/doctor/check.h"
 
@@ -47,7 +46,7 @@ static int examine(void)
 int command_doctor(char **argv, struct error *err)
 {
 	if (argv[1] && !argv[2] && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
-		return help_print(usage, err);
+		return output_print(usage, err);
 	if (argv[1])
 		return fail(
 			err, EINVAL,

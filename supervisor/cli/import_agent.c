@@ -5,7 +5,6 @@
 #include "policy/host/dirs.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flag_reader.h"
-#include "supervisor/cli/help.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/import/import.h"
 
@@ -90,7 +89,7 @@ int command_import_agent(char **argv, struct error *err)
 			return -EINVAL;
 	}
 	if (help)
-		return help_print(usage, err);
+		return output_print(usage, err);
 	if (!agent || *reader.words)
 		return fail(err, EINVAL, SYNOPSIS);
 	if (access(INSIDE_PLAN, F_OK) == 0)

@@ -8,7 +8,6 @@
 #include "policy/data/shipped.h"
 #include "policy/language/project.h"
 #include "supervisor/cli/commands.h"
-#include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
 
@@ -81,10 +80,8 @@ int command_init(char **argv, struct error *err)
 	AUTO(policy_free_slot) struct policy *places = xcalloc(1, sizeof(*places));
 	int r = options_parse(argv, NULL, NULL, &options, err);
 
-	if (r < 0)
-		return r;
-	if (options->help)
-		return help_print(usage, err);
+	if (r < 0 || options->help)
+		return r ?: output_print(usage, err);
 	if (options->command[0] || options->dry_run || options->request.arguments.count ||
 	    options->request.presets.count)
 		return fail(err, EINVAL, "usage: limen init [--workdir DIR]");

@@ -25,12 +25,9 @@ static const char *const headings[GROUP_COUNT] = {
 
 static enum group group_of(const char *name)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("", "automatic"));
-	char *rest = table;
-
 	if (strstr(shipped_text("modules", name), "\nagent "))
 		return GROUP_AGENTS;
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));)
+	SHIPPED_EACH(row, 2, "", "automatic")
 		if (strcmp(row[0], name) == 0)
 			return GROUP_AUTOMATIC;
 	return GROUP_OPTIONAL;

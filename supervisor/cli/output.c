@@ -107,3 +107,9 @@ int output_finish_stdout(int status, struct error *err)
 		return fail_errno(err, errno, "cannot write to standard output");
 	return status;
 }
+
+int output_print(const char *text, struct error *err)
+{
+	fputs(text, stdout);
+	return output_finish_stdout(0, err);
+}

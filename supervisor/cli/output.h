@@ -24,3 +24,6 @@ void output_clear(struct output *output);
 
 /* For a subcommand that printed its result: status, or -errno if it could not be written. */
 MUST_CHECK int output_finish_stdout(int status, struct error *err);
+
+/* For --help and --version. */
+MUST_CHECK int output_print(const char *text, struct error *err);

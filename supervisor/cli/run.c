@@ -6,8 +6,8 @@
 #include "supervisor/cli/announce.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/dry_run.h"
-#include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
+#include "supervisor/cli/output.h"
 #include "supervisor/report/closing.h"
 #include "supervisor/run/sensor.h"
 #include "supervisor/sandbox/helpers.h"
@@ -86,12 +86,10 @@ int command_run(char **argv, struct error *err)
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
 	int r = options_parse(argv, NULL, NULL, &options, err);
 
-	if (r < 0)
-		return r;
-	if (options->help)
-		return help_print(usage, err);
+	if (r < 0 || options->help)
+		return r ?: output_print(usage, err);
 	if (options->version)
-		return help_print("limen " LIMEN_VERSION "\n", err);
+		return output_print("limen " LIMEN_VERSION "\n", err);
 	r = options->dry_run ? 0 : dirs_require_own(err);
 	if (r < 0)
 		return r;

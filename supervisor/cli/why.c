@@ -8,7 +8,6 @@
 #include "policy/judge/network.h"
 #include "policy/language/words.h"
 #include "supervisor/cli/commands.h"
-#include "supervisor/cli/help.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
 
@@ -284,10 +283,8 @@ int command_why(char **argv, struct error *err)
 	bool inside = access(INSIDE_PLAN, F_OK) == 0;
 	int r = options_parse(argv, NULL, &targets, &options, err);
 
-	if (r < 0)
-		return r;
-	if (options->help)
-		return help_print(usage, err);
+	if (r < 0 || options->help)
+		return r ?: output_print(usage, err);
 	if (!targets.count) {
 		for (char **word = options->command; *word; word++)
 			strings_add(&targets, *word);

@@ -1,7 +1,5 @@
 #include "supervisor/doctor/capture.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -12,25 +10,13 @@
 int capture_run(const char *const *argv, char *const *variables, struct capture *ret)
 {
 	AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
-	AUTO_FREE char *program = argv[0][0] == '/' ? xstrdup(argv[0]) : program_find(argv[0]);
-	posix_spawn_file_actions_t actions;
+	int fds[] = { -1, output, output }, status;
 	pid_t child;
-	int status;
+	int r = output < 0 ? -errno
+			   : program_start(argv, variables, fds, ARRAY_SIZE(fds), NULL, &child);
 
-	if (!program)
-		return -ENOENT;
-	if (output < 0)
-		return -errno;
-	posix_spawn_file_actions_init(&actions);
-
-	int r = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-
-	r = r ?: posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-	r = r ?: posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-	r = r ?: posix_spawn(&child, program, &actions, NULL, (char **)argv, variables);
-	posix_spawn_file_actions_destroy(&actions);
-	if (r)
-		return -r;
+	if (r < 0)
+		return r;
 	if (waitpid(child, &status, 0) < 0)
 		return -errno;
 	*ret = (struct capture){ .status = WIFEXITED(status) ? WEXITSTATUS(status)

@@ -10,9 +10,6 @@
 
 #define OLDEST_BWRAP "0.6.1"
 
-/* As at a launch. BASH_ENV or LD_LIBRARY_PATH could name a file that a run wrote. */
-static char *const no_variables[] = { NULL };
-
 static int check_files(struct error *err)
 {
 	AUTO_FREE char *helpers = NULL;
@@ -34,7 +31,7 @@ static int check_bwrap(struct error *err)
 {
 	struct capture said;
 	char version[32];
-	int r = capture_run((const char *[]){ "bwrap", "--version", NULL }, no_variables, &said);
+	int r = capture_run((const char *[]){ "bwrap", "--version", NULL }, NULL, &said);
 
 	if (r < 0)
 		return bwrap_spawn_failed(-r, err);
@@ -66,7 +63,7 @@ static int try_bwrap(const char *option, const char *path, struct error *err)
 			       ":",
 			       NULL };
 	struct capture said;
-	int r = capture_run(argv, no_variables, &said);
+	int r = capture_run(argv, NULL, &said);
 
 	if (r < 0)
 		return bwrap_spawn_failed(-r, err);

@@ -1,10 +1,10 @@
 #include "supervisor/doctor/trial.h"
 
-#include <ftw.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/base/file.h"
+#include "common/base/folder.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "supervisor/doctor/capture.h"
@@ -50,12 +50,6 @@ static int run_in(const char *home, const char *option, const char *script, bool
 	return audited ? check_record(record, err) : 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status, (void)type, (void)place;
-	return remove(path);
-}
-
 static int run_in_new_home(const char *option, const char *script, bool audited, struct error *err)
 {
 	AUTO_FREE char *home = path_join(getenv("TMPDIR") ?: "/tmp", "limen-doctor.XXXXXX");
@@ -65,7 +59,7 @@ static int run_in_new_home(const char *option, const char *script, bool audited,
 
 	int r = run_in(home, option, script, audited, err);
 
-	nftw(home, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	folder_remove(home);
 	return r;
 }
 

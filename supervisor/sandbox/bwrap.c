@@ -1,7 +1,6 @@
 #include "supervisor/sandbox/bwrap.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -11,7 +10,7 @@
 #include "common/protocol/control.h"
 #include "supervisor/sandbox/input.h"
 
-/* bwrap's arguments, and the descriptors that it gets from CONTROL_FD upwards. */
+/* bwrap's arguments, and the descriptors that it gets from 0 upwards. */
 struct invocation {
 	struct strings words;
 	VEC(int) fds;
@@ -33,7 +32,7 @@ static int pass_fd(struct invocation *invocation, int fd)
 	if (fd < 0)
 		invocation->error = errno;
 	VEC_PUSH(&invocation->fds, fd);
-	return CONTROL_FD + (int)invocation->fds.count - 1;
+	return (int)invocation->fds.count - 1;
 }
 
 static int pass_data(struct invocation *invocation, const char *data, size_t size)
@@ -140,48 +139,17 @@ static int pass_options(struct invocation *invocation)
 	return pass_data(invocation, packed, size);
 }
 
-/* Moves each descriptor past all the target numbers first, so that none overwrites another. */
-static int arrange_fds(posix_spawn_file_actions_t *actions, struct invocation *invocation,
-		       int message_fd)
-{
-	int next = CONTROL_FD, end = CONTROL_FD + (int)invocation->fds.count;
-	int r = posix_spawn_file_actions_adddup2(actions, message_fd, STDERR_FILENO);
-
-	r = r ?: posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-	r = r ?: posix_spawn_file_actions_adddup2(actions, STDIN_FILENO, STDOUT_FILENO);
-	VEC_EACH(fd, &invocation->fds) {
-		AUTO_CLOSE int low = *fd;
-
-		*fd = fcntl(low, F_DUPFD_CLOEXEC, end);
-		r = r ?: *fd < 0 ? errno : posix_spawn_file_actions_adddup2(actions, *fd, next++);
-	}
-	return r ?: posix_spawn_file_actions_addclosefrom_np(actions, end);
-}
-
 static int spawn(void *context, pid_t *ret)
 {
 	struct invocation *invocation = context;
-	const struct bwrap_setup *setup = invocation->setup;
 	AUTO_FREE char *options = xasprintf("%d", pass_options(invocation));
 	const char *argv[] = { "bwrap", "--args", options, "--", (INSIDE_HELPERS "/limen-init"),
 			       NULL };
-	AUTO_FREE char *bwrap = program_find(argv[0]);
-	char *no_variables[] = { NULL };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
 
-	posix_spawn_file_actions_init(&actions);
-	posix_spawnattr_init(&attributes);
 	/* In a session of its own, bwrap gets none of the terminal's signals. */
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-	posix_spawnattr_setsigmask(&attributes, setup->signal_mask);
-
-	int r = !bwrap ? ENOENT : invocation->error ?: arrange_fds(&actions, invocation, setup->message_fd);
-
-	r = r ?: posix_spawn(ret, bwrap, &actions, &attributes, (char **)argv, no_variables);
-	posix_spawnattr_destroy(&attributes);
-	posix_spawn_file_actions_destroy(&actions);
-	return -r;
+	return -invocation->error
+		       ?: program_start(argv, NULL, invocation->fds.items, invocation->fds.count,
+					invocation->setup->signal_mask, ret);
 }
 
 int bwrap_spawn_failed(int error, struct error *err)
@@ -198,14 +166,16 @@ int bwrap_spawn_failed(int error, struct error *err)
 int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err)
 {
 	struct invocation invocation = { .setup = setup };
+	const int borrowed[] = { -1, -1, setup->message_fd, [CONTROL_FD] = setup->control_fd };
 
-	pass_fd(&invocation, fcntl(setup->control_fd, F_DUPFD_CLOEXEC, CONTROL_FD));
+	ARRAY_EACH(fd, borrowed)
+		VEC_PUSH(&invocation.fds, *fd);
 	add_sandbox(&invocation, setup);
 
 	int r = overlay_ns_spawn(setup->overlay_ns, spawn, &invocation, ret);
 
-	VEC_EACH(fd, &invocation.fds)
-		close_slot(fd);
+	for (size_t i = ARRAY_SIZE(borrowed); i < invocation.fds.count; i++)
+		close_slot(&invocation.fds.items[i]);
 	free(invocation.fds.items);
 	strings_clear(&invocation.words);
 	return r < 0 ? bwrap_spawn_failed(-r, err) : 0;

@@ -49,10 +49,8 @@ static void add_file(struct agent_settings *settings, const struct plan *plan, c
 struct agent_settings *agent_settings_new(const struct plan *plan)
 {
 	struct agent_settings *settings = xcalloc(1, sizeof(*settings));
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "agent-settings"));
-	char *rest = table;
 
-	for (const char *row[2]; shipped_next_row(&rest, row, ARRAY_SIZE(row));) {
+	SHIPPED_EACH(row, 2, "catalogue", "agent-settings") {
 		if (strcmp(row[0], "key") == 0)
 			strings_add(&settings->keys, row[1]);
 		else

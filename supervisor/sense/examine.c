@@ -13,11 +13,6 @@
 #include "policy/host/pid_file.h"
 #include "policy/judge/git_config.h"
 
-static bool exists(enum presence presence)
-{
-	return presence >= PRESENCE_FILE;
-}
-
 /* A tightened policy must keep the links that a path went through, so they are accesses too. */
 static void record_link(void *context, const char *link)
 {

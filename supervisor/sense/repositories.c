@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/table.h"
 #include "common/base/text.h"
@@ -164,14 +165,6 @@ static void raise_alert(const struct inspection *inspection, const char *folder,
 				       .program = inspection->change->program });
 }
 
-static mode_t mode_of(const char *folder, const char *name)
-{
-	AUTO_FREE char *path = path_join(folder, name);
-	struct stat status;
-
-	return lstat(path, &status) == 0 ? status.st_mode : 0;
-}
-
 static void inspect_config(const struct inspection *inspection, const char *folder,
 			   const char *name)
 {
@@ -193,7 +186,7 @@ static void inspect_hooks(const struct inspection *inspection, const char *folde
 {
 	AUTO_FREE char *hooks = path_join(folder, name);
 
-	if (S_ISLNK(mode_of(folder, name)))
+	if (S_ISLNK(file_mode(folder, name)))
 		return raise_alert(inspection, folder, name, REDIRECTS);
 
 	AUTO_CLOSEDIR DIR *dir = opendir(hooks);
@@ -208,7 +201,7 @@ static void inspect_commondir(const struct inspection *inspection, const char *f
 {
 	AUTO_FREE char *common = git_worktree_common(folder);
 
-	if (mode_of(folder, name) && !(common && could_be_git_folder(common)))
+	if (file_mode(folder, name) && !(common && could_be_git_folder(common)))
 		raise_alert(inspection, folder, name, REDIRECTS);
 }
 
@@ -228,7 +221,7 @@ static bool is_a_ref(const char *path)
 	for (const char *at = path; (at = strstr(at + 1, "/refs/"));) {
 		AUTO_FREE char *folder = xstrndup(path, (size_t)(at - path));
 
-		if (could_be_git_folder(folder) && mode_of(folder, "HEAD") && !strstr(at, ".git"))
+		if (could_be_git_folder(folder) && file_mode(folder, "HEAD") && !strstr(at, ".git"))
 			return true;
 	}
 	return false;
@@ -238,15 +231,15 @@ static void inspect_change(const struct inspection *inspection)
 {
 	const char *path = inspection->change->path, *name = path_name(path);
 	AUTO_FREE char *parent = path_parent(path);
-	mode_t mode = mode_of(path, "");
+	mode_t mode = file_mode(path, "");
 	AUTO_FREE char *top = strcmp(name, "config") == 0 ? xstrdup(parent) : path_parent(parent);
 
-	if (is_a_ref(path) || (!strstr(path, ".git") && !mode_of(top, "HEAD")))
+	if (is_a_ref(path) || (!strstr(path, ".git") && !file_mode(top, "HEAD")))
 		return;
 	ARRAY_EACH(part, parts)
 		if (strcmp(part->name, name) == 0)
 			return part->inspect(inspection, parent, name);
-	if (S_ISDIR(mode) && mode_of(path, "HEAD")) {
+	if (S_ISDIR(mode) && file_mode(path, "HEAD")) {
 		ARRAY_EACH(part, parts)
 			part->inspect(inspection, path, part->name);
 	} else if (mode && !S_ISDIR(mode) && strcmp(name, ".git") == 0) {

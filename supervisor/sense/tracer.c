@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
+#include "common/base/program.h"
 #include "common/protocol/descriptors.h"
 #include "supervisor/sense/tracer_decode.h"
 
@@ -28,31 +28,6 @@ struct tracer {
 
 /* In a session of its own, so that the terminal's signals miss it, and holding none of our output
  * pipes, so that nobody waits while the kernel unloads the program. Returns an errno. */
-static int spawn_helper(const char *helper, int socket, pid_t *ret)
-{
-	char name[] = "limen-trace";
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t none;
-
-	sigemptyset(&none);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-
-	int code = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO && !code; fd++)
-		code = posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_WRONLY, 0);
-	if (!code)
-		code = posix_spawn(ret, helper, &actions, &attributes, (char *[]){ name, NULL },
-				   (char *[]){ NULL });
-	posix_spawnattr_destroy(&attributes);
-	posix_spawn_file_actions_destroy(&actions);
-	return code;
-}
-
 int tracer_spawn(const char *helper, struct tracer **ret, struct error *err)
 {
 	int pair[2];
@@ -63,7 +38,8 @@ int tracer_spawn(const char *helper, struct tracer **ret, struct error *err)
 
 	AUTO_CLOSE int ours = pair[0];
 	AUTO_CLOSE int theirs = pair[1];
-	int code = spawn_helper(helper, theirs, &pid);
+	int code = -program_start((const char *[]){ helper, NULL }, NULL, (int[]){ theirs, -1, -1 },
+				  3, NULL, &pid);
 
 	if (code)
 		return fail_errno(err, code, "cannot start %s", helper);
