@@ -13,6 +13,7 @@
 #include "policy/compile/search_path.h"
 #include "policy/compile/showing.h"
 #include "policy/data/shipped.h"
+#include "policy/host/glob.h"
 
 #define MODULE "installations"
 
@@ -28,7 +29,7 @@ struct finder {
 	struct showing showing;
 	struct node *taken;	/* the installations found so far */
 	struct strings refused; /* what a dropped module would have shown, and limen's state */
-	struct strings blanks;	/* a path, then the text to show there, and so on */
+	size_t first;		/* of the compiler's installations, the first that it found */
 	int hops;
 };
 
@@ -72,7 +73,7 @@ static void note(struct finder *finder, const char *path, const char *kind)
 
 static void want_parts(struct finder *finder, const struct recogniser *row, const char *root)
 {
-	if (strcmp(row->parts, ".") == 0)
+	if (row->parts[0] == '.')
 		return showing_want(&finder->showing, root);
 
 	AUTO_CLOSEDIR DIR *dir = compiler_shows(finder->compiler, root) ? NULL : opendir(root);
@@ -104,6 +105,21 @@ static void follow_home(struct finder *finder, const char *config)
 	}
 }
 
+/* They show with the tree around them, and are listed so that their token files do not. */
+static void list_inner(struct compiler *compiler, const char *root, const char *pattern)
+{
+	struct glob_search search = { .glob = glob_compile(pattern), .base = xstrdup(root) };
+
+	glob_walk(&search, 1);
+	VEC_EACH(path, &search.matches) {
+		struct stat status;
+
+		if (lstat(*path, &status) == 0 && S_ISDIR(status.st_mode))
+			strings_add(&compiler->installations, *path);
+	}
+	glob_search_clear(&search);
+}
+
 static void take(struct finder *finder, const struct recogniser *row, const char *root)
 {
 	struct node *node = tree_insert(&finder->taken, root);
@@ -117,17 +133,14 @@ static void take(struct finder *finder, const struct recogniser *row, const char
 	note(finder, root, row->kind);
 	want_parts(finder, row, root);
 	for (char *part; (part = strsep(&rest, " "));) {
-		const char *name = strsep(&part, "=");
-		AUTO_FREE char *path = path_join(root, name + 1);
+		AUTO_FREE char *path = path_join(root, part + 1);
 
-		if (name[0] == '!') {
-			strings_add(&finder->blanks, path);
-			strings_add(&finder->blanks, part);
-		} else if (name[0] == '>' && text_ends_with(name, ".cfg")) {
+		if (part[0] == '+')
+			list_inner(finder->compiler, root, part + 1);
+		else if (part[0] == '>' && text_ends_with(part, ".cfg"))
 			follow_home(finder, path);
-		} else if (name[0] == '>') {
+		else if (part[0] == '>')
 			follow(finder, path, LEAD_ANY);
-		}
 	}
 }
 
@@ -138,10 +151,13 @@ static bool visit(struct finder *finder, const char *path, enum lead lead)
 	const struct recogniser *row = is_of_system(path) || is_refused(finder, path)
 					       ? NULL
 					       : recognise(&finder->recognisers, path, lead, &root);
+	AUTO_FREE char *repository = row ? path_join(root, ".git") : NULL;
 
-	if (row)
-		take(finder, row, root);
-	return row && (row->lead <= LEAD_USER || strcmp(row->parts, ".") == 0);
+	/* A run in another project could have dressed it up as an environment. */
+	if (!row || (lead == LEAD_ANY && access(repository, F_OK) == 0))
+		return false;
+	take(finder, row, root);
+	return row->lead <= LEAD_USER || row->parts[0] == '.';
 }
 
 static bool is_compiled(const struct resolution *target)
@@ -266,15 +282,17 @@ static void follow_catalogue(struct finder *finder)
 
 			if (value[0] == '/')
 				strings_addf(&paths, "%.*s", (int)strcspn(value, " "), value);
-		} else if (row[0] == '~') {
-			paths = compiler_expand(finder->compiler, row);
+		} else if (strchr("~+", row[0])) {
+			paths = compiler_expand(finder->compiler, strchr(row, '~'));
 		} else {
 			strings_addf(&paths, "%s/%s", policy->project, row);
 			if (strcmp(policy->cwd, policy->project) != 0)
 				strings_addf(&paths, "%s/%s", policy->cwd, row);
 		}
 		VEC_EACH(path, &paths)
-			follow(finder, *path, strchr("$~", row[0]) ? LEAD_USER : LEAD_ANY);
+			if (row[0] != '+' || compiler_shows(finder->compiler, *path))
+				follow(finder, *path,
+				       strchr("$~+", row[0]) ? LEAD_USER : LEAD_ANY);
 	}
 }
 
@@ -295,8 +313,13 @@ static void refuse_dropped(struct finder *finder, const char *module)
 	}
 }
 
-static void blank(struct compiler *compiler, const char *path, const char *text)
+static void blank(struct compiler *compiler, const char *root, const char *name, const char *text)
 {
+	AUTO_FREE char *path = path_join(root, name);
+
+	if (access(path, F_OK) < 0)
+		return;
+
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 	const struct claim *now = claim_at(compiler, path);
 	AUTO_FREE char *option = compiler_path_option(compiler, D_RO, path);
@@ -313,18 +336,28 @@ static struct finder finder_new(struct compiler *compiler, const char *module)
 {
 	return (struct finder){ .compiler = compiler,
 				.recognisers = recognisers_load(compiler),
+				.first = compiler->installations.count,
 				.showing = { .compiler = compiler, .module = module } };
 }
 
 static void finder_finish(struct finder *finder)
 {
+	/* Where people keep tokens, and what shows instead. */
+	static const char *const token_files[][2] = {
+		{ "bin/postactivate", "" },
+		{ "conda-meta/state", "{}" },
+		{ "etc/conda/activate.d/env_vars.sh", "" },
+		{ "pkgs/urls.txt", "" },
+	};
+	const struct strings *roots = &finder->compiler->installations;
+
 	showing_finish(&finder->showing);
-	for (size_t i = 0; i < finder->blanks.count; i += 2)
-		blank(finder->compiler, finder->blanks.items[i], finder->blanks.items[i + 1]);
+	for (size_t i = finder->first; i < roots->count; i++)
+		ARRAY_EACH(file, token_files)
+			blank(finder->compiler, roots->items[i], (*file)[0], (*file)[1]);
 	recognisers_clear(&finder->recognisers);
 	tree_free(finder->taken, NULL);
 	strings_clear(&finder->refused);
-	strings_clear(&finder->blanks);
 }
 
 void installations_add_program(struct compiler *compiler, const char *path)

@@ -81,7 +81,7 @@ bool recogniser_shows(const struct recogniser *row, const char *name)
 	char *rest = parts;
 
 	for (const char *part; (part = strsep(&rest, " "));)
-		if (strcmp(part, ".") == 0 || (!strchr(">!", part[0]) && !fnmatch(part, name, 0)))
+		if (strcmp(part, ".") == 0 || (!strchr(">+", part[0]) && !fnmatch(part, name, 0)))
 			return true;
 	return false;
 }

@@ -188,3 +188,38 @@ option_for() {
 	contains "$(<~/tight)" 'cwd read'
 	same "$(limen -q --policy ~/tight "${job[@]}")" $'hosts\nnew'
 }
+
+# bats test_tags=only:user
+@test "token files are withheld in every installation of a tree, on PATH or not" {
+	local file conda=~/tools/conda
+	for file in $conda{,/envs/a}/conda-meta/history ~/miniconda3/conda-meta/history ~/.nvm/nvm.sh \
+		~/.virtualenvs/b/{pyvenv.cfg,bin/python} ~/.pyenv/shims/x ~/.sdkman/bin/sdkman-init.sh; do
+		put "$file" </dev/null
+	done
+	for file in $conda/envs/a/{conda-meta/state,etc/conda/activate.d/env_vars.sh} $conda/pkgs/urls.txt \
+		~/miniconda3/conda-meta/state ~/.virtualenvs/b/bin/postactivate \
+		~/.pyenv/versions/work/bin/postactivate ~/.claude/skills/s/.env; do
+		put "$file" <<<'KEY=INNER-MARKER'
+	done
+	put ~/.nvm/versions/node/v9/etc/npmrc <<<'//r.test/:_authToken=INNER-MARKER'
+	put ~/.sdkman/candidates/maven/3/conf/settings.xml \
+		<<<'<settings><servers><server><password>INNER-MARKER</password></server></servers></settings>'
+	put $conda/envs/a/bin/tool <<<'INNER-SHOWN'
+
+	PATH=$conda/envs/a/bin:$PATH run --separate-stderr limen --use claude -- grep -rhs INNER- ~
+	same "$output" INNER-SHOWN
+}
+
+# bats test_tags=only:user
+@test "a repository that an earlier run dressed up as an environment stays hidden" {
+	put ~/other/lib/app.rb <<<'SOURCE'
+	mkdir ~/other/bin
+	touch ~/other/pyvenv.cfg
+	rm -rf .venv
+	ln -s ~/other .venv
+	run ! limen -- cat ~/other/lib/app.rb
+	ln -s /usr/bin/python3 ~/other/bin/python
+	limen -- grep -q SOURCE ~/other/lib/app.rb
+	git init -q ~/other
+	run ! limen -- cat ~/other/lib/app.rb
+}
