@@ -107,7 +107,7 @@ static bool parse_setting(struct parser *parser, struct git_config *config)
 {
 	size_t length = name_length(parser->at, false);
 
-	if (!isalpha((unsigned char)*parser->at))
+	if (!isalpha((unsigned char)*parser->at) || !name_length(parser->section, false))
 		return false;
 
 	char *key = xasprintf("%s.%.*s", parser->section, (int)length, parser->at);

@@ -192,14 +192,14 @@ rights() {
 	need git
 	git init -q
 	mkfifo ~/started
-	local before
-	before=$(find . -printf '%p %C@\n')
+	local earlier
+	earlier=$(find . -printf '%p %C@\n')
 	limen -q --hide .env --hide '**/*.pem' --ro absent --persist project/x -- \
 		sh -c 'echo; exec sleep 30' >~/started 2>/dev/null 3>&- &
 	read -r <~/started
 	kill -KILL $!
 	wait $! || true
-	same "$(find . -printf '%p %C@\n')" "$before"
+	same "$(find . -printf '%p %C@\n')" "$earlier"
 }
 
 @test "links and PATH entries that lead into /run work, and the rest of it stays hidden" {
@@ -273,11 +273,11 @@ SCRIPT
 
 @test "a dry run creates nothing anywhere" {
 	put .limen/config $'ssh-dir .limen/ssh\npersist .pi'
-	local before
-	before=$(find ~ /tmp -path "$BATS_RUN_TMPDIR" -prune -o -printf '%p %C@\n')
+	local earlier
+	earlier=$(find ~ /tmp -path "$BATS_RUN_TMPDIR" -prune -o -printf '%p %C@\n')
 	limen --dry-run --record run.jsonl --profile local -- touch ran >/dev/null
 	limen why file >/dev/null 2>&1
-	same "$(find ~ /tmp -path "$BATS_RUN_TMPDIR" -prune -o -printf '%p %C@\n')" "$before"
+	same "$(find ~ /tmp -path "$BATS_RUN_TMPDIR" -prune -o -printf '%p %C@\n')" "$earlier"
 }
 
 @test "why answers alike inside and outside, and inside does not tell what exists" {
