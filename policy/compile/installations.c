@@ -291,8 +291,7 @@ static void follow_catalogue(struct finder *finder)
 		}
 		VEC_EACH(path, &paths)
 			if (row[0] != '+' || compiler_shows(finder->compiler, *path))
-				follow(finder, *path,
-				       strchr("$~+", row[0]) ? LEAD_USER : LEAD_ANY);
+				follow(finder, *path, strchr("$~+", row[0]) ? LEAD_USER : LEAD_ANY);
 	}
 }
 
