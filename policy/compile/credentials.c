@@ -5,38 +5,102 @@
 
 #include "common/base/text.h"
 
+#define UPPER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+#define NAME UPPER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz_.-"
 #define URL_ENDS " \t\r\n\"'<"
 
 enum {
 	SHORTEST_TOKEN = 16,
+	SHORTEST_PREFIXED = 20,
 	SHORTEST_PLAIN_TOKEN = 32, /* in one case, as hex is */
 };
 
 static const char *const words[] = { "token",	   "password",	"passwd",     "passphrase",
 				     "secret",	   "_auth",	"authident",  "auth_ident",
 				     "apikey",	   "api_key",	"api-key",    "accesskey",
-				     "access_key", "storepass", "credential", "authorization" };
+				     "access_key", "storepass", "credential", "authorization",
+				     "pwd",	   "keypass" };
+
+static bool ends_in(const char *name, size_t length, const char *word)
+{
+	return length >= strlen(word) &&
+	       strncasecmp(name + length - strlen(word), word, strlen(word)) == 0;
+}
+
+/* These count only where they stand apart: in repoPass and -Dpass, but not in bypass. */
+static bool ends_in_short_word(const char *name)
+{
+	static const char *const short_words[] = { "pass", "pat", "login" };
+
+	if (text_starts_with(name, "-D") || text_starts_with(name, "-P"))
+		name += 2;
+	ARRAY_EACH(word, short_words) {
+		if (!ends_in(name, strlen(name), *word))
+			continue;
+
+		const char *at = name + strlen(name) - strlen(*word);
+
+		return at == name || !isalpha((unsigned char)at[-1]) ||
+		       (isupper((unsigned char)*at) && islower((unsigned char)at[-1]));
+	}
+	return false;
+}
 
 bool credential_is_named(const char *key)
 {
 	ARRAY_EACH(word, words)
 		if (strcasestr(key, *word))
 			return true;
+	return ends_in_short_word(key);
+}
+
+bool credential_has_prefix(const char *word)
+{
+	static const char *const prefixes[] = { "sk-",	"sk_",	"rk_",	       "ghp_",	 "gho_",
+						"ghs_", "ghu_", "github_pat_", "glpat-", "xox",
+						"AKIA", "ASIA", "AIza",	       "eyJ",	 "npm_",
+						"hf_",	"ya29." };
+
+	ARRAY_EACH(prefix, prefixes)
+		if (text_starts_with(word, *prefix))
+			return strlen(word) >= SHORTEST_PREFIXED && strpbrk(word, UPPER_AND_DIGITS);
 	return false;
+}
+
+static bool ends_in_word(const char *name)
+{
+	static const char *const tails[] = { "", "s", "key", "keys", "_key", "_keys" };
+	size_t length = strlen(name);
+
+	ARRAY_EACH(tail, tails)
+		ARRAY_EACH(word, words)
+			if (ends_in(name, length, *tail) &&
+			    ends_in(name, length - strlen(*tail), *word))
+				return true;
+	return ends_in_short_word(name);
+}
+
+/* Whether the text after a name gives it a value that is more than on or off. */
+static bool gives_value(const char *name, const char *rest)
+{
+	static const char *const switches[] = { "=0", "=1", "=true", "=false" };
+	const char *sign = rest + strspn(rest, "\"' "), *next = rest + strspn(rest, "\"', \t\n");
+
+	ARRAY_EACH(one, switches)
+		if (text_starts_with(rest, *one) && strchr(" \t\n", rest[strlen(*one)]))
+			return false;
+	return *sign == '=' || *sign == ':' ||
+	       (text_starts_with(name, "--") && next > rest && !strchr("-]", *next));
 }
 
 bool credential_is_assigned(const char *value)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(words) && strpbrk(value, "=:"); i++) {
-		for (const char *at = value; (at = strcasestr(at, words[i])); at++) {
-			const char *next = at + strlen(words[i]);
+	while (*(value += strcspn(value, NAME))) {
+		AUTO_FREE char *name = xstrndup(value, strspn(value, NAME));
 
-			if (strncasecmp(next, "key", 3) == 0 || strncasecmp(next, "_key", 4) == 0)
-				next += 3 + (*next == '_');
-			next += strspn(next, "sS\"' ");
-			if (*next == '=' || *next == ':')
-				return true;
-		}
+		value += strlen(name);
+		if (credential_has_prefix(name) || (gives_value(name, value) && ends_in_word(name)))
+			return true;
 	}
 	return false;
 }
@@ -144,8 +208,14 @@ char *credentials_strip_options(const char *text)
 	*end = '\0';
 	for (size_t length; (length = option_length(text)); text += length) {
 		AUTO_FREE char *option = xstrndup(text, length);
+		AUTO_FREE char *next = xstrndup(text + length, option_length(text + length));
+		AUTO_FREE char *both = xasprintf("%s%s", option, next);
 
-		if (!credential_is_assigned(option))
+		if (credential_is_assigned(option))
+			continue;
+		if (credential_is_assigned(both) && !credential_is_assigned(next))
+			length = strlen(both); /* --token VALUE */
+		else
 			end = stpcpy(end, option);
 	}
 	return clean;

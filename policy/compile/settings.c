@@ -103,6 +103,13 @@ static char *decide(void *context, const char *key, const char *value)
 	return TAKE(clean);
 }
 
+static bool knows(void *context, const char *key)
+{
+	const struct carrier *carrier = context;
+
+	return tool_classify(carrier->tool, key, true) < KEY_CREDENTIAL;
+}
+
 /* The copy to show, or NULL if there is nothing to go by. */
 static char *filter_file(struct carrier *carrier, const char *path)
 {
@@ -123,7 +130,7 @@ static char *filter_file(struct carrier *carrier, const char *path)
 		return NULL;
 
 	char *copy = settings_filter(carrier->tool->format, text,
-				     (struct settings_judge){ decide, carrier }, &odd_line);
+				     (struct settings_judge){ decide, carrier, knows }, &odd_line);
 
 	if (odd_line && strpbrk(text, "=:<"))
 		strings_addf(&carrier->withheld, "what limen cannot read at line %u", odd_line);
@@ -303,13 +310,23 @@ static void carry_files(struct carrier *carrier)
 		link_kept(compiler, carrier->tool, folder);
 }
 
+/* Such a variable is dealt with along with its file. */
+static bool moves_file(const char *name)
+{
+	AUTO_FREE char *word = xasprintf("$%s", name);
+	const char *at = strstr(shipped_text("catalogue", "settings"), word);
+
+	return at && strchr(" /\n", at[strlen(word)]);
+}
+
 static void carry_setting_variable(struct carrier *carrier, const char *name, const char *key,
 				   const char *value)
 {
 	struct compiler *compiler = carrier->compiler;
 	enum settings_row list = tool_classify(carrier->tool, key, key != name);
 
-	if (list == KEY_UNKNOWN || is_idle(carrier, list) || variable_is_decided(compiler, name))
+	if ((list == KEY_UNKNOWN && (key == name || moves_file(name))) || is_idle(carrier, list) ||
+	    variable_is_decided(compiler, name))
 		return;
 
 	AUTO_FREE char *word = text_shell_word(name);
@@ -323,8 +340,10 @@ static void carry_setting_variable(struct carrier *carrier, const char *name, co
 	follow_value(carrier, list, key, clean);
 	if (all)
 		return;
-	if (list == KEY_CREDENTIAL)
-		return compiler_note(compiler, SETUP_MISSED, pass, "the variable %s", name);
+	/* A tool sets many unknown ones for its own children, so only the dry run lists those. */
+	if (list >= KEY_CREDENTIAL)
+		return compiler_note(compiler, list == KEY_UNKNOWN ? SETUP_WITHHELD : SETUP_MISSED,
+				     pass, "the variable %s", name);
 	if (strcmp(clean, value) != 0)
 		compiler_note(compiler, SETUP_MISSED, pass, "the login in the variable %s", name);
 	compiler_note(compiler, SETUP_CARRIED, drop, "the variable %s", name);

@@ -215,7 +215,14 @@ static void read_entry(struct filter *filter, const char *separators, bool secti
 
 static void read_lines(struct filter *filter)
 {
-	read_entry(filter, "=", false);
+	AUTO_FREE char *word = trimmed(filter->at, find(filter->at, "#;"));
+
+	if (!*word || strpbrk(word, "=[" BLANKS) || !filter->judge.knows ||
+	    !filter->judge.knows(filter->judge.context, word))
+		return read_entry(filter, "=", false);
+	/* For npm, a key alone is true. */
+	filter->at = next_line(filter->at);
+	offer(filter, 0, word, word, "", "");
 }
 
 static void read_words(struct filter *filter)

@@ -10,6 +10,8 @@ struct settings_judge {
 	 * the filter frees, or NULL to leave the entry out. */
 	char *(*decide)(void *context, const char *key, const char *value);
 	void *context;
+	/* Whether a word alone on a line is a key. Any other may be a stray secret. May be NULL. */
+	bool (*knows)(void *context, const char *key);
 };
 
 /* format is one of catalogue/settings. The caller frees the result. *odd_line is the first line

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "policy/compile/credentials.h"
 
 #define DIGITS "0123456789"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -18,8 +19,7 @@
 	"model region location level mode env profile project host port url uri endpoint options " \
 	"editor shell lang format type version accept agent"
 #define HARMLESS_VALUES "true false yes no on off allow ask deny none ollama lm-studio"
-#define TOKEN_STARTS                                                                               \
-	"sk- sk_ rk_ ghp_ gho_ ghs_ ghu_ github_pat_ glpat- xox AKIA ASIA AIza eyJ npm_ hf_ ya29."
+#define SERVER_TABLES "env environment set headers http_headers query_params"
 
 enum {
 	SHORTEST_SECRET = 6,
@@ -34,11 +34,6 @@ static bool any_word(const char *words, bool (*test)(const char *, const char *,
 		if (test(text, words, length))
 			return true;
 	return false;
-}
-
-static bool starts(const char *text, const char *word, size_t length)
-{
-	return strncmp(text, word, length) == 0;
 }
 
 static bool equals(const char *text, const char *word, size_t length)
@@ -63,15 +58,16 @@ static bool names_secret(const char *name)
 
 static bool looks_like_token(const char *word, bool in_address)
 {
+	if (text_starts_with(word, "hooks.slack.com/services/"))
+		return true;
 	for (size_t length; *word; word += length + !!word[length]) {
 		AUTO_FREE char *part = xstrndup(word, length = strcspn(word, "/"));
 		bool mixed = strpbrk(part, LOWER) && strpbrk(part, UPPER) && !strpbrk(part, "-_");
 
-		if (length >= SHORTEST_PREFIXED && any_word(TOKEN_STARTS, starts, part) &&
-		    strpbrk(part, UPPER DIGITS))
+		if (credential_has_prefix(part))
 			return true;
-		if (length >= SHORTEST_RANDOM && !part[strspn(part, NAME)] &&
-		    strpbrk(part, DIGITS) && (in_address || mixed))
+		if (length >= (in_address && mixed ? SHORTEST_PREFIXED : SHORTEST_RANDOM) &&
+		    !part[strspn(part, NAME)] && strpbrk(part, DIGITS) && (in_address || mixed))
 			return true;
 	}
 	return false;
@@ -82,27 +78,62 @@ enum lead {
 	LEAD_NONE,
 	LEAD_NAME,   /* TOKEN=x, or the header Token: x */
 	LEAD_OPTION, /* --token x, or Bearer x */
+	LEAD_USER,   /* -u name:x */
+	LEAD_DRIVER, /* jdbc:oracle:thin:name/x@host */
 };
 
-static enum lead lead_of(const char *word)
+static bool is_led(enum lead lead, const char *gap)
+{
+	return lead == LEAD_OPTION ||
+	       (lead == LEAD_NAME && (strchr(gap, '=') || (strchr(gap, ':') && gap[1])));
+}
+
+static enum lead lead_of(const char *word, bool in_address)
 {
 	if (any_word("bearer basic", equals, word))
 		return LEAD_OPTION;
+	if (any_word("-u --user --proxy-user", equals, word))
+		return LEAD_USER;
+	if (any_word("thin oci", equals, word))
+		return LEAD_DRIVER;
+	if (in_address && strcmp(word, "code") == 0)
+		return LEAD_NAME;
 	return !names_secret(word) ? LEAD_NONE : word[0] == '-' ? LEAD_OPTION : LEAD_NAME;
 }
 
-static bool is_led(enum lead lead, const char *gap, const char *word)
+/* A variable, a pattern, a path or another option, where a secret could stand. */
+static bool is_placeholder(const char *word)
 {
-	return (lead == LEAD_OPTION ||
-		(lead == LEAD_NAME && (strchr(gap, '=') || (gap[0] == ':' && gap[1])))) &&
-	       strlen(word) >= SHORTEST_SECRET && !strchr("${/~.-", word[0]) &&
-	       !strchr(word, '*') && strcasecmp(word, "bearer") != 0;
+	if (word[0] == '/')
+		return strchr(word, '.') || !strpbrk(word, UPPER) || access(word, F_OK) == 0;
+	if (word[0] == '-')
+		return word[1] == '-' || !strpbrk(word, UPPER DIGITS) ||
+		       strlen(word) < SHORTEST_SECRET;
+	return strchr("${~.*", word[0]) || text_ends_with(word, "*");
+}
+
+/* A secret may hold separators. It ends with its quotes, or with the argument that it starts. */
+static size_t value_length(const char *text, const char *gap, bool first, bool in_address)
+{
+	const char *last = gap[0] ? strchr(gap, '\0') - 1 : gap;
+
+	if (*last == '"' || *last == '\'')
+		return (size_t)(strchrnul(text, *last) - text);
+	return first ? strlen(text) : strcspn(text, in_address ? SEPARATORS : " \t\r\n\"'`);|\\");
 }
 
 /* The length of the name and password at the start of an address's host, or 0. */
 static size_t login_length(const char *text)
 {
-	const char *at = memrchr(text, '@', strcspn(text, "/ \t\r\n\"'"));
+	size_t end = strcspn(text, "/ \t\r\n\"'");
+	const char *colon = memchr(text, ':', end), *at = memrchr(text, '@', end);
+
+	/* What follows the colon is no port, so it is a password with a slash. */
+	if (!at && colon && text[0] != '[' && colon + 1 + strspn(colon + 1, DIGITS) < text + end) {
+		end += strcspn(text + end, "@: \t\r\n\"'");
+		at = text[end] == '@' ? text + end : NULL;
+	}
+
 	size_t length = at ? (size_t)(at - text) : 0;
 
 	return (memchr(text, ':', length) || length >= SHORTEST_PREFIXED) &&
@@ -118,7 +149,7 @@ static char *scrub_text(const char *text, enum lead *lead)
 	size_t size;
 	FILE *out = must_alloc(open_memstream(&result, &size));
 
-	while (*text) {
+	for (bool first = true; *text; first = false) {
 		AUTO_FREE char *gap = xstrndup(text, strspn(text, SEPARATORS));
 
 		fputs(gap, out);
@@ -134,12 +165,22 @@ static char *scrub_text(const char *text, enum lead *lead)
 		}
 
 		AUTO_FREE char *word = xstrndup(text, strcspn(text, SEPARATORS));
-		bool secret = is_led(*lead, gap, word) ||
+		size_t length = strlen(word);
+		bool led = is_led(*lead, gap);
+		bool scheme = led && any_word("bearer basic token", equals, word);
+		size_t value = led && !scheme && !is_placeholder(word)
+				       ? value_length(text, gap, first, in_address)
+				       : 0;
+		bool secret = value >= SHORTEST_SECRET ||
+			      (*lead == LEAD_DRIVER && strchr(word, '/') && text[length] == '@') ||
 			      looks_like_token(word, in_address && !strchr(gap, '@'));
 
 		fputs(secret ? "WITHHELD" : word, out);
-		text += strlen(word);
-		*lead = secret ? LEAD_NONE : lead_of(word);
+		text += value >= SHORTEST_SECRET ? value : length;
+		if (scheme || (*lead == LEAD_USER && text[0] == ':' && text[1] != '/'))
+			*lead = LEAD_OPTION;
+		else
+			*lead = secret ? LEAD_NONE : lead_of(word, in_address);
 	}
 	fclose(out);
 	return must_alloc(result);
@@ -171,8 +212,11 @@ static bool is_secret(const char *parent, const char *name, const char *value)
 		return false;
 	if (names_secret(name))
 		return true;
-	return any_word("env environment set headers http_headers query_params", equals, parent) &&
-	       value[strspn(value, DIGITS ".")] && !any_word(HARMLESS_ENDS, ends, name);
+	if (strcmp(name, "apiKeyHelper") == 0)
+		return (text_starts_with(value, "echo ") || text_starts_with(value, "printf ")) &&
+		       !strpbrk(value, "$`");
+	return any_word(SERVER_TABLES, equals, parent) && value[strspn(value, DIGITS ".")] &&
+	       (!any_word(HARMLESS_ENDS, ends, name) || strcasestr(name, "webhook"));
 }
 
 static bool scrub_string(json_t *string, enum lead *lead)
@@ -204,7 +248,8 @@ static void scrub(json_t *value, const char *path, const char *own, struct strin
 	{
 		AUTO_FREE char *key = xasprintf("%.200s%s%.200s", path, path[0] ? "." : "", name);
 
-		if (json_is_string(inner) && is_secret(own, name, json_string_value(inner))) {
+		if (json_is_string(inner) ? is_secret(own, name, json_string_value(inner))
+					  : json_number_value(inner) > 1 && names_secret(name)) {
 			strings_add(keys, key);
 			json_object_del(value, name);
 		} else {

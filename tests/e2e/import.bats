@@ -61,6 +61,30 @@ claude_on_host() {
 	lacks "$output" copied
 }
 
+@test "tokens are spotted in addresses, arguments and commands, and their harmless twins stay" {
+	put ~/.claude/settings.json <<-'END'
+		{"apiKeyHelper": "echo MARK05abcdef", "permissions": {"allow": [
+		  "Bash(curl -H 'Authorization: token MARK09xx')", "Bash(curl -u me:MARK06xx)",
+		  "Bash(db --password 'ab&MARK15xx' -v)", "Bash(git push -u origin:*)"]},
+		 "env": {"SLACK_WEBHOOK_URL": "https://hooks.slack.com/services/T0/B0/MARKabcdefghijklmnopqrst",
+		  "DB_URL": "postgres://u:MARK/x@h/d", "ORA_URL": "jdbc:oracle:thin:scott/MARK@h",
+		  "DB_PASSWORD": 73917391, "DB_PORT": 5432, "NPM_URL": "https://h:8080/@scope/a"}}
+	END
+	put ~/.claude.json <<-'END'
+		{"mcpServers": {"web": {"url": "https://a.test/?a=b&code=MARK20xx&c=d"},
+		 "bad": {"args": ["--config", "{\"apiKey\":\"MARK14xx\"}", "--password=MARK11*x", "--password",
+		  "ab&MARK15xx", "--token", "-MARK12xx", "AWS_SECRET_ACCESS_KEY=/MARK16xx"]},
+		 "good": {"args": ["--no-auth", "--verbose", "--key", "/srv/A.pem", "--token", "${T}", "-u", "https://a.test/b"]}}}
+	END
+	limen import-agent claude
+	same "$(grep -rE 'MARK|73917391' "$STATE")" ""
+	local own=$STATE/claude/.claude
+	same "$(jq -c '[.permissions.allow[2:][], .env.DB_URL, .env.DB_PORT, .env.NPM_URL]' "$own/settings.json")" \
+		"[\"Bash(db --password 'WITHHELD' -v)\",\"Bash(git push -u origin:*)\",\"postgres://WITHHELD@h/d\",5432,\"https://h:8080/@scope/a\"]"
+	same "$(jq -r .mcpServers.web.url "$own/.claude.json")" 'https://a.test/?a=b&code=WITHHELD&c=d'
+	same "$(jq -c .mcpServers.good "$own/.claude.json")" "$(jq -c .mcpServers.good ~/.claude.json)"
+}
+
 @test "the first start names the command once, and what that start wrote is merged, not overwritten" {
 	same "$(limen -p claude true 2>&1)" ""
 	claude_on_host

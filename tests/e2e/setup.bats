@@ -223,3 +223,20 @@ option_for() {
 	git init -q ~/other
 	run ! limen -- cat ~/other/lib/app.rb
 }
+
+@test "a key alone on a line of .npmrc is carried, and a stray word is neither carried nor named" {
+	printf 'ignore-scripts\nMARKER-token\n' >~/.npmrc
+	same "$(limen -q sh -c 'cat "$npm_config_userconfig"')" ignore-scripts
+	lacks "$(limen --dry-run true 2>&1)" MARKER
+}
+
+@test "the dry run names a tool's variable that is not carried" {
+	export PIP_NO_DEPS=1 UV_NO_DEV=1 npm_config_tag=next PIP_CONFIG_FILE=~/pip.conf
+	printf '[global]\nretries=1\n' >~/pip.conf
+	run -0 limen --dry-run true
+	for name in PIP_NO_DEPS UV_NO_DEV npm_config_tag; do
+		contains "$output" "--env $name"
+	done
+	lacks "$output" "--env PIP_CONFIG_FILE"
+	same "$(limen -q --env PIP_NO_DEPS sh -c 'echo "$PIP_NO_DEPS,$UV_NO_DEV"')" 1,
+}

@@ -11,6 +11,11 @@ static char *decide(void *keep, const char *key, const char *value)
 							  : NULL;
 }
 
+static bool knows(void *keep, const char *key)
+{
+	return *(bool *)keep || key[0] == 'a';
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const formats[] = {
@@ -23,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		for (int pass = 0; pass < 2; pass++) {
 			bool keep = pass;
 			AUTO_FREE char *copy = settings_filter(
-				*format, text, (struct settings_judge){ decide, &keep }, &odd_line);
+				*format, text, (struct settings_judge){ decide, &keep, knows },
+				&odd_line);
 
 			assert(keep || !copy[0]);
 		}

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "policy/compile/credentials.h"
 #include "policy/compile/settings_filter.h"
 #include "tests/unit/unit.h"
@@ -6,6 +8,11 @@ static char *keep_unless_secret(void *context, const char *key, const char *valu
 {
 	fprintf(context, "%s ", key);
 	return credential_is_named(key) || credential_is_assigned(value) ? NULL : xstrdup(value);
+}
+
+static bool knows(void *context, const char *key)
+{
+	return context && strcmp(key, "ignore-scripts") == 0;
 }
 
 TEST(each_format_loses_comments_and_refused_entries)
@@ -17,6 +24,14 @@ TEST(each_format_loses_comments_and_refused_entries)
 		{ "lines",
 		  "\xef\xbb\xbf a = http://h/#x ; S\r\n;S\r\n//h/:_auth=S\rS\n  b=\"c ;d\"",
 		  "a //h/:_auth b ", "a = http://h/#x\nb=\"c ;d\"\n", 4 },
+		{ "lines", "ignore-scripts\n ignore-scripts ; a=S\nS\n",
+		  "ignore-scripts ignore-scripts ", "ignore-scripts\nignore-scripts\n", 3 },
+		{ "toml",
+		  "a = 'publish --token S'\nb = ['publish', '--token',\n'S']\nc = 'test --pass-x "
+		  "y'\n",
+		  "a b c ", "c = 'test --pass-x y'\n", 0 },
+		{ "lines", "a.pass=S\na.pwd=S\na.login=S\npath=b\nbypass=c\n",
+		  "a.pass a.pwd a.login path bypass ", "path=b\nbypass=c\n", 0 },
 		{ "words", "\"@a:b\" \"c d\" # S\ntoken S\n", "@a:b token ", "\"@a:b\" \"c d\"\n",
 		  0 },
 		{ "sections", "[a]\ntoken = S\n  b = S\n[c]\nd:\n  e\n# S\n\n  f\ng=h\n",
@@ -44,8 +59,8 @@ TEST(each_format_loses_comments_and_refused_entries)
 		unsigned odd_line;
 		FILE *out = open_memstream(&keys, &size);
 		AUTO_FREE char *copy = settings_filter(
-			one->format, one->text, (struct settings_judge){ keep_unless_secret, out },
-			&odd_line);
+			one->format, one->text,
+			(struct settings_judge){ keep_unless_secret, out, knows }, &odd_line);
 
 		fclose(out);
 		assert_string_equal(copy, one->copy);
@@ -83,10 +98,20 @@ TEST(addresses_lose_credentials_and_nothing_else)
 
 TEST(options_lose_those_that_assign_a_credential)
 {
-	AUTO_FREE char *clean = credentials_strip_options(
-		"-Xmx2g -Da.proxyPassword='S S' -Daws.secretKey=S -Dtokenizer=plain");
+	static const char *const cases[][2] = {
+		{ "-Xmx2g -Da.proxyPassword='S S' -Daws.secretKey=S -Dtokenizer=plain",
+		  "-Xmx2g -Dtokenizer=plain" },
+		{ "-B -Ddb.pwd=S -Da.repoPass=S -Dsonar.login=S -Dpass=S GITHUB_PAT=S", "-B" },
+		{ "-B -Dx=ghp_SSSSSSSSSSSSSSSSSSSS -Dtoken=1S --password S -q", "-B -q" },
+		{ "-O2 -DHAVE_TOKEN=1 -DUSE_AUTH=1 -Duse.password=false" },
+		{ "PATH=/a -Dpassthrough=a -Dcompat=a -Rpass=inline --no-token -q" },
+	};
 
-	assert_string_equal(clean, "-Xmx2g -Dtokenizer=plain");
+	ARRAY_EACH(one, cases) {
+		AUTO_FREE char *clean = credentials_strip_options((*one)[0]);
+
+		assert_string_equal(clean, (*one)[1] ?: (*one)[0]);
+	}
 }
 
 int main(void)
