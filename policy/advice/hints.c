@@ -101,6 +101,24 @@ static void add_marks(const struct table *table, enum hint_kind kind, const stru
 		add_marks(table, kind, child);
 }
 
+/* A `ro` that a `hide` outranks would count again if a hint opened the folder above it. With a row
+ * of its own, the hint names the path itself. */
+static void add_outranked(const struct table *table)
+{
+	VEC_EACH(rule, &table->plan->rules) {
+		size_t length = 0;
+		const struct mark *hide =
+			rule->directive == D_RO && rule->stated && rule->operand[0] == '/'
+				? marks_find(table->plan->hides, rule->operand, &length)
+				: NULL;
+
+		if (hide && rule->operand[length] &&
+		    length >= strlen(plan_region(table->plan, rule->operand)->path))
+			add_rule(table, HINT_HIDE, rule->operand, "", hide->rule, OP_READ,
+				 "/sample");
+	}
+}
+
 static void add_names(const struct table *table, enum net_action action)
 {
 	VEC_EACH(rule, &table->plan->net.rules) {
@@ -152,6 +170,7 @@ char *hints_build(const struct plan *plan, size_t *size)
 
 	add_regions(&table);
 	add_marks(&table, HINT_HIDE, plan->hides);
+	add_outranked(&table);
 	add_row(&table, HINT_HOME, plan->home, "", "", "", "");
 	add_row(&table, HINT_PROJECT, plan->project, "", "", "", "");
 	add_marks(&table, HINT_SECRET, plan->secrets);

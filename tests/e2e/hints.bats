@@ -30,6 +30,17 @@ hints() {
 	contains "$(hints --cwd read rm -rf deep)" "with --cwd write"
 }
 
+@test "the option for a hidden file works though a lower layer makes the file read-only" {
+	mkdir -p ~/data/sub
+	touch ~/data/sub/file
+	echo 'ro ~/data/sub/file' >~/lower
+	set -- --policy ~/lower --hide ~/data
+	run hints "$@" tee -a ~/data/sub/file </dev/null
+	contains "$output" "with --rw $HOME/data/sub/file"
+	limen "$@" --rw ~/data/sub/file tee -a ~/data/sub/file <<<written
+	same "$(<~/data/sub/file)" written
+}
+
 @test "a hint is the same whether or not the hidden file exists, and so is the table" {
 	ask() {
 		hints cat ~/notes/plan ~/.aws/credentials
