@@ -31,8 +31,7 @@ static int name_path(struct target *target, const char *word, struct error *err)
 {
 	AUTO_FREE char *path = selection_path(target->journal->project, word);
 
-	JOURNAL_EACH(entry, target->journal)
-	{
+	JOURNAL_EACH(entry, target->journal) {
 		if (word[0] && path_within(entry->path, path)) {
 			strings_add(&target->named, path);
 			return 0;

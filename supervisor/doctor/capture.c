@@ -12,8 +12,11 @@ int capture_run(const char *const *argv, char *const *variables, struct capture 
 	AUTO_CLOSE int output = memfd_create("output", MFD_CLOEXEC);
 	int fds[] = { -1, output, output }, status;
 	pid_t child;
-	int r = output < 0 ? -errno
-			   : program_start(argv, variables, fds, ARRAY_SIZE(fds), NULL, &child);
+
+	if (output < 0)
+		return -errno;
+
+	int r = program_start(argv, variables, fds, ARRAY_SIZE(fds), NULL, &child);
 
 	if (r < 0)
 		return r;

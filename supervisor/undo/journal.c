@@ -306,8 +306,7 @@ void journal_open_folders(struct journal *journal, mode_t rights, struct journal
 {
 	for (size_t before = SIZE_MAX; before != journal->opened;) {
 		before = journal->opened;
-		JOURNAL_EACH(entry, journal)
-		{
+		JOURNAL_EACH(entry, journal) {
 			mode_t mode =
 				entry->closed ? 0 : journal_look(journal, entry->path, NULL).mode;
 
@@ -332,8 +331,7 @@ void journal_close_folders(struct journal *journal)
 	if (!journal->opened)
 		return;
 	HASH_SORT(journal->entries, deepest_first);
-	JOURNAL_EACH(entry, journal)
-	{
+	JOURNAL_EACH(entry, journal) {
 		if (entry->closed && S_ISDIR(journal_look(journal, entry->path, NULL).mode))
 			folder_chmod(journal->root, entry->path + 1, entry->closed);
 		entry->closed = 0;
@@ -380,8 +378,7 @@ void journal_end(struct journal *journal)
 	int r = fd < 0 ? -errno : append(fd, header_line(journal));
 
 	journal_open_folders(journal, S_IXUSR, NULL);
-	JOURNAL_EACH(entry, journal)
-	{
+	JOURNAL_EACH(entry, journal) {
 		entry->after = journal_look(journal, entry->path, &status);
 		if (is_as_before(entry, &status))
 			continue;

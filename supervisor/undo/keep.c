@@ -168,8 +168,7 @@ static void remark(const struct undo *undo, struct error *err)
 	size_t gone = 0, new = 0;
 	bool wrecked = false;
 
-	JOURNAL_EACH(entry, journal)
-	{
+	JOURNAL_EACH(entry, journal) {
 		bool of_git = strstr(entry->path, "/.git/");
 
 		wrecked |= entry->before.mode && !entry->after.mode &&

@@ -173,8 +173,7 @@ struct reversals reversals_find(const struct journal *journal, const struct stri
 {
 	struct reversals all = { 0 };
 
-	JOURNAL_EACH(entry, journal)
-	{
+	JOURNAL_EACH(entry, journal) {
 		struct reversal one = { entry, journal_look(journal, entry->path, NULL),
 					REVERSAL_DUE, 0 };
 		bool timeless = entry->link || S_ISFIFO(one.now.mode);
