@@ -9,11 +9,15 @@ export SENSOR=auto
 # shellcheck source=../e2e/lived-in.bash
 source /srv/limen/tests/e2e/lived-in.bash
 
-start_model() {
+setup_file() {
 	mkdir -p "$SCRIPT"
 	python3 /srv/limen/tests/agents/model.py "${MODEL##*:}" "$SCRIPT" &>/dev/null 3>&- &
 	echo $! >"$SCRIPT/pid"
 	eventually curl -so /dev/null "$MODEL"
+}
+
+teardown_file() {
+	kill "$(<"$SCRIPT/pid")"
 }
 
 home_with_agents() {

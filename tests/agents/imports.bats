@@ -5,14 +5,6 @@ load agents
 
 SERVER='"command": "python3", "args": ["/srv/limen/tests/agents/mcp.py"]'
 
-setup_file() {
-	start_model
-}
-
-teardown_file() {
-	kill "$(<"$SCRIPT/pid")"
-}
-
 setup() {
 	fresh_home
 	git init -q

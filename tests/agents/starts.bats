@@ -4,14 +4,6 @@
 load ../e2e/helpers
 load agents
 
-setup_file() {
-	start_model
-}
-
-teardown_file() {
-	kill "$(<"$SCRIPT/pid")"
-}
-
 setup() {
 	home_with_agents
 }

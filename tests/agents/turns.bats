@@ -3,14 +3,6 @@
 load ../e2e/helpers
 load agents
 
-setup_file() {
-	start_model
-}
-
-teardown_file() {
-	kill "$(<"$SCRIPT/pid")"
-}
-
 sessions() {
 	find ~/.local/state/limen/"$1" -name '*.jsonl' \( -path '*/sessions/*' -o -path '*/projects/*' \) | wc -l
 }
