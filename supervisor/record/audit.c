@@ -168,6 +168,15 @@ void audit_append(struct audit *audit, json_t *line)
 		json_decref(line);
 }
 
+void audit_event(struct audit *audit, const char *type, program_id program, json_t *fields)
+{
+	json_t *line = json_pack("{ss sI so*}", "type", type, "ms", elapsed_ms(audit), "program",
+				 program ? json_integer(program) : NULL);
+
+	json_object_update_new(line, must_alloc(fields));
+	audit_append(audit, line);
+}
+
 static json_t *header_line(const struct plan *plan, const struct new_record *record,
 			   enum sensor sensor)
 {

@@ -7,19 +7,13 @@
 
 #include "policy/plan/access.h"
 #include "policy/plan/plan.h"
+#include "supervisor/record/batch.h"
 #include "supervisor/record/create.h"
 
 struct audit;
 
 /* A program as the record numbers it: one for each exec. 0 is limen itself, or unknown. */
 typedef uint32_t program_id;
-
-/* What `tighten` needs to know about a path beyond the operation. */
-enum access_trait {
-	TRAIT_CREATED = 1 << 0,
-	TRAIT_DIRECTORY = 1 << 1,
-	TRAIT_LINK = 1 << 2,
-};
 
 struct access {
 	enum op op;
@@ -67,7 +61,12 @@ void audit_lost(struct audit *audit, uint64_t count);
 /* Notes that limen-trace is gone, so that an unknown number of events will be lost. */
 void audit_tracer_stopped(struct audit *audit);
 
-/* Appends a line of another type, and releases the reference. */
+/* Appends a line of a feature's own type: `ms`, then `program` and `command` unless they are 0,
+ * then the members of fields, whose reference it releases. Readers find it in the record's
+ * `others`. */
+void audit_event(struct audit *audit, const char *type, program_id program, json_t *fields);
+
+/* The same for a line that is already whole. */
 void audit_append(struct audit *audit, json_t *line);
 
 /* Writes the last line. Returns 0, or the -errno that cut the record short. */

@@ -6,209 +6,64 @@
 
 #include "common/base/path.h"
 #include "common/base/text.h"
+#include "supervisor/record/batch.h"
+#include "supervisor/record/line_types.h"
+#include "supervisor/record/sensitive.h"
 
-#define BLIND_SPOT_KINDS 64
-
-static uint64_t number_field(const json_t *object, const char *key)
+/* What follows the first such text in a whole line, or NULL. */
+static const char *after(const struct line *line, const char *text)
 {
-	json_int_t number = json_integer_value(json_object_get(object, key));
+	const char *found = memmem(line->text, line->length, text, strlen(text));
 
-	return number > 0 ? (uint64_t)number : 0;
+	return found ? found + strlen(text) : NULL;
 }
 
-static int name_field(const json_t *object, const char *key, const char *const *names, int count)
+static bool may_be_sensitive(const struct record *record, const struct line *line)
 {
-	return name_index(names, count, json_string_value(json_object_get(object, key)));
-}
+	if (record->format >= 2)
+		return after(line, ",\"sensitive\":");
 
-static bool take_program(struct record *record, json_t *line)
-{
-	struct record_program program = {
-		.id = number_field(line, "id"),
-		.parent = number_field(line, "parent"),
-		.pid = number_field(line, "pid"),
-		.ms = number_field(line, "ms"),
-	};
-	size_t count = record->programs.count;
+	const char *start = after(line, "\"op\":\"read\",\"target\":\"");
+	const char *end = start ? memchr(start, '"', line->text + line->length - start) : NULL;
+	AUTO_FREE char *target = end ? xstrndup(start, end - start) : NULL;
 
-	/* This also keeps every chain of parents finite. */
-	if (program.parent >= program.id ||
-	    (count && program.id <= record->programs.items[count - 1].id))
-		return false;
-	program.exe = json_text_at(line, "exe");
-	json_to_words(json_object_get(line, "argv"), &program.argv);
-	VEC_PUSH(&record->programs, program);
-	return true;
-}
-
-static bool is_wanted(const struct record *record, enum op op, enum level level)
-{
-	bool only_looks = op == OP_READ || op == OP_LIST || op == OP_EXEC || op == OP_PROBE;
-
-	return level != LEVEL_NONE ||
-	       record->depth >= (only_looks ? RECORD_EVERYTHING : RECORD_EFFECTS);
-}
-
-static bool take_access(struct record *record, json_t *line)
-{
-	int op = name_field(line, "op", op_names, OP_COUNT);
-	int verdict = name_field(line, "verdict", verdict_names, VERDICT_COUNT);
-	int level = name_field(line, "level", level_names, LEVEL_COUNT);
-	const json_t *target = json_object_get(line, "target");
-
-	if (op < 0 || verdict <= VERDICT_NONE || level < 0 || !json_string_length(target))
-		return false;
-	if (!is_wanted(record, op, level)) {
-		record->omitted++;
-		return true;
-	}
-	VEC_PUSH(&record->accesses,
-		 {
-			 .target = json_to_bytes(target),
-			 .reason = json_to_bytes(json_object_get(line, "reason")),
-			 .count = 1,
-			 .ms = number_field(line, "ms"),
-			 .id = number_field(line, "id"),
-			 .program = number_field(line, "program"),
-			 .rule = number_field(line, "rule"),
-			 .op = op,
-			 .verdict = verdict,
-			 .level = level,
-			 .created = json_is_true(json_object_get(line, "created")),
-			 .directory = json_is_true(json_object_get(line, "directory")),
-			 .link = json_is_true(json_object_get(line, "link")),
-		 });
-	return true;
-}
-
-static bool take_count(struct record *record, json_t *line)
-{
-	uint32_t id = number_field(line, "access");
-	uint64_t count = number_field(line, "count");
-	struct record_access *access = record_access(record, id);
-
-	if (access && count)
-		access->count = count;
-	return count > 0;
-}
-
-static bool take_traffic(struct record *record, json_t *line)
-{
-	VEC_PUSH(&record->traffic, {
-					   .target = json_text_at(line, "target"),
-					   .address = json_text_at(line, "address"),
-					   .ms = number_field(line, "ms"),
-					   .sent = number_field(line, "sent"),
-					   .received = number_field(line, "received"),
-					   .program = number_field(line, "program"),
-				   });
-	return true;
-}
-
-static bool take_blind_spot(struct record *record, json_t *line)
-{
-	AUTO_FREE char *what = json_text_at(line, "what");
-
-	VEC_EACH(spot, &record->blind_spots) {
-		if (strcmp(spot->what, what) == 0) {
-			spot->count = number_field(line, "count");
-			return true;
-		}
-	}
-	if (record->blind_spots.count == BLIND_SPOT_KINDS)
-		return false;
-	VEC_PUSH(&record->blind_spots, { TAKE(what), number_field(line, "count") });
-	return true;
-}
-
-static bool take_untraced(struct record *record, json_t *line)
-{
-	record->untraced = true;
-	record->untraced_ms = number_field(line, "ms");
-	return true;
-}
-
-static bool take_lost(struct record *record, json_t *line)
-{
-	uint64_t count = number_field(line, "count");
-
-	if (count > record->lost)
-		record->lost = count;
-	return json_is_integer(json_object_get(line, "count"));
-}
-
-static bool take_full(struct record *record, json_t *line)
-{
-	record->full.limit = number_field(line, "limit");
-	record->full.alerts = number_field(line, "alerts");
-	record->full.notices = number_field(line, "notices");
-	record->full.others = number_field(line, "others");
-	return record->full.limit > 0;
-}
-
-static bool take_end(struct record *record, json_t *line)
-{
-	record->ended = json_is_integer(json_object_get(line, "status"));
-	record->status = (int)number_field(line, "status");
-	return record->ended;
-}
-
-static const struct line_type {
-	const char *name;
-	bool (*take)(struct record *record, json_t *line); /* NULL: of no use to a reader */
-} line_types[] = {
-	{ "untraced", take_untraced }, { "access", take_access },   { "count", take_count },
-	{ "program", take_program },   { "traffic", take_traffic }, { "blind", take_blind_spot },
-	{ "lost", take_lost },	       { "end", take_end },	    { "seal", NULL },
-	{ "full", take_full },
-};
-
-static bool take_line(struct record *record, json_t *line)
-{
-	const char *name = json_string_value(json_object_get(line, "type"));
-	uint64_t ms = number_field(line, "ms");
-
-	/* A second header means that two records were joined, and their numbers would clash. */
-	if (!name || strcmp(name, "run") == 0)
-		return false;
-	if (ms > record->ms)
-		record->ms = ms;
-	ARRAY_EACH(type, line_types)
-		if (strcmp(type->name, name) == 0)
-			return !type->take || type->take(record, line);
-	return json_array_append(record->others, line) == 0;
+	return target && (end[-1] == '\\' || sensitive_by_name(target));
 }
 
 /* Recognises limen's own spelling of the lines that a search for findings can do without. No
  * name can imitate it, since a quote inside a string is escaped. */
 static bool skim(struct record *record, const struct line *line)
 {
-	static const char harmless[] = "\"level\":\"none\"";
 	static const char count[] = "{\"type\":\"count\",\"access\":";
+	const char *found;
 
 	if (line_starts_with(line, count)) {
 		uint32_t id = strtoul(line->text + strlen(count), NULL, 10);
 
 		return !record_access(record, id);
 	}
+	if (line_starts_with(line, BATCH_OPENING) && (found = after(line, ",\"accesses\":"))) {
+		record->omitted += strtoul(found, NULL, 10);
+		return true;
+	}
 	if (!line_starts_with(line, "{\"type\":\"access\",") ||
-	    !memmem(line->text, line->length, harmless, strlen(harmless)))
-		return false;
+	    !after(line, "\"level\":\"none\"") || may_be_sensitive(record, line))
+		return line_starts_with(line, "{\"type\":\"counts\",");
 	record->omitted++;
 	return true;
 }
 
-static void note_damage(struct record *record, size_t line_number)
+static void note_damage(struct record *record, size_t number)
 {
 	if (record->damaged++ == 0)
-		record->first_damaged = line_number;
+		record->first_damaged = number;
 }
 
 static bool parse_line(struct record *record, const struct line *line)
 {
 	AUTO_JSON json_t *json = json_loadb(line->text, line->length, 0, NULL);
 
-	return json && take_line(record, json);
+	return json && line_take(record, json);
 }
 
 static bool is_locked(int fd)
@@ -224,6 +79,7 @@ bool record_step(struct record *record)
 	struct line line;
 	int r = lines_next(&record->lines, &line);
 
+	record->repeats.count = 0;
 	if (r == 0) {
 		record->running = !record->chain.ended && is_locked(record->lines.fd);
 		/* The writer may have finished between the read and the look at its lock. */
@@ -263,7 +119,7 @@ static int64_t parse_time(const char *text)
 static void take_header(struct record *record)
 {
 	const json_t *header = record->header;
-	record->format = number_field(header, "format");
+	record->format = line_number(header, "format");
 	record->id = json_to_bytes(json_object_get(header, "id"));
 	if (!record->id)
 		record->id = xstrdup(path_name(record->path));
@@ -291,9 +147,10 @@ static int read_header(struct record *record, struct error *err)
 	line_skip_byte_order_mark(&line);
 
 	record->header = json_loadb(line.text, line.length, 0, NULL);
-	if (!record->header && line_starts_with(&line, "{\"format\":1,\"")) {
+	if (!record->header && (line_starts_with(&line, "{\"format\":1,\"") ||
+				line_starts_with(&line, "{\"format\":2,\""))) {
 		note_damage(record, 1);
-	} else if (!number_field(record->header, "format") ||
+	} else if (!line_number(record->header, "format") ||
 		   !json_object_get(record->header, "id")) {
 		return fail(err, EBADMSG,
 			    "'%s' is not a limen record; those are the JSON Lines files that "
@@ -301,6 +158,8 @@ static int read_header(struct record *record, struct error *err)
 			    record->path);
 	}
 	take_header(record);
+	if (!record->header)
+		record->format = line.text[strlen("{\"format\":")] - '0';
 	return 0;
 }
 
@@ -331,6 +190,8 @@ int record_load(const char *path, enum record_depth depth, struct record **ret, 
 		(*ret)->running = is_locked((*ret)->lines.fd);
 	while (depth != RECORD_HEADER && record_step(*ret))
 		;
+	VEC_EACH(access, &(*ret)->accesses)
+		command_ids_sort(&access->commands);
 	lines_close(&(*ret)->lines);
 	return 0;
 }

@@ -12,5 +12,6 @@ MUST_CHECK int record_load(const char *path, enum record_depth depth, struct rec
 MUST_CHECK int record_begin(const char *path, enum record_depth depth, struct record **ret,
 			    struct error *err);
 
-/* Reads one more line. Returns false if there is none for now, and then updates `running`. */
+/* Reads one more line, which may hold many accesses. Returns false if there is none for now, and
+ * then updates `running`. */
 bool record_step(struct record *record);

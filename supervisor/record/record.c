@@ -3,6 +3,30 @@
 #include <inttypes.h>
 #include <string.h>
 
+const char *const record_change_names[] = { "added", "modified", "deleted", "renamed" };
+const char *const record_fate_names[] = { "applied", "held", "discarded" };
+
+static void free_commands_and_changes(struct record *record)
+{
+	VEC_EACH(command, &record->commands) {
+		free(command->text);
+		free(command->package);
+	}
+	VEC_EACH(change, &record->changes) {
+		free(change->path);
+		free(change->from);
+		command_ids_clear(&change->commands);
+	}
+	VEC_EACH(branch, &record->branches) {
+		free(branch->repository);
+		free(branch->name);
+		command_ids_clear(&branch->commands);
+	}
+	free(record->commands.items);
+	free(record->changes.items);
+	free(record->branches.items);
+}
+
 void record_free(struct record *record)
 {
 	if (!record)
@@ -21,7 +45,12 @@ void record_free(struct record *record)
 	VEC_EACH(access, &record->accesses) {
 		free(access->target);
 		free(access->reason);
+		free(access->sensitive);
+		free(access->name);
+		command_ids_clear(&access->commands);
 	}
+	free_commands_and_changes(record);
+	free(record->repeats.items);
 	VEC_EACH(traffic, &record->traffic) {
 		free(traffic->target);
 		free(traffic->address);
@@ -53,6 +82,13 @@ static int compare_access(const void *id, const void *access)
 	return (a > b) - (a < b);
 }
 
+static int compare_command(const void *id, const void *command)
+{
+	command_id a = *(const command_id *)id, b = ((const struct record_command *)command)->id;
+
+	return (a > b) - (a < b);
+}
+
 /* Ids rise through a record. */
 #define FIND_ID(vec, id, compare)                                                                  \
 	((vec).count ? bsearch(&(id), (vec).items, (vec).count, sizeof(*(vec).items), compare)     \
@@ -61,6 +97,11 @@ static int compare_access(const void *id, const void *access)
 struct record_access *record_access(const struct record *record, uint32_t id)
 {
 	return FIND_ID(record->accesses, id, compare_access);
+}
+
+const struct record_command *record_command(const struct record *record, command_id id)
+{
+	return FIND_ID(record->commands, id, compare_command);
 }
 
 const struct record_program *record_program(const struct record *record, uint32_t id)

@@ -65,21 +65,26 @@ void writer_number(struct writer *writer, uint64_t number)
 	writer_bytes(writer, digits + start, sizeof(digits) - start);
 }
 
-void writer_string(struct writer *writer, const char *bytes)
+void writer_escaped(struct writer *writer, const char *bytes)
 {
 	size_t plain = 0;
 
 	while (bytes[plain] >= ' ' && bytes[plain] <= '~' && bytes[plain] != '"' &&
 	       bytes[plain] != '\\')
 		plain++;
-	if (bytes[plain]) {
-		AUTO_JSON json_t *string = json_from_bytes(bytes);
+	if (!bytes[plain])
+		return writer_bytes(writer, bytes, plain);
 
-		json_dump_callback(string, take_dump, writer, JSON_ENCODE_ANY);
-		return;
-	}
+	AUTO_JSON json_t *string = json_from_bytes(bytes);
+	AUTO_FREE char *quoted = must_alloc(json_dumps(string, JSON_ENCODE_ANY));
+
+	writer_bytes(writer, quoted + 1, strlen(quoted) - 2);
+}
+
+void writer_string(struct writer *writer, const char *bytes)
+{
 	writer_text(writer, "\"");
-	writer_bytes(writer, bytes, plain);
+	writer_escaped(writer, bytes);
 	writer_text(writer, "\"");
 }
 

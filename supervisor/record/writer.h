@@ -20,6 +20,7 @@ void writer_line(struct writer *writer, json_t *line);
 void writer_bytes(struct writer *writer, const char *json, size_t size);
 void writer_number(struct writer *writer, uint64_t number);
 void writer_string(struct writer *writer, const char *bytes);
+void writer_escaped(struct writer *writer, const char *bytes); /* without its quotes */
 
 static inline void writer_text(struct writer *writer, const char *json)
 {
