@@ -5,6 +5,10 @@
 
 #include "common/base/path.h"
 #include "common/base/text.h"
+#include "supervisor/repeat/excerpt.h"
+
+/* Changed outputs whose first differing lines are shown. */
+#define MOST_EXCERPTS 5
 
 /* A name that holds in another checkout and another home. The caller frees it. */
 static char *portable_name(const struct record *record, const char *path)
@@ -32,7 +36,7 @@ static json_t *files_of(const struct record *record, const char *type)
 	json_t *files = must_alloc(json_object());
 
 	for (size_t i = 0; i < json_array_size(record->others); i++) {
-		const json_t *line = json_array_get(record->others, i);
+		json_t *line = json_array_get(record->others, i);
 		AUTO_FREE char *path = json_to_bytes(json_object_get(line, "path"));
 
 		if (!path || !has_type(line, type))
@@ -40,11 +44,14 @@ static json_t *files_of(const struct record *record, const char *type)
 
 		AUTO_FREE char *name = portable_name(record, path);
 
-		json_object_set_nocheck(files, name,
-					json_object_get(line, "sha256")
-						?: json_object_get(line, "link") ?: json_true());
+		json_object_set_nocheck(files, name, line);
 	}
 	return files;
+}
+
+static const json_t *contents(const json_t *line)
+{
+	return json_object_get(line, "sha256") ?: json_object_get(line, "link") ?: json_true();
 }
 
 static size_t say(FILE *out, const char *kind, const char *what, const char *name)
@@ -64,9 +71,15 @@ static size_t compare_files(const struct record *before, const struct record *af
 	const char *name;
 	size_t count = 0;
 
-	json_object_foreach(old, name, value)
-		if (json_object_get(new, name) && !json_equal(value, json_object_get(new, name)))
-			count += say(out, type, "changed", name);
+	json_object_foreach(old, name, value) {
+		const json_t *now = json_object_get(new, name);
+
+		if (!now || json_equal(contents(value), contents(now)))
+			continue;
+		count += say(out, type, "changed", name);
+		if (count <= MOST_EXCERPTS)
+			excerpt_compare(value, now, out);
+	}
 	json_object_foreach(new, name, value)
 		if (!json_object_get(old, name))
 			count += say(out, type, "is new", name);
@@ -82,11 +95,12 @@ size_t compare_manifests(const struct record *before, const struct record *after
 	size_t count = compare_files(before, after, "input", "no longer read", out);
 
 	count += compare_files(before, after, "output", "no longer written", out);
-	if (!json_equal(json_object_get(old, "sha256"), json_object_get(new, "sha256")))
-		count += say(out, "output", "changed",
-			     json_is_true(json_object_get(old, "with_stderr")) ? "stdout and stderr"
-									       : "stdout");
-	return count;
+	if (json_equal(contents(old), contents(new)))
+		return count;
+	say(out, "output", "changed",
+	    json_is_true(json_object_get(old, "with_stderr")) ? "stdout and stderr" : "stdout");
+	excerpt_compare(old, new, out);
+	return count + 1;
 }
 
 /* "OP NAME" for each access that was allowed, or for each that was not. */

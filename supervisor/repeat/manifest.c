@@ -8,6 +8,7 @@
 #include "common/base/table.h"
 #include "supervisor/repeat/digest.h"
 #include "supervisor/repeat/elf.h"
+#include "supervisor/repeat/excerpt.h"
 #include "supervisor/sandbox/feature.h"
 
 struct item {
@@ -25,6 +26,7 @@ struct manifest {
 	struct worker *worker;
 	int root, cache;
 	struct item *items;
+	size_t room; /* for excerpts, in bytes */
 };
 
 static bool is_hermetic(const struct plan *plan)
@@ -34,9 +36,13 @@ static bool is_hermetic(const struct plan *plan)
 
 static int manifest_start(void *state, struct run_context *run, UNUSED struct error *err)
 {
-	*(struct manifest *)state =
-		(struct manifest){ run->plan, &run->worker, run->sandbox->fds[READY_ROOT],
-				   digest_open_cache(run->plan->home), NULL };
+	*(struct manifest *)state = (struct manifest){
+		.plan = run->plan,
+		.worker = &run->worker,
+		.root = run->sandbox->fds[READY_ROOT],
+		.cache = digest_open_cache(run->plan->home),
+		.room = EXCERPT_LIMIT,
+	};
 	return 0;
 }
 
@@ -131,6 +137,8 @@ static void manifest_note(void *state, UNUSED struct run_context *run, const str
 	struct manifest *manifest = state;
 	bool reads = access->op == OP_READ || access->op == OP_EXEC;
 
+	if (excerpt_is_barred_by(manifest->plan, access))
+		manifest->room = 0;
 	if (access->judgement.verdict != VERDICT_ALLOWED ||
 	    (!reads && access->op != OP_WRITE && access->op != OP_DELETE) ||
 	    !is_listed(manifest, access->target))
@@ -182,8 +190,30 @@ static void note_contents(struct manifest *manifest, const char *path)
 	}
 }
 
-static void write_output(const struct manifest *manifest, const struct item *item,
-			 struct audit *audit)
+/* Records get passed around, so one holds nothing of a file that looks private. */
+static void write_file(struct manifest *manifest, const char *path, const char *digest,
+		       struct audit *audit)
+{
+	json_t *line = json_pack("{ss so ss}", "type", "output", "path", json_from_bytes(path),
+				 "sha256", digest);
+	const char *name = path_below(path, manifest->plan->project);
+	bool wanted = name && name[0] != '.' && !strstr(name, "/.") &&
+		      manifest->room >= EXCERPT_FILE_LIMIT;
+	AUTO_CLOSE int fd = wanted ? folder_open(manifest->root, path + 1, O_RDONLY) : -1;
+	char start[EXCERPT_FILE_LIMIT];
+	struct stat status;
+	ssize_t size;
+
+	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_mode & S_IROTH &&
+	    (size = read(fd, start, sizeof(start))) >= 0) {
+		excerpt_attach(line, start, (size_t)size, size < status.st_size,
+			       &manifest->plan->passed);
+		manifest->room -= json_object_get(line, "text") ? (size_t)size : 0;
+	}
+	audit_append(audit, line);
+}
+
+static void write_output(struct manifest *manifest, const struct item *item, struct audit *audit)
 {
 	AUTO_FREE char *link = folder_link(manifest->root, item->path + 1);
 	struct stat status;
@@ -192,7 +222,7 @@ static void write_output(const struct manifest *manifest, const struct item *ite
 	if (link)
 		append(audit, "output", item->path, "link", json_from_bytes(link));
 	else if (hash_at(-1, manifest->root, item->path, digest))
-		append(audit, "output", item->path, "sha256", json_string(digest));
+		write_file(manifest, item->path, digest, audit);
 	else if (!item->created &&
 		 folder_stat(manifest->root, item->path + 1, &status) == -ENOENT &&
 		 (right_at(manifest, item->path) == RIGHT_WRITE || lstat(item->path, &status) == 0))

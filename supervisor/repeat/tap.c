@@ -4,21 +4,24 @@
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "common/base/clock.h"
 #include "supervisor/repeat/digest.h"
+#include "supervisor/repeat/excerpt.h"
 #include "supervisor/sandbox/feature.h"
 
 #define NO_PIPE "cannot make a pipe for the command's output"
 
 struct tap {
 	int reader, writer, destination;
-	bool merged, opened, running;
+	bool merged, opened, running, read_secret;
 	int error; /* why the destination took no more */
 	pthread_t thread;
 	struct sha256_ctx hash;
 	uint64_t size;
+	char *start; /* the first EXCERPT_LIMIT bytes */
 };
 
 static int pass_on(int fd, const uint8_t *data, size_t size)
@@ -46,6 +49,9 @@ static void *pump(void *context)
 	for (ssize_t size; !tap->error && (size = TEMP_FAILURE_RETRY(
 						   read(tap->reader, block, sizeof(block)))) > 0;) {
 		sha256_add(&tap->hash, block, (size_t)size);
+		if (tap->size < EXCERPT_LIMIT)
+			memcpy(tap->start + tap->size, block,
+			       MIN((size_t)size, EXCERPT_LIMIT - tap->size));
 		tap->size += (size_t)size;
 		tap->error = pass_on(tap->destination, block, (size_t)size);
 	}
@@ -81,6 +87,7 @@ static int tap_start(void *state, struct run_context *run, struct error *err)
 				     .merged = run->replay ? run->replay->merged
 							   : streams_are_merged(),
 				     .opened = true };
+		tap->start = xcalloc(1, EXCERPT_LIMIT);
 		sha256_init(&tap->hash);
 		error = tap->destination < 0 ? errno
 					     : pthread_create(&tap->thread, NULL, pump, tap);
@@ -107,7 +114,6 @@ static bool joins_soon(struct tap *tap)
 static bool tap_drain(void *state, struct run_context *run)
 {
 	struct tap *tap = state;
-	digest_text digest;
 
 	if (!tap->running)
 		return true;
@@ -122,10 +128,32 @@ static bool tap_drain(void *state, struct run_context *run)
 	if (!written)
 		fprintf(stderr, "limen: the command's output is cut short: %s\n",
 			strerror(tap->error));
-	audit_append(run->audit, json_pack("{ss ss sI sb}", "type", "stdout", "sha256",
-					   sha256_end(&tap->hash, digest), "size",
-					   (json_int_t)tap->size, "with_stderr", tap->merged));
 	return written;
+}
+
+static void tap_note(void *state, struct run_context *run, const struct access *access)
+{
+	struct tap *tap = state;
+
+	tap->read_secret |= tap->opened && excerpt_is_barred_by(run->plan, access);
+}
+
+static void tap_write(void *state, struct run_context *run, UNUSED struct error *err)
+{
+	struct tap *tap = state;
+	digest_text digest;
+
+	if (!tap->opened || tap->running)
+		return;
+
+	json_t *line = json_pack("{ss ss sI sb}", "type", "stdout", "sha256",
+				 sha256_end(&tap->hash, digest), "size", (json_int_t)tap->size,
+				 "with_stderr", tap->merged);
+
+	if (!tap->read_secret && run->sensor != SENSOR_OFF)
+		excerpt_attach(line, tap->start, MIN(tap->size, EXCERPT_LIMIT),
+			       tap->size > EXCERPT_LIMIT, &run->plan->passed);
+	audit_append(run->audit, line);
 }
 
 static void tap_close(void *state, UNUSED struct error *err)
@@ -139,7 +167,8 @@ static void tap_close(void *state, UNUSED struct error *err)
 		pthread_join(tap->thread, NULL);
 	close_slot(&tap->reader);
 	close_slot(&tap->destination);
+	free(tap->start);
 }
 
-const struct feature tap_feature = { sizeof(struct tap), .start = tap_start, .drain = tap_drain,
-				     .close = tap_close };
+const struct feature tap_feature = { sizeof(struct tap), .start = tap_start,  .accessed = tap_note,
+				     .drain = tap_drain, .finish = tap_write, .close = tap_close };

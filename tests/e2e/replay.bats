@@ -46,6 +46,36 @@ open(sys.argv[1], "wb").write(damaged)' ~/.cache/limen/hashes-1
 	contains "$output" "input changed: f"
 }
 
+@test "replay shows the first lines that differ, and keeps private files and values out of it" {
+	job='cat in; cat in >out; cat in >.env; umask 077; cat in >private; echo "$TOKEN"'
+	export TOKEN=VALUE-MARKER
+	seq 5000 >in
+	limen -q --hermetic --env TOKEN --record ../run -- sh -c "$job" >/dev/null 2>&1
+	lacks "$(<../run)" MARKER
+	sed -i -e '4000s/$/\x1b[m/' -e '4000a added' -e 4500d in
+	run -1 --separate-stderr limen replay --allow ../run
+	differ=$'\n  from line 4000:\n  - 4000\n  + 4000\\x1b[m\n  + added'
+	same "$output" "input changed: in
+output changed: out$differ
+output changed: .env
+output changed: private
+output changed: stdout$differ"
+
+	echo ENV-MARKER >.env
+	limen -q --hermetic --record ../run -- sh -c 'tee copy <.env' >/dev/null
+	lacks "$(<../run)" MARKER
+
+	printf '%0500d\n' 0 >in
+	seq 200000 >>in
+	limen -q --hermetic --record ../run -- cat in >/dev/null
+	echo more >>in
+	run -1 --separate-stderr limen replay --allow ../run
+	contains "$output" "  the same up to line 1655"
+	sed -i '1s/0/1/400' in
+	run -1 --separate-stderr limen replay --allow ../run
+	contains "$output" "  + ...$(printf %041d 1)000"
+}
+
 @test "replay says same, also in another checkout, and names the header that changed" {
 	need gcc
 	echo '#define N 0' >n.h
