@@ -72,6 +72,9 @@ DIRECTIVE(HINTS, "hints", "on|off", operand_choice, \
 	.tighten = KEPT) \
 DIRECTIVE(ROUTINE, "routine", "PATH|HOST", operand_path_or_host, \
 	"rank these denials as routine; grants nothing", ALWAYS_WIDENS, .tighten = KEPT) \
+DIRECTIVE(KEEP_RECORDS, "keep-records", "AGE|forever", operand_age, \
+	"how long the records of runs are kept; default 90d", ANY_CHANGE_WIDENS, .setting = true, \
+	.tighten = KEPT, .replayed_unasked = true) \
 DIRECTIVE(TIMEOUT, "timeout", "DURATION", operand_duration, \
 	"stop the command after this long", LESS_IS_STRICTER, .setting = true, .tighten = KEPT, \
 	.replayed_unasked = true) \

@@ -223,6 +223,18 @@ int operand_duration(const struct reader *reader UNUSED, struct statement *state
 	return 0;
 }
 
+int operand_age(const struct reader *reader, struct statement *statement, struct error *err)
+{
+	struct error ignored = { 0 };
+
+	if (strcasecmp(statement->operand, "forever") == 0)
+		statement->value = INT64_MAX;
+	else if (operand_duration(reader, statement, &ignored) < 0)
+		return fail(err, EINVAL, "'%s' is not an age; write one such as 30d, or forever",
+			    statement->operand);
+	return 0;
+}
+
 /* Reads a date with an optional time and offset; without an offset it is UTC. Returns the rest. */
 static const char *read_time(const char *text, int64_t *seconds)
 {

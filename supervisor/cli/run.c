@@ -8,6 +8,7 @@
 #include "supervisor/cli/dry_run.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
+#include "supervisor/record/retention.h"
 #include "supervisor/report/closing.h"
 #include "supervisor/run/sensor.h"
 #include "supervisor/sandbox/helpers.h"
@@ -76,6 +77,8 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 	     !options->quiet && (line = strsep(&rest, "\n"));)
 		if (line[0])
 			fprintf(stderr, "limen: %s\n", line);
+	if (!options->record)
+		retention_sweep(plan);
 	return closing_finish(closing, record.fd, options->record ?: record.id, outcome.noteworthy,
 			      outcome.status);
 }

@@ -1,9 +1,6 @@
 /* limen runs */
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 
-#include "common/base/clock.h"
 #include "common/base/duration.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
@@ -11,6 +8,7 @@
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
+#include "supervisor/record/retention.h"
 #include "supervisor/report/words.h"
 
 #define COMMAND_WIDTH 48
@@ -124,54 +122,21 @@ static int list_runs(const struct strings *paths, const char *target, bool json,
 	return output_finish_stdout(result, err);
 }
 
-static bool holds_changes(const char *id)
-{
-	AUTO_FREE char *home = dirs_home();
-	AUTO_FREE char *folder = dirs_path(DIR_STATE, home ? home : "/", STATE_CHANGES);
-	AUTO_FREE char *path = xasprintf("%s/%s", folder, id);
-
-	return access(path, F_OK) == 0;
-}
-
-/* When a run that is over began, or -1. A crash or a full disk can leave a file with no header. */
-static int64_t date_finished_run(const char *path)
-{
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	AUTO(record_free_slot) struct record *record = NULL;
-	struct error ignored = { 0 };
-	struct stat file;
-
-	if (fd < 0 || fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) ||
-	    (flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK))
-		return -1;
-	if (record_load(path, RECORD_HEADER, &record, &ignored) == 0 && record->started_ms > 0)
-		return record->started_ms;
-	return (int64_t)file.st_mtime * 1000;
-}
-
 static int prune_runs(const struct strings *paths, const char *age_text, struct error *err)
 {
 	uint64_t age;
 	size_t removed = 0;
 	int r = duration_parse(age_text, &age, err);
-	int64_t now_ms = (int64_t)(clock_ns(CLOCK_REALTIME) / NS_PER_MS);
 
-	for (size_t i = 0; r == 0 && i < paths->count; i++) {
-		const char *path = paths->items[i], *name = path_name(path);
-		int64_t start = date_finished_run(path);
-
-		if (start < 0 || now_ms - start < (int64_t)age)
-			continue;
-
+	for (size_t i = 0; r >= 0 && i < paths->count; i++) {
+		const char *name = path_name(paths->items[i]);
 		AUTO_FREE char *id = xstrndup(name, strcspn(name, "."));
 		AUTO_FREE char *shown = text_escape(id);
 
-		if (holds_changes(id))
+		r = retention_prune(paths->items[i], age, err);
+		removed += r == PRUNE_REMOVED;
+		if (r == PRUNE_HELD)
 			printf("kept %s: apply or discard its changes first\n", shown);
-		else if (unlink(path) < 0)
-			r = fail_errno(err, errno, "cannot remove '%s'", path);
-		else
-			removed++;
 	}
 	if (r < 0)
 		return r;

@@ -105,6 +105,39 @@ store_old_run() {
 	same "$(cd "$STORE" && echo *)" "${waiting##*/} locked.jsonl new.jsonl"
 }
 
+@test "a record goes when it has outlived the present keep-records and its own; format 1 stays" {
+	# store NAME DAYS FORMAT [PERIOD]
+	store() {
+		local id
+		id=$(date -ud "-$2 days" +%Y%m%d-%H%M%S)-$1
+		jq -cn --arg id "$id" --arg at "$(date -ud "-$2 days" +%FT%TZ)" --arg period "${4-}" \
+			"{format: $3"', type: "run", id: $id, started: $at, policy: {settings:
+			(if $period == "" then {} else {"keep-records": $period} end)}}' >"$STORE/$id.jsonl"
+	}
+	# Prints what is left after a run, as if a day had passed.
+	left_by() {
+		touch -d '-25 hours' "$STORE/.swept"
+		limen -q "$@" -- true
+		find "$STORE" -name '*-x*' | sed 's/.*-x//; s/.jsonl//' | sort | xargs
+	}
+
+	limen -q --keep-records 7d -- true
+	same "$(head -1 "$STORE"/*.jsonl | jq -r '.policy.settings["keep-records"]')" 7d
+	store xfirst 900 1
+	store xforever 900 2 forever
+	store xold 91 2
+	store xshort 40 2 7d
+	store xyoung 89 2
+	same "$(left_by --keep-records forever)" "first forever old short young"
+	same "$(left_by --hermetic)" "first forever old short young"
+	same "$(left_by)" "first forever short young"
+	limen -q --keep-records 1d -- true # on the same day
+	ls "$STORE"/*xshort*
+	same "$(left_by --keep-records 1d)" "first forever young"
+	run -125 limen --keep-records 0d -- true
+	contains "$output" "such as 30d, or forever"
+}
+
 @test "log --follow prints events while the run goes, and ends with it" {
 	mkfifo go
 	limen -q -- sh -c 'cat ~/.ssh/id_ed25519; read -r _ <go; touch late' 2>/dev/null 3>&- &
