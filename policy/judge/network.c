@@ -138,6 +138,15 @@ struct judgement net_judge_host(const struct net_policy *policy, const char *hos
 	return judge(policy, &subject);
 }
 
+struct judgement net_judge_target(const struct net_policy *policy, const char *target)
+{
+	const char *colon = strrchr(target, ':');
+	size_t bracket = target[0] == '[';
+	AUTO_FREE char *host = xstrndup(target + bracket, (size_t)(colon - target) - 2 * bracket);
+
+	return net_judge_host(policy, host, (uint16_t)strtoul(colon + 1, NULL, 10));
+}
+
 struct judgement net_judge_lookup(const struct net_policy *policy, const char *name)
 {
 	struct subject subject = { .name = name, .port = NET_PORT_ANY };

@@ -11,6 +11,9 @@ const struct net_port *net_find_port(const struct net_port *ports, size_t count,
  * Loopback means the host's. */
 struct judgement net_judge_host(const struct net_policy *policy, const char *host, uint16_t port);
 
+/* The same for a well-formed HOST:PORT. */
+struct judgement net_judge_target(const struct net_policy *policy, const char *target);
+
 /* The verdict on looking up a folded name. */
 struct judgement net_judge_lookup(const struct net_policy *policy, const char *name);
 

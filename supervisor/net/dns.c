@@ -180,9 +180,17 @@ static void answer(const struct query *query)
 	if (type == ns_t_ptr && judgement.verdict == VERDICT_DENIED &&
 	    text_ends_with(name, ".arpa"))
 		judgement.level = LEVEL_ROUTINE;
-	net_log(net, OP_RESOLVE, name, judgement,
-		datagrams_sender(net->datagrams, ntohs(query->asker.sin_port)));
-	if (judgement.verdict == VERDICT_DENIED)
+
+	program_id program = datagrams_sender(net->datagrams, ntohs(query->asker.sin_port));
+	bool denied = judgement.verdict == VERDICT_DENIED;
+	const struct name *pending = denied && net_ask(net, OP_RESOLVE, name, judgement, program)
+					     ? names_get(net->names, name)
+					     : NULL;
+
+	net_log(net, OP_RESOLVE, name, judgement, program);
+	if (pending)
+		reply(query, ns_r_noerror, &pending->stand_in);
+	else if (denied)
 		reply(query, ns_r_nxdomain, NULL);
 	else if (type == ns_t_a || type == ns_t_aaaa)
 		answer_allowed(query, name);

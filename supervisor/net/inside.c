@@ -3,10 +3,7 @@
 #include <fcntl.h>
 #include <net/if.h>
 #include <netinet/udp.h>
-#include <sched.h>
-#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
 
 #include <linux/filter.h>
 #include <linux/ipv6.h>
@@ -14,56 +11,11 @@
 #include <linux/nsfs.h>
 
 #include "common/base/alloc.h"
-
-enum {
-	VISITOR_STACK_SIZE = 64 * 1024
-};
+#include "supervisor/sandbox/visit.h"
 
 static const struct in6_addr inside_ipv6 = {
 	.s6_addr = { 0xfd, 'l', 'i', 'm', 'e', 'n', [15] = 1 },
 };
-
-struct visit {
-	const struct inside *inside;
-	int (*work)(void *argument);
-	void *argument;
-	int result;
-};
-
-static int visitor(void *argument)
-{
-	struct visit *visit = argument;
-
-	if (setns(visit->inside->user_ns, CLONE_NEWUSER) < 0 ||
-	    setns(visit->inside->network_ns, CLONE_NEWNET) < 0)
-		visit->result = -errno;
-	else
-		visit->result = visit->work(visit->argument);
-	return 0;
-}
-
-/* Runs work in the namespace and returns its result. There is no way back out of a user
- * namespace, so a child goes. As with vfork() it shares our memory while we wait; it shares our
- * descriptors too, and a socket stays in the namespace it was made in. */
-static int run_inside(const struct inside *inside, int (*work)(void *), void *argument)
-{
-	struct visit visit = { inside, work, argument, .result = -ECHILD };
-	AUTO_FREE char *stack = must_alloc(malloc(VISITOR_STACK_SIZE));
-	sigset_t all, before;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	pid_t child = clone(visitor, stack + VISITOR_STACK_SIZE,
-			    CLONE_VM | CLONE_VFORK | CLONE_FILES, &visit);
-
-	if (child < 0)
-		visit.result = -errno;
-	else
-		waitpid(child, NULL, __WALL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return visit.result;
-}
 
 static int set_ipv4(int fd, unsigned long what, uint32_t number)
 {
@@ -169,7 +121,9 @@ int inside_open(struct inside *inside, int namespace_fd, struct error *err)
 	if (inside->network_ns >= 0)
 		inside->user_ns = ioctl(namespace_fd, NS_GET_USERNS);
 
-	int result = inside->user_ns < 0 ? -errno : run_inside(inside, configure, inside);
+	int result = inside->user_ns < 0
+			     ? -errno
+			     : visit(inside->user_ns, inside->network_ns, configure, inside);
 
 	if (result < 0)
 		return fail_errno(err, -result,
@@ -197,7 +151,7 @@ static int open_stream(void *family)
 
 int inside_socket(const struct inside *inside, int family)
 {
-	return run_inside(inside, open_stream, &family);
+	return visit(inside->user_ns, inside->network_ns, open_stream, &family);
 }
 
 bool inside_owns(const struct in6_addr *address)

@@ -31,10 +31,14 @@ static void log_verdict(struct outbound *outbound, struct judgement judgement)
 	outbound->logged = true;
 }
 
+static const struct net_policy *policy_of(const struct outbound *outbound)
+{
+	return outbound->to->once ?: outbound->net->policy;
+}
+
 static struct judgement judge_by_host(const struct outbound *outbound)
 {
-	return net_judge_host(outbound->net->policy, outbound->to->host,
-			      outbound->to->endpoint.port);
+	return net_judge_host(policy_of(outbound), outbound->to->host, outbound->to->endpoint.port);
 }
 
 static void stop_waiting(struct outbound *outbound)
@@ -170,7 +174,7 @@ static void on_resolved(void *context)
 	for (unsigned i = 0; i < name->addresses.count; i++) {
 		const struct in6_addr *address = &name->addresses.items[i];
 		struct judgement judgement = net_judge_resolved(
-			outbound->net->policy, name->text, address, outbound->to->endpoint.port);
+			policy_of(outbound), name->text, address, outbound->to->endpoint.port);
 
 		if (judgement.verdict != VERDICT_ALLOWED) {
 			denied = judgement;

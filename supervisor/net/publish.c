@@ -9,6 +9,7 @@
 struct door {
 	int listener;
 	struct acceptor *acceptor;
+	uint16_t port;
 };
 
 /* A client from the host, while its server inside is dialled. */
@@ -87,12 +88,31 @@ static int open_door(struct publisher *publisher, const struct endpoint *at)
 
 	struct acceptor *acceptor = acceptor_new(publisher->net->base, fd, on_guest, publisher);
 
-	VEC_PUSH(&publisher->doors, (struct door){ take_fd(&fd), acceptor });
+	VEC_PUSH(&publisher->doors, (struct door){ take_fd(&fd), acceptor, at->port });
 	return 0;
 }
 
-static int publish(struct publisher *publisher, uint16_t port, struct error *err)
+void publisher_close(struct publisher *publisher, uint16_t port)
 {
+	size_t kept = 0;
+
+	VEC_EACH(door, &publisher->doors) {
+		if (door->port != port) {
+			publisher->doors.items[kept++] = *door;
+			continue;
+		}
+		acceptor_free(door->acceptor);
+		close(door->listener);
+	}
+	publisher->doors.count = kept;
+}
+
+int publisher_open(struct publisher *publisher, uint16_t port, struct error *err)
+{
+	VEC_EACH(door, &publisher->doors)
+		if (door->port == port)
+			return 0;
+
 	struct endpoint ipv4 = { net_address_from_ipv4(INADDR_LOOPBACK), port };
 	int result = open_door(publisher, &ipv4);
 
@@ -100,6 +120,8 @@ static int publish(struct publisher *publisher, uint16_t port, struct error *err
 	if (result == 0 &&
 	    open_door(publisher, &(struct endpoint){ in6addr_loopback, port }) == -EADDRINUSE)
 		result = -EADDRINUSE;
+	if (result < 0)
+		publisher_close(publisher, port);
 	if (result == -EADDRINUSE)
 		return fail(err, EADDRINUSE,
 			    "publish %u: the host already uses that port; stop its server, or "
@@ -114,18 +136,13 @@ static int publish(struct publisher *publisher, uint16_t port, struct error *err
 
 int publisher_start(struct net *net, struct error *err)
 {
-	const struct net_port *ports = net->policy->published.items;
+	int result = 0;
 
 	net->publisher = xcalloc(1, sizeof(*net->publisher));
 	net->publisher->net = net;
-	for (size_t i = 0; i < net->policy->published.count; i++) {
-		bool repeated = net_find_port(ports, i, ports[i].port) != NULL;
-		int result = repeated ? 0 : publish(net->publisher, ports[i].port, err);
-
-		if (result < 0)
-			return result;
-	}
-	return 0;
+	VEC_EACH(published, &net->policy->published)
+		result = result ?: publisher_open(net->publisher, published->port, err);
+	return result;
 }
 
 void publisher_free(struct publisher *publisher)
@@ -134,10 +151,8 @@ void publisher_free(struct publisher *publisher)
 		return;
 	while (publisher->guests)
 		forget(publisher->guests);
-	VEC_EACH(door, &publisher->doors) {
-		acceptor_free(door->acceptor);
-		close(door->listener);
-	}
+	while (publisher->doors.count)
+		publisher_close(publisher, publisher->doors.items[0].port);
 	free(publisher->doors.items);
 	free(publisher);
 }

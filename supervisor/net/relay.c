@@ -219,6 +219,16 @@ void relays_add(struct relays *relays, int inside, int outside, const struct tra
 	relays->count++;
 }
 
+void relays_cut(struct relays *relays, bool (*test)(void *context, const char *target),
+		void *context)
+{
+	struct relay *relay, *next;
+
+	DL_FOREACH_SAFE(relays->all, relay, next)
+		if (test(context, relay->target) || test(context, relay->address))
+			finish(relay, true);
+}
+
 unsigned relays_count(const struct relays *relays)
 {
 	return relays->count;

@@ -5,6 +5,7 @@
 void net_describe(const struct net *net, const struct endpoint *endpoint, struct destination *ret)
 {
 	ret->endpoint = *endpoint;
+	ret->once = NULL;
 	ret->name = net->names ? names_behind(net->names, &endpoint->address) : NULL;
 	if (ret->name)
 		ret->name->used = true;
@@ -26,6 +27,16 @@ void net_log(struct net *net, enum op op, const char *target, struct judgement j
 	};
 
 	audit_access(net->audit, &access);
+}
+
+bool net_ask(const struct net *net, enum op op, const char *target, struct judgement judgement,
+	     program_id program)
+{
+	struct access refusal = {
+		.op = op, .target = target, .judgement = judgement, .program = program
+	};
+
+	return net->asker && net->asker(net->asker_context, &refusal);
 }
 
 bool net_admit(struct net *net)

@@ -2,15 +2,17 @@
 #pragma once
 
 #include "policy/judge/network.h"
+#include "supervisor/net/change.h"
 #include "supervisor/net/inside.h"
 #include "supervisor/net/names.h"
-#include "supervisor/net/net.h"
 
 struct net {
 	struct event_base *base;
 	const struct net_policy *policy;
 	struct audit *audit;
 	ino_t host_namespace, sandbox_namespace;
+	net_asker *asker; /* or NULL */
+	void *asker_context;
 
 	struct inside inside;
 	struct names *names;
@@ -32,14 +34,19 @@ struct net {
 /* Where a call was aimed. */
 struct destination {
 	struct endpoint endpoint;
-	struct name *name;	      /* if the address is a stand-in */
-	char host[NET_NAME_SIZE];     /* that name, or the address as text */
-	char target[NET_TARGET_SIZE]; /* HOST:PORT */
+	struct name *name;	       /* if the address is a stand-in */
+	char host[NET_NAME_SIZE];      /* that name, or the address as text */
+	char target[NET_TARGET_SIZE];  /* HOST:PORT */
+	const struct net_policy *once; /* if set, judges it instead of the one in force */
 };
 
 void net_describe(const struct net *net, const struct endpoint *endpoint, struct destination *ret);
 
 void net_log(struct net *net, enum op op, const char *target, struct judgement judgement,
+	     program_id program);
+
+/* Whether somebody may yet allow this refused access; see net_asker. */
+bool net_ask(const struct net *net, enum op op, const char *target, struct judgement judgement,
 	     program_id program);
 
 /* Whether there is room for one more connection. If so, the caller takes one from net->opening

@@ -3,6 +3,7 @@
  * holds a socket of the host, and a call that slips past finds no route. */
 #include "supervisor/net/tcp.h"
 
+#include <string.h>
 #include <utlist.h>
 
 #include <linux/netlink.h>
@@ -33,6 +34,7 @@ struct connection {
 	program_id program;
 	struct caller caller;
 	struct endpoint source; /* of the caller's socket, once it has been sent to the relay */
+	bool awaits_answer;	/* it is refused so far, and somebody has been asked */
 	struct outbound *outbound;
 	char reached[NET_TARGET_SIZE];
 	int inside, outside;
@@ -43,8 +45,13 @@ struct connection {
 
 static void forget(struct connection *connection)
 {
+	struct net *net = connection->tcp->net;
+
+	if (connection->awaits_answer)
+		net_log(net, OP_CONNECT, connection->to.target,
+			net_judge_target(net->policy, connection->to.target), connection->program);
 	DL_DELETE(connection->tcp->connections, connection);
-	connection->tcp->net->opening--;
+	net->opening--;
 	outbound_cancel(connection->outbound);
 	event_free(connection->tick);
 	free(connection);
@@ -140,8 +147,57 @@ static void on_tick(evutil_socket_t fd, short events, void *context)
 	}
 }
 
+static void dial(struct connection *connection)
+{
+	connection->awaits_answer = false;
+	connection->outbound = outbound_start(connection->tcp->net, &connection->to,
+					      connection->program, on_dialled, connection);
+}
+
+/* A program that waits for its own server to start expects ECONNREFUSED. */
+static int refusal_for(const struct destination *to)
+{
+	return net_address_is_loopback(&to->endpoint.address) ? -ECONNREFUSED : -EACCES;
+}
+
+static bool is_allowed(const struct connection *connection)
+{
+	const struct destination *to = &connection->to;
+
+	return net_judge_target(to->once ?: connection->tcp->net->policy, to->target).verdict ==
+	       VERDICT_ALLOWED;
+}
+
+void tcp_answer(struct tcp *tcp, const char *target, const struct net_policy *once)
+{
+	struct connection *connection, *next;
+
+	DL_FOREACH_SAFE(tcp->connections, connection, next) {
+		if (!connection->awaits_answer ||
+		    (target && strcmp(target, connection->to.target) != 0))
+			continue;
+		connection->to.once = once;
+		if (is_allowed(connection))
+			dial(connection);
+		else
+			abandon(connection, refusal_for(&connection->to));
+	}
+}
+
+void tcp_reconsider(struct tcp *tcp)
+{
+	struct connection *connection, *next;
+
+	DL_FOREACH_SAFE(tcp->connections, connection, next) {
+		if (connection->awaits_answer && is_allowed(connection))
+			dial(connection);
+		else if (!connection->awaits_answer && !is_allowed(connection))
+			abandon(connection, refusal_for(&connection->to));
+	}
+}
+
 static void open_connection(struct tcp *tcp, const struct destination *to, program_id program,
-			    struct caller *caller)
+			    struct caller *caller, bool allowed)
 {
 	struct connection *connection;
 	struct net *net = tcp->net;
@@ -160,14 +216,15 @@ static void open_connection(struct tcp *tcp, const struct destination *to, progr
 		.to = *to,
 		.program = program,
 		.caller = *caller,
+		.awaits_answer = true,
 		.inside = -1,
 		.outside = -1,
 		.tick = must_alloc(event_new(net->base, -1, EV_PERSIST, on_tick, connection)),
 	};
 	DL_APPEND(tcp->connections, connection);
 	event_add(connection->tick, &(struct timeval){ .tv_usec = TICK_MS * 1000 });
-	connection->outbound =
-		outbound_start(net, &connection->to, program, on_dialled, connection);
+	if (allowed)
+		dial(connection);
 }
 
 /* Whether a connection to loopback can only have been meant for a server of the host. */
@@ -207,12 +264,11 @@ void tcp_handle(struct tcp *tcp, const struct net_call *call, int fd)
 			caller_refuse(&caller, -ECONNREFUSED);
 		else
 			caller_pass(&caller);
-	} else if (allowed) {
-		open_connection(tcp, &to, call->program, &caller);
+	} else if (allowed || net_ask(tcp->net, OP_CONNECT, to.target, judgement, call->program)) {
+		open_connection(tcp, &to, call->program, &caller, allowed);
 	} else {
 		net_log(tcp->net, OP_CONNECT, to.target, judgement, call->program);
-		/* A program that waits for its own server to start expects this error. */
-		caller_refuse(&caller, loopback ? -ECONNREFUSED : -EACCES);
+		caller_refuse(&caller, refusal_for(&to));
 	}
 }
 
