@@ -38,7 +38,8 @@ static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 		return 0;                                                                          \
 	}
 
-/* No message has more than four pieces, so none is written to past this offset. */
+/* No message has more than four pieces beside an exec's variables, so none is written to past this
+ * offset. */
 #define OFFSET_MAX (4 * (MESSAGE_PATH_MAX + NAME_MAX + 2))
 
 struct state state;
@@ -60,6 +61,7 @@ struct draft {
 	__u64 arguments[8];
 	struct row row;
 	bool is_32bit;
+	__u64 next_variable, variables_end;
 	__u32 sends_left;
 	__u32 used; /* of bytes */
 	__u32 trail_start;

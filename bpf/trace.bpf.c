@@ -264,8 +264,48 @@ static __always_inline void add_arguments(struct draft *draft, struct mm_struct 
 		draft_keep(draft, PIECE_NAME2, size);
 }
 
-SEC("raw_tp/sched_process_exec")
-int limen_exec(const __u64 *context)
+/* The first 16 bytes tell them from nearly all others, and the supervisor checks the rest. */
+static __always_inline bool names_a_script(const char *variable)
+{
+	const __u64 *words = (const __u64 *)variable;
+	const __u64 *package = (const __u64 *)"npm_package_name";
+	const __u64 *event = (const __u64 *)"npm_lifecycle_ev";
+
+	return (words[0] == package[0] && words[1] == package[1]) ||
+	       (words[0] == event[0] && words[1] == event[1]);
+}
+
+/* Looks at one variable, or the next part of a long one. Returns whether it is done. */
+VERIFIED_ONCE int add_variable(struct draft *draft)
+{
+	if (!draft || draft->next_variable >= draft->variables_end ||
+	    draft->message.lengths[PIECE_VARIABLES] >= MESSAGE_VARIABLE_MAX)
+		return true;
+
+	char *text = draft_end(draft);
+	long length = bpf_probe_read_user_str(text, MESSAGE_PATH_MAX, (void *)draft->next_variable);
+
+	if (length < 0)
+		return true;
+	draft->next_variable += length == MESSAGE_PATH_MAX ? length - 1 : length ?: 1;
+	if (length <= MESSAGE_VARIABLE_MAX && length > 16 && names_a_script(text)) {
+		draft->message.lengths[PIECE_VARIABLES] += length;
+		draft->used += length;
+	}
+	return false;
+}
+
+DEFINE_REPEAT(add_256_variables, add_variable)
+
+VERIFIED_ONCE int add_some_variables(struct draft *draft)
+{
+	return add_256_variables(draft);
+}
+
+/* Yarn 1 sets one for each field of package.json. */
+static __always_inline DEFINE_16_TIMES(add_variables, add_some_variables)
+
+	SEC("raw_tp/sched_process_exec") int limen_exec(const __u64 *context)
 {
 	struct linux_binprm *program = (void *)context[2];
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -291,6 +331,9 @@ int limen_exec(const __u64 *context)
 	add_arguments(draft, task->mm);
 	place_at_file(draft, BPF_CORE_READ(program, file));
 	add_trail(draft, PIECE_OPENED);
+	draft->next_variable = task->mm->env_start;
+	draft->variables_end = task->mm->env_end;
+	add_variables(draft);
 	return draft_send(draft);
 }
 

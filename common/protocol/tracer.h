@@ -11,10 +11,11 @@
 
 /* The first byte. Change it with anything here or in enum call_kind, so that a stray limen-trace of
  * another release is refused rather than misread. */
-#define MESSAGE_VERSION 1
+#define MESSAGE_VERSION 2
 
 #define MESSAGE_PATH_MAX 4096
 #define MESSAGE_ARGUMENTS_MAX 4096
+#define MESSAGE_VARIABLE_MAX 256
 #define MESSAGE_ADDRESS_MAX 128
 #define MESSAGE_MAX (24 * 1024)
 
@@ -39,6 +40,7 @@ enum piece {
 	PIECE_NAME2, /* or an exec's arguments, which may be cut short */
 	PIECE_BASE2,
 	PIECE_OPENED,
+	PIECE_VARIABLES, /* an exec's npm_package_name and npm_lifecycle_event, NUL-terminated */
 	PIECE_COUNT,
 };
 
@@ -65,5 +67,5 @@ struct message {
 	/* For each name, the length of a leading /proc/self/fd/N or the like. Its base is then what
 	 * that link leads to. */
 	__u8 link_lengths[2];
-	__u8 unused[6];
+	__u8 unused[4];
 };

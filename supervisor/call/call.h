@@ -31,3 +31,13 @@ struct call {
 	const char *opened; /* the kernel's own name for the file it opened or ran, or NULL */
 	uint64_t time_ns;   /* CLOCK_MONOTONIC, if the files may have changed since; else 0 */
 };
+
+#define EXEC_ARGUMENTS_MAX 4096
+
+/* A program that has just started. Each list is so many bytes of NUL-terminated words. */
+struct exec_image {
+	const char *exe; /* for a script, the interpreter */
+	const char *arguments;
+	const char *variables; /* at least those by which package managers name a script */
+	size_t arguments_size, variables_size;
+};

@@ -5,9 +5,11 @@
 #include <sys/uio.h>
 
 #include "common/base/cleanup.h"
+#include "common/base/table.h"
 
 #define ENTRY_SIZE 64
 #define PAGE 4096
+#define PF_FORKNOEXEC 0x40 /* of a task's flags; ps shows it too */
 
 static const char *entry_path(char path[ENTRY_SIZE], pid_t thread, const char *entry)
 {
@@ -85,25 +87,44 @@ bool proc_origin(pid_t thread, struct proc_origin *ret)
 {
 	enum {
 		PARENT = 4,
+		FLAGS = 9,
 		START_TIME = 22,
-		EXIT_SIGNAL = 38
+		START_CODE = 26,
+		START_STACK = 28,
+		EXIT_SIGNAL = 38,
+		START_BREAK = 47,
+		ARGUMENTS,
+		ARGUMENTS_END,
+		VARIABLES_END = 51,
 	};
-	char text[1024];
+	uint64_t fields[VARIABLES_END + 1] = { 0 };
+	char text[1280];
 
 	proc_read(thread, "stat", text, sizeof(text));
 
 	/* The second field is the name in brackets, which may hold anything. */
 	const char *field = strrchr(text, ')');
 
-	for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
-		if (number == PARENT)
-			ret->parent = (pid_t)strtol(field, NULL, 10);
-		if (number == START_TIME)
-			ret->start_time = strtoull(field, NULL, 10);
-		if (number == EXIT_SIGNAL) {
-			ret->is_leader = strtol(field, NULL, 10) >= 0;
-			return true;
-		}
+	for (int number = 3; number <= VARIABLES_END; number++) {
+		field = field ? strchr(field + 1, ' ') : NULL;
+		if (!field)
+			return false;
+		fields[number] = strtoull(field, NULL, 10);
 	}
-	return false;
+
+	const uint64_t layout[] = {
+		fields[START_CODE], fields[START_STACK],   fields[START_BREAK],
+		fields[ARGUMENTS],  fields[ARGUMENTS_END], fields[VARIABLES_END]
+	};
+
+	*ret = (struct proc_origin){
+		.parent = (pid_t)fields[PARENT],
+		.start_time = fields[START_TIME],
+		.is_leader = (int64_t)fields[EXIT_SIGNAL] >= 0,
+		.is_fork = fields[FLAGS] & PF_FORKNOEXEC,
+		.layout = fields[VARIABLES_END] ? table_hash(layout, sizeof(layout), 0) : 0,
+		.arguments = fields[ARGUMENTS],
+		.arguments_end = fields[ARGUMENTS_END],
+	};
+	return true;
 }

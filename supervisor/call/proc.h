@@ -22,6 +22,11 @@ struct proc_origin {
 	pid_t parent;
 	uint64_t start_time;
 	bool is_leader;
+	bool is_fork; /* it has not made an exec of its own */
+	/* A hash of where exec put things in its memory, which a fork shares. Addresses are random,
+	 * so it tells one exec from another. 0 if it cannot be read. */
+	uint64_t layout;
+	uint64_t arguments, arguments_end; /* addresses */
 };
 
 /* False if the thread is gone. */

@@ -23,13 +23,6 @@ static const uint64_t room_mib[LEVEL_COUNT] = {
 
 static const struct timeval flush_delay = { .tv_usec = 100000 };
 
-struct exe {
-	UT_hash_handle hh;
-	uint32_t number;
-	program_id shared; /* by all that run it once the record is full */
-	char path[];
-};
-
 struct blind_spot {
 	const char *what;
 	uint64_t count, written;
@@ -45,13 +38,14 @@ struct audit {
 	void (*observer)(void *context, const struct access *access);
 	void *context;
 
-	struct exe *exes;
-	VEC(struct exe *) programs;
+	struct starts starts;
+	struct batch batch;
 
 	struct tallies tallies;
-	uint64_t retired;      /* how many accesses came before those in tallies */
-	uint64_t seed;	       /* for their hashes; the sandbox cannot know it */
-	VEC(uint64_t) changed; /* findings whose counts the next batch brings up to date */
+	struct tallies overlaps; /* see is_new_to() */
+	uint64_t retired;	 /* how many accesses came before those in tallies */
+	uint64_t seed;		 /* for their hashes; the sandbox cannot know it */
+	VEC(uint64_t) changed;	 /* findings whose counts the next batch brings up to date */
 
 	VEC(struct blind_spot) blind_spots;
 	uint64_t lost, lost_written;
@@ -63,10 +57,17 @@ static bool has_room(const struct audit *audit, enum level level)
 	return writer_size(audit->writer) < room_mib[level] << 20;
 }
 
+/* The writer, once no line is open. */
+static struct writer *next_line(struct audit *audit)
+{
+	batch_close(&audit->batch, audit->writer);
+	return audit->writer;
+}
+
 static void write_line(struct audit *audit, json_t *line)
 {
 	redact_line(line, &audit->secrets);
-	writer_line(audit->writer, line);
+	writer_line(next_line(audit), line);
 }
 
 static json_int_t elapsed_ms(const struct audit *audit)
@@ -76,11 +77,13 @@ static json_int_t elapsed_ms(const struct audit *audit)
 
 static void write_count(struct audit *audit, struct tally *tally)
 {
-	writer_text(audit->writer, "{\"type\":\"count\",\"access\":");
-	writer_number(audit->writer, audit->retired + tally->number);
-	writer_text(audit->writer, ",\"count\":");
-	writer_number(audit->writer, tally->count);
-	writer_text(audit->writer, "}\n");
+	struct writer *writer = next_line(audit);
+
+	writer_text(writer, "{\"type\":\"count\",\"access\":");
+	writer_number(writer, audit->retired + tally->number);
+	writer_text(writer, ",\"count\":");
+	writer_number(writer, tally->count);
+	writer_text(writer, "}\n");
 	tally->changed = false;
 }
 
@@ -89,18 +92,27 @@ static void write_left_out(struct audit *audit)
 	const uint64_t *count = audit->left_out;
 	uint64_t others = count[LEVEL_NONE] + count[LEVEL_ROUTINE];
 
-	writer_line(audit->writer,
+	writer_line(next_line(audit),
 		    json_pack("{ss sI sI sI sI}", "type", "full", "limit",
 			      (json_int_t)RECORD_LIMIT_MIB << 20, "alerts",
 			      (json_int_t)count[LEVEL_ALERT], "notices",
 			      (json_int_t)count[LEVEL_NOTICE], "others", (json_int_t)others));
 }
 
+static void write_changed_counts(struct audit *audit)
+{
+	VEC_EACH(hash, &audit->changed) {
+		struct tally *tally = tallies_get(&audit->tallies, *hash);
+
+		if (tally->changed)
+			write_count(audit, tally);
+	}
+	audit->changed.count = 0;
+}
+
 static void write_counters(struct audit *audit)
 {
-	VEC_EACH(hash, &audit->changed)
-		write_count(audit, tallies_get(&audit->tallies, *hash));
-	audit->changed.count = 0;
+	write_changed_counts(audit);
 	VEC_EACH(spot, &audit->blind_spots) {
 		if (spot->count != spot->written)
 			write_line(audit, json_pack("{ss ss sI}", "type", "blind", "what",
@@ -108,7 +120,7 @@ static void write_counters(struct audit *audit)
 		spot->written = spot->count;
 	}
 	if (audit->lost != audit->lost_written)
-		writer_line(audit->writer,
+		writer_line(next_line(audit),
 			    json_pack("{ss sI}", "type", "lost", "count", (json_int_t)audit->lost));
 	if (audit->lost != audit->lost_written && !has_room(audit, LEVEL_NONE))
 		write_left_out(audit);
@@ -120,7 +132,7 @@ static void flush(struct audit *audit)
 {
 	if (has_room(audit, LEVEL_NONE))
 		write_counters(audit);
-	writer_send(audit->writer);
+	writer_send(next_line(audit));
 }
 
 static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
@@ -149,7 +161,7 @@ static bool admit(struct audit *audit, enum level level)
 	audit->noteworthy = true;
 	if (audit->left_out[level]++ == 0) {
 		write_counters(audit);
-		writer_send(audit->writer);
+		writer_send(next_line(audit));
 	}
 	return false;
 }
@@ -173,6 +185,8 @@ void audit_event(struct audit *audit, const char *type, program_id program, json
 	json_t *line = json_pack("{ss sI so*}", "type", type, "ms", elapsed_ms(audit), "program",
 				 program ? json_integer(program) : NULL);
 
+	if (audit_command(audit, program))
+		json_object_set_new(line, "command", json_integer(audit_command(audit, program)));
 	json_object_update_new(line, must_alloc(fields));
 	audit_append(audit, line);
 }
@@ -186,7 +200,7 @@ static json_t *header_line(const struct plan *plan, const struct new_record *rec
 	struct tm started;
 
 	strftime(seconds, sizeof(seconds), "%FT%T", gmtime_r(&record->started.tv_sec, &started));
-	return json_pack("{si ss ss ss so so so so so so ss so}", "format", 1, "type", "run", "id",
+	return json_pack("{si ss ss ss so so so so so so ss so}", "format", 2, "type", "run", "id",
 			 record->id, "version", LIMEN_VERSION, "started",
 			 json_sprintf("%s.%03ldZ", seconds, record->started.tv_nsec / 1000000),
 			 "command", command, "cwd", json_from_bytes(plan->cwd), "project",
@@ -205,14 +219,13 @@ int audit_start(struct event_base *base, const struct plan *plan, const struct n
 	audit->timer = must_alloc(evtimer_new(base, on_timer, audit));
 	audit->started_ns = clock_ns(CLOCK_MONOTONIC);
 	memcpy(&audit->seed, (const void *)getauxval(AT_RANDOM), sizeof(audit->seed));
-	VEC_PUSH(&audit->programs, NULL);
 
 	json_t *header = header_line(plan, record, sensor);
 
 	redact_choose(plan, json_object_get(header, "policy"), &audit->secrets);
 	write_line(audit, header);
 
-	int r = writer_flush(audit->writer);
+	int r = writer_flush(next_line(audit));
 
 	if (r < 0) {
 		audit_free(audit);
@@ -223,67 +236,60 @@ int audit_start(struct event_base *base, const struct plan *plan, const struct n
 	return 0;
 }
 
-static struct exe *intern_exe(struct audit *audit, const char *path)
+static program_id add_program(struct audit *audit, program_id parent, pid_t pid,
+			      const struct exec_image *image)
 {
-	size_t length = strlen(path);
-	struct exe *exe;
+	struct start_lines lines;
+	program_id id = starts_add(&audit->starts, audit->plan, parent, pid, image,
+				   elapsed_ms(audit), &lines);
 
-	HASH_FIND(hh, audit->exes, path, length, exe);
-	if (!exe) {
-		exe = xcalloc(1, sizeof(*exe) + length + 1);
-		exe->number = HASH_COUNT(audit->exes) + 1;
-		memcpy(exe->path, path, length + 1);
-		HASH_ADD(hh, audit->exes, path, length, exe);
-	}
-	return exe;
-}
-
-static program_id add_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
-			      const char *arguments, size_t size)
-{
-	program_id id = (program_id)audit->programs.count;
-
-	VEC_PUSH(&audit->programs, intern_exe(audit, exe));
-	append(audit, json_pack("{ss sI sI si sI so so}", "type", "program", "id", (json_int_t)id,
-				"parent", (json_int_t)parent, "pid", pid, "ms", elapsed_ms(audit),
-				"exe", json_from_bytes(exe), "argv",
-				redact_words(arguments, size, &audit->plan->passed)));
+	if (lines.command)
+		write_line(audit, lines.command);
+	append(audit, lines.program);
 	return id;
 }
 
-program_id audit_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
-			 const char *arguments, size_t size)
+program_id audit_program(struct audit *audit, program_id parent, pid_t pid,
+			 const struct exec_image *image)
 {
-	struct exe *known;
-
 	if (admit(audit, LEVEL_NONE))
-		return add_program(audit, parent, pid, exe, arguments, size);
-	HASH_FIND(hh, audit->exes, exe, strlen(exe), known);
-	if ((!known || !known->shared) && has_room(audit, LEVEL_NOTICE)) {
-		known = intern_exe(audit, exe);
-		known->shared = add_program(audit, 0, 0, exe, "", 0);
-	}
-	return known ? known->shared : 0;
+		return add_program(audit, parent, pid, image);
+	if (!starts_shared(&audit->starts, image->exe) && has_room(audit, LEVEL_NOTICE))
+		starts_share(&audit->starts,
+			     add_program(audit, 0, 0, &(struct exec_image){ .exe = image->exe }));
+	return starts_shared(&audit->starts, image->exe);
 }
 
-static const struct exe *exe_of(const struct audit *audit, program_id program)
+bool audit_wants_variables(const struct audit *audit, program_id parent)
 {
-	return program < audit->programs.count ? audit->programs.items[program] : NULL;
+	return started_may_install(starts_get(&audit->starts, parent));
+}
+
+command_id audit_command(const struct audit *audit, program_id program)
+{
+	return starts_get(&audit->starts, program)->place.command;
 }
 
 const char *audit_exe(const struct audit *audit, program_id program)
 {
-	const struct exe *exe = exe_of(audit, program);
+	return started_exe(starts_get(&audit->starts, program));
+}
 
-	return exe ? exe->path : NULL;
+static void write_field(struct audit *audit, const char *lead, const char *text)
+{
+	if (!text)
+		return;
+
+	AUTO_FREE char *blanked = redact_name(text, &audit->secrets);
+
+	writer_text(audit->writer, lead);
+	writer_string(audit->writer, blanked ?: text);
 }
 
 static void write_access(struct audit *audit, const struct access *access, uint64_t id)
 {
 	const struct judgement *judgement = &access->judgement;
-	struct writer *writer = audit->writer;
-	AUTO_FREE char *target = redact_name(access->target, &audit->secrets);
-	AUTO_FREE char *reason = redact_name(judgement->reason ?: "", &audit->secrets);
+	struct writer *writer = next_line(audit);
 
 	writer_text(writer, "{\"type\":\"access\",\"id\":");
 	writer_number(writer, id);
@@ -293,18 +299,15 @@ static void write_access(struct audit *audit, const struct access *access, uint6
 	writer_number(writer, access->program);
 	writer_text(writer, ",\"op\":\"");
 	writer_text(writer, op_names[access->op]);
-	writer_text(writer, "\",\"target\":");
-	writer_string(writer, target ?: access->target);
+	write_field(audit, "\",\"target\":", access->target);
 	writer_text(writer, ",\"verdict\":\"");
 	writer_text(writer, verdict_names[judgement->verdict]);
 	writer_text(writer, "\",\"level\":\"");
 	writer_text(writer, level_names[judgement->level]);
 	writer_text(writer, "\",\"rule\":");
 	writer_number(writer, judgement->rule);
-	if (judgement->reason) {
-		writer_text(writer, ",\"reason\":");
-		writer_string(writer, reason ?: judgement->reason);
-	}
+	write_field(audit, ",\"reason\":", judgement->reason);
+	write_field(audit, ",\"sensitive\":", access->sensitive);
 	if (access->traits & TRAIT_CREATED)
 		writer_text(writer, ",\"created\":true");
 	if (access->traits & TRAIT_DIRECTORY)
@@ -314,27 +317,97 @@ static void write_access(struct audit *audit, const struct access *access, uint6
 	writer_text(writer, "}\n");
 }
 
+static bool fits_batch(const struct access *access)
+{
+	const struct judgement *judgement = &access->judgement;
+
+	return judgement->verdict == VERDICT_ALLOWED && judgement->level == LEVEL_NONE &&
+	       !judgement->reason && !access->sensitive && batch_takes(access->op, access->target);
+}
+
+static void write_first(struct audit *audit, const struct access *access, struct tally *tally)
+{
+	uint64_t id = audit->retired + tally->number;
+
+	tally->batched = fits_batch(access);
+	if (!tally->batched)
+		return write_access(audit, access, id);
+
+	AUTO_FREE char *blanked = redact_name(access->target, &audit->secrets);
+
+	if (blanked && !batch_takes(access->op, blanked)) {
+		tally->batched = false;
+		return write_access(audit, access, id);
+	}
+	batch_add(&audit->batch, audit->writer,
+		  &(struct batch_item){ id, elapsed_ms(audit), access->program,
+					blanked ?: access->target, access->op,
+					access->judgement.rule, access->traits });
+}
+
+/* A tally holds the latest command that made it, so only one that runs beside a later one needs a
+ * second look. */
+static bool is_new_to(struct audit *audit, struct tally *tally, command_id command)
+{
+	if (command == 0 || command == tally->command)
+		return false;
+	if (command > tally->command) {
+		tally->command = command;
+		return true;
+	}
+	if (audit->overlaps.used >= MOST_TALLIES)
+		tallies_clear(&audit->overlaps);
+
+	size_t known = audit->overlaps.used;
+
+	tallies_get(&audit->overlaps, table_hash(&command, sizeof(command), tally->hash));
+	return audit->overlaps.used > known;
+}
+
+static void write_again(struct audit *audit, const struct access *access, const struct tally *tally)
+{
+	struct batch_item item = { audit->retired + tally->number, elapsed_ms(audit),
+				   .program = access->program };
+
+	if (tally->batched)
+		batch_add(&audit->batch, audit->writer, &item);
+	else
+		write_line(audit, json_pack("{ss sI sI sI}", "type", "again", "access",
+					    (json_int_t)item.id, "ms", (json_int_t)item.ms,
+					    "program", (json_int_t)item.program));
+	flush_soon(audit);
+}
+
 /* Writes every count that is still open, and starts afresh. */
 static void retire_tallies(struct audit *audit)
 {
 	for (size_t i = 0; i < audit->tallies.capacity; i++) {
-		if (!audit->tallies.slots[i].changed)
+		struct tally *tally = &audit->tallies.slots[i];
+
+		if (!tally->changed)
 			continue;
-		write_count(audit, &audit->tallies.slots[i]);
+		if (tally->batched)
+			batch_count(&audit->batch, audit->writer, audit->retired + tally->number,
+				    tally->count);
+		else
+			VEC_PUSH(&audit->changed, tally->hash);
 		if (writer_pending(audit->writer) > BATCH_BYTES)
-			writer_send(audit->writer);
+			writer_send(next_line(audit));
 	}
+	write_changed_counts(audit);
 	audit->retired += audit->tallies.used;
-	audit->changed.count = 0;
 	tallies_clear(&audit->tallies);
+	tallies_clear(&audit->overlaps);
 }
 
 /* Covers all that makes two accesses the same. */
 static uint64_t hash_access(const struct audit *audit, const struct access *access)
 {
-	const struct exe *exe = exe_of(audit, access->program);
-	const uint32_t fields[] = { exe ? exe->number : 0, access->op, access->judgement.verdict,
-				    access->judgement.level, access->traits & TRAIT_LINK };
+	const uint64_t fields[] = { (uintptr_t)starts_get(&audit->starts, access->program)->exe,
+				    access->op | access->judgement.verdict << 8 |
+					    access->judgement.level << 16 |
+					    (access->traits & TRAIT_LINK) << 24 |
+					    (access->sensitive != NULL) << 30 };
 
 	return table_hash(fields, sizeof(fields),
 			  table_hash(access->target, strlen(access->target), audit->seed));
@@ -345,7 +418,7 @@ static void count_repeat(struct audit *audit, struct tally *tally, enum level le
 	bool news = !tally->changed && level >= LEVEL_NOTICE;
 
 	tally->changed = true;
-	if (tally->count == UINT32_MAX) {
+	if (tally->count == MOST_COUNTED) {
 		retire_tallies(audit);
 	} else if (news) {
 		VEC_PUSH(&audit->changed, tally->hash);
@@ -375,10 +448,15 @@ void audit_access(struct audit *audit, const struct access *access)
 
 	struct tally *tally = tallies_get(&audit->tallies, hash);
 
-	if (++tally->count > 1)
+	bool is_news = is_new_to(audit, tally, audit_command(audit, access->program));
+
+	if (++tally->count > 1) {
+		if (is_news && admit(audit, level))
+			write_again(audit, access, tally);
 		return count_repeat(audit, tally, level);
+	}
 	audit->noteworthy |= level >= LEVEL_NOTICE;
-	write_access(audit, access, audit->retired + tally->number);
+	write_first(audit, access, tally);
 
 	/* An alert must be on disk even if we are killed in the next instant. */
 	if (level != LEVEL_ALERT)
@@ -428,10 +506,10 @@ int audit_finish(struct audit *audit, int status)
 {
 	retire_tallies(audit);
 	write_counters(audit);
-	writer_line(audit->writer, json_pack("{ss sI si}", "type", "end", "ms", elapsed_ms(audit),
-					     "status", status));
+	writer_line(next_line(audit), json_pack("{ss sI si}", "type", "end", "ms",
+						elapsed_ms(audit), "status", status));
 
-	int r = writer_flush(audit->writer);
+	int r = writer_flush(next_line(audit));
 
 	audit->noteworthy |= r < 0;
 	return r;
@@ -447,9 +525,9 @@ void audit_free(struct audit *audit)
 	if (!audit)
 		return;
 	tallies_clear(&audit->tallies);
-	TABLE_CLEAR(audit->exes, free);
+	tallies_clear(&audit->overlaps);
+	starts_clear(&audit->starts);
 	strings_clear(&audit->secrets);
-	free(audit->programs.items);
 	free(audit->changed.items);
 	free(audit->blind_spots.items);
 	event_free(audit->timer);

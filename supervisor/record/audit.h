@@ -9,11 +9,9 @@
 #include "policy/plan/plan.h"
 #include "supervisor/record/batch.h"
 #include "supervisor/record/create.h"
+#include "supervisor/record/starts.h"
 
 struct audit;
-
-/* A program as the record numbers it: one for each exec. 0 is limen itself, or unknown. */
-typedef uint32_t program_id;
 
 struct access {
 	enum op op;
@@ -21,6 +19,7 @@ struct access {
 	struct judgement judgement;
 	program_id program;
 	unsigned traits;
+	const char *sensitive; /* what an allowed read holds; borrowed, or NULL */
 };
 
 /* One relayed connection, once it has ended. */
@@ -36,10 +35,15 @@ MUST_CHECK int audit_start(struct event_base *base, const struct plan *plan,
 			   const struct new_record *record, enum sensor sensor, struct audit **ret,
 			   struct error *err);
 
-/* Numbers a program that has just started. arguments holds size bytes of NUL-terminated words.
- * In a full record, programs share their executable's number, and in the end are 0. */
-program_id audit_program(struct audit *audit, program_id parent, pid_t pid, const char *exe,
-			 const char *arguments, size_t size);
+/* Numbers a program that has just started, and the command that it may begin. In a full record,
+ * programs share their executable's number, and in the end are 0. */
+program_id audit_program(struct audit *audit, program_id parent, pid_t pid,
+			 const struct exec_image *image);
+
+/* Whether audit_program() will look at the variables of this program's children. */
+bool audit_wants_variables(const struct audit *audit, program_id parent);
+
+command_id audit_command(const struct audit *audit, program_id program);
 
 /* The executable, which lives as long as the audit; NULL if there is no such program. */
 const char *audit_exe(const struct audit *audit, program_id program);

@@ -65,6 +65,8 @@ static void write_access(struct batch *batch, struct writer *writer, const struc
 
 void batch_add(struct batch *batch, struct writer *writer, const struct batch_item *item)
 {
+	if (batch->counts)
+		batch_close(batch, writer);
 	if (batch->items++)
 		writer_text(writer, ",");
 	else
@@ -76,8 +78,21 @@ void batch_add(struct batch *batch, struct writer *writer, const struct batch_it
 		writer_number(writer, item->id);
 }
 
+void batch_count(struct batch *batch, struct writer *writer, uint64_t id, uint64_t count)
+{
+	if (batch->items)
+		batch_close(batch, writer);
+	writer_text(writer, batch->counts++ ? "," : "{\"type\":\"counts\",\"items\":[");
+	writer_number(writer, id);
+	writer_text(writer, ",");
+	writer_number(writer, count);
+}
+
 void batch_close(struct batch *batch, struct writer *writer)
 {
+	if (batch->counts)
+		writer_text(writer, "]}\n");
+	batch->counts = 0;
 	if (batch->items == 0)
 		return;
 	writer_text(writer, "],\"ms\":");

@@ -29,7 +29,7 @@ struct batch_item {
 /* The line that is being written. Zeroed, there is none. */
 struct batch {
 	struct batch_item last;
-	uint64_t items, accesses;
+	uint64_t items, accesses, counts;
 	size_t length;
 	char target[PATH_MAX];
 };
@@ -37,8 +37,10 @@ struct batch {
 /* Whether a batch can hold such an access. */
 bool batch_takes(enum op op, const char *target);
 
-/* New accesses must have consecutive ids. */
 void batch_add(struct batch *batch, struct writer *writer, const struct batch_item *item);
+
+/* Adds to a `counts` line: an access that was in a batch has happened so often in all. */
+void batch_count(struct batch *batch, struct writer *writer, uint64_t id, uint64_t count);
 
 /* Ends the line, if one is open. It must come before anything else is written or sent. */
 void batch_close(struct batch *batch, struct writer *writer);

@@ -113,12 +113,22 @@ void command_ids_sort(struct command_ids *ids)
 	*ids = sorted;
 }
 
-bool command_ids_has(const struct command_ids *ids, command_id id)
+static bool is_among_last(const struct command_ids *ids, command_id id, size_t most)
 {
-	for (size_t i = ids->count; i-- > 0;)
+	for (size_t i = ids->count; i-- > 0 && most-- > 0;)
 		if (command_ids_items(ids)[i] == id)
 			return true;
 	return false;
+}
+
+bool command_ids_has(const struct command_ids *ids, command_id id)
+{
+	return is_among_last(ids, id, SIZE_MAX);
+}
+
+bool command_ids_has_lately(const struct command_ids *ids, command_id id)
+{
+	return is_among_last(ids, id, 32);
 }
 
 void command_ids_clear(struct command_ids *ids)

@@ -62,4 +62,8 @@ void command_ids_add(struct command_ids *ids, command_id id);
 void command_ids_sort(struct command_ids *ids);
 
 bool command_ids_has(const struct command_ids *ids, command_id id);
+
+/* The same among the last few that were added, in constant time. */
+bool command_ids_has_lately(const struct command_ids *ids, command_id id);
+
 void command_ids_clear(struct command_ids *ids);

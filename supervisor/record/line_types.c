@@ -145,9 +145,11 @@ static void add_repeat(struct record *record, struct record_repeat repeat)
 {
 	struct record_access *access = record_access(record, repeat.access);
 
-	if (!access)
+	command_id command = record_program(record, repeat.program)->command;
+
+	if (!access || command_ids_has_lately(&access->commands, command))
 		return;
-	command_ids_add(&access->commands, record_program(record, repeat.program)->command);
+	command_ids_add(&access->commands, command);
 	VEC_PUSH(&record->repeats, repeat);
 }
 

@@ -6,7 +6,7 @@
 #include "supervisor/record/chain.h"
 #include "supervisor/record/commands.h"
 
-#define RECORD_NEWEST_FORMAT 1
+#define RECORD_NEWEST_FORMAT 2
 
 /* How much of a record to keep, in rising order of cost. */
 enum record_depth {

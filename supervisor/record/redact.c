@@ -9,18 +9,16 @@
 /* Modes, versions and architectures are shorter than this, and generated tokens are longer. */
 #define SHORTEST_UNNAMED_SECRET 12
 
-json_t *redact_words(const char *words, size_t size, const struct strings *values)
+void redact_words(const char *words, size_t size, const struct strings *values,
+		  struct strings *list)
 {
-	json_t *array = must_alloc(json_array());
-
 	for (size_t at = 0; at < size;) {
 		AUTO_FREE char *word = xstrndup(words + at, size - at);
 
 		at += strlen(word) + 1;
 		blank_out(word, values, at >= size);
-		json_array_append_new(array, json_from_bytes(word));
+		strings_add(list, word);
 	}
-	return array;
 }
 
 static bool names_a_secret(const char *name, size_t length)

@@ -4,8 +4,9 @@
 #include "common/base/json.h"
 #include "policy/plan/plan.h"
 
-/* A new JSON array of size bytes of NUL-terminated words, with each of values blanked out. */
-NEVER_NULL json_t *redact_words(const char *words, size_t size, const struct strings *values);
+/* Adds size bytes of NUL-terminated words to list, with each of values blanked out. */
+void redact_words(const char *words, size_t size, const struct strings *values,
+		  struct strings *list);
 
 /* Adds the values that must be kept out of names too, such as paths and hosts. policy is the plan's
  * JSON. Blanking a word like "production" there would hide nothing and spoil the report. */

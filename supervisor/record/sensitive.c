@@ -5,6 +5,7 @@
 
 #include "common/base/path.h"
 #include "common/base/text.h"
+#include "policy/plan/marks.h"
 
 #define VARIABLES "a file of secret variables"
 #define PRIVATE_KEY "a private key"
@@ -56,4 +57,19 @@ const char *sensitive_by_name(const char *path)
 			return path_within(path, "/usr") ? NULL : names[i].holds;
 	}
 	return NULL;
+}
+
+const char *sensitive_in_plan(const struct plan *plan, const struct region *region,
+			      const char *path, bool by_command)
+{
+	const char *holds = sensitive_by_name(path);
+	size_t matched;
+
+	/* Elsewhere, what has a secret's name is limen's stand-in for it, or the run's own. */
+	if (holds || !right_is_visible(region->right) || (region->host && !by_command))
+		return holds;
+
+	const struct mark *mark = marks_find(plan->secrets, path, &matched);
+
+	return mark && (!region->host || !path[matched]) ? mark->note : NULL;
 }

@@ -11,6 +11,7 @@
 #define LARGE_CAPACITY (1U << 19)
 
 _Static_assert(MOST_TALLIES < LARGE_CAPACITY / 2, "the table must stay half empty");
+_Static_assert(MOST_TALLIES < 1U << 18 && sizeof(struct tally) == 16, "numbers must fit");
 
 static struct tally *probe(const struct tallies *tallies, uint64_t hash)
 {

@@ -9,11 +9,16 @@
 
 #define MOST_TALLIES 200000
 
+#define MOST_COUNTED ((1U << 22) - 1)
+
 struct tally {
 	uint64_t hash;
-	uint32_t number : 31; /* counts from 1, in the order of arrival; 0 in a free slot */
-	bool changed : 1;     /* for the owner to use */
-	uint32_t count;
+	uint64_t number : 18; /* counts from 1, in the order of arrival; 0 in a free slot */
+
+	/* For the owner to use. */
+	uint64_t count : 22;
+	uint64_t command : 22; /* a record has no room for more */
+	bool changed : 1, batched : 1;
 };
 
 /* Zeroed, it is empty. */

@@ -12,6 +12,7 @@
 #include "common/protocol/hints.h"
 #include "policy/host/pid_file.h"
 #include "policy/judge/git_config.h"
+#include "supervisor/record/sensitive.h"
 
 /* A tightened policy must keep the links that a path went through, so they are accesses too. */
 static void record_link(void *context, const char *link)
@@ -108,9 +109,9 @@ static bool is_unprotected(const struct call_context *cx, const struct region *r
 }
 
 static struct judgement judge(const struct call_context *cx, const struct question *question,
-			      const struct walk_result *walk, struct attempt *attempt)
+			      const struct region *region, const struct walk_result *walk,
+			      struct attempt *attempt)
 {
-	const struct region *region = plan_region(cx->plan, walk->path);
 	struct stat on_host = { 0 };
 
 	attempt->in_own_folder = tree_inherited(tree_descend(*cx->own_scratch, walk->path));
@@ -169,6 +170,14 @@ static bool is_beside_the_point(const struct call_context *cx, const struct ques
 		answer->walk.presence != PRESENCE_SPECIAL);
 }
 
+/* An open for both reading and writing is recorded as a write. */
+static bool reads_contents(const struct call_context *cx, const struct attempt *attempt)
+{
+	return attempt->op == OP_READ ||
+	       (attempt->op == OP_WRITE && attempt->inside == PRESENCE_FILE &&
+		cx->call->kind == KIND_OPEN && (cx->call->flags & (O_ACCMODE | O_TRUNC)) == O_RDWR);
+}
+
 void examine(const struct call_context *cx, const struct question *question, struct answer *answer)
 {
 	struct walk_result *walk = &answer->walk;
@@ -194,6 +203,7 @@ void examine(const struct call_context *cx, const struct question *question, str
 	if (answer->outcome != WALK_RESOLVED)
 		return;
 
+	const struct region *region = plan_region(cx->plan, walk->path);
 	struct attempt attempt = { .op = question->op,
 				   .intent = question->intent,
 				   .path = walk->path,
@@ -211,9 +221,12 @@ void examine(const struct call_context *cx, const struct question *question, str
 	if (attempt.op == OP_READ && attempt.intent != INTENT_USE && !exists(attempt.inside))
 		attempt.op = OP_WRITE;
 	answer->access.op = attempt.op;
-	answer->access.judgement = judge(cx, question, walk, &attempt);
+	answer->access.judgement = judge(cx, question, region, walk, &attempt);
 	if (is_beside_the_point(cx, question, answer))
 		answer->access.judgement.verdict = VERDICT_NONE;
+	if (answer->access.judgement.verdict == VERDICT_ALLOWED && reads_contents(cx, &attempt))
+		answer->access.sensitive = sensitive_in_plan(cx->plan, region, walk->path,
+							     audit_command(cx->audit, cx->program));
 	if (attempt.intent != INTENT_USE && !exists(attempt.inside))
 		answer->access.traits |= TRAIT_CREATED;
 	if (attempt.inside == PRESENCE_DIRECTORY || attempt.op == OP_LIST ||

@@ -1,14 +1,18 @@
 #include "supervisor/sense/programs.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
+#include "common/base/file.h"
 #include "common/base/table.h"
 #include "common/base/text.h"
 #include "supervisor/call/proc.h"
 
-#define MOST_ARGUMENT_BYTES 4096
+#define MOST_VARIABLE_BYTES (2 << 20)
+#define MOST_PROGRAMS_SEARCHED 100000
 #define MOST_ANCESTORS 64
 #define DELETED " (deleted)" /* what /proc adds to the name of a removed file */
 
@@ -33,6 +37,7 @@ struct programs {
 	pid_t init;
 	struct task *tasks;
 	unsigned sweep_at;
+	VEC(uint64_t) layouts; /* by program; see struct proc_origin */
 };
 
 struct programs *programs_new(struct audit *audit, pid_t init)
@@ -48,6 +53,7 @@ void programs_free(struct programs *programs)
 	if (!programs)
 		return;
 	TABLE_CLEAR(programs->tasks, free);
+	free(programs->layouts.items);
 	free(programs);
 }
 
@@ -89,13 +95,33 @@ static void sweep_dead(struct programs *programs)
 	programs->sweep_at = 2 * HASH_COUNT(programs->tasks) + 1024;
 }
 
+static uint64_t layout_of(const struct programs *programs, program_id program)
+{
+	return program < programs->layouts.count ? programs->layouts.items[program] : 0;
+}
+
+static size_t read_arguments(pid_t id, const struct proc_origin *origin,
+			     char text[EXEC_ARGUMENTS_MAX])
+{
+	size_t size = MIN(origin->arguments_end - origin->arguments, EXEC_ARGUMENTS_MAX - 1);
+
+	text[size] = '\0';
+	if (size && proc_memory(id, origin->arguments, text, size) == 0)
+		return size;
+	return proc_read(id, "cmdline", text, EXEC_ARGUMENTS_MAX);
+}
+
 /* Gives the task a new program if /proc shows another one than it had. Returns whether it did. */
 static bool refresh(struct programs *programs, const struct trap *trap, struct task *task,
-		    bool compare_arguments)
+		    bool after_exec)
 {
 	const char *known = audit_exe(programs->audit, task->program);
-	char exe[PATH_MAX], arguments[MOST_ARGUMENT_BYTES];
+	char exe[PATH_MAX], arguments[EXEC_ARGUMENTS_MAX];
+	AUTO_FREE char *variables = NULL;
+	struct proc_origin origin;
 
+	if (!proc_origin(task->id, &origin) || (after_exec && origin.is_fork))
+		return false;
 	/* Until its exec succeeds, the first process is still a part of limen. */
 	if (!proc_link(task->id, "exe", exe) || (!known && text_ends_with(exe, "/limen-init")))
 		return false;
@@ -105,37 +131,65 @@ static bool refresh(struct programs *programs, const struct trap *trap, struct t
 
 	bool same_exe = known && strcmp(known, exe) == 0;
 
-	if (same_exe && !compare_arguments)
+	if (same_exe && !after_exec)
 		return false;
 
-	size_t size = proc_read(task->id, "cmdline", arguments, sizeof(arguments));
-	uint64_t hash = table_hash(arguments, size, 0);
+	struct exec_image image = { exe, arguments,
+				    .arguments_size =
+					    read_arguments(task->id, &origin, arguments) };
+	uint64_t hash = table_hash(arguments, image.arguments_size, origin.layout);
 
+	if (same_exe && hash == task->arguments_hash)
+		return false;
+	if (audit_wants_variables(programs->audit, task->program)) {
+		AUTO_CLOSE int fd = proc_open(task->id, "environ", O_RDONLY);
+
+		if (file_read_fd(fd, MOST_VARIABLE_BYTES, &variables, &image.variables_size) == 0)
+			image.variables = variables;
+	}
 	/* A dead caller's id may have passed to a process outside. */
-	if ((same_exe && hash == task->arguments_hash) || !trap_is_waiting(trap))
+	if (!trap_is_waiting(trap))
 		return false;
-	task->program =
-		audit_program(programs->audit, task->program, task->id, exe, arguments, size);
+	task->program = audit_program(programs->audit, task->program, task->id, &image);
 	task->arguments_hash = hash;
+	while (programs->layouts.count <= task->program)
+		VEC_PUSH(&programs->layouts, 0);
+	programs->layouts.items[task->program] = origin.layout;
 	return true;
 }
 
 static struct task *leader_of(struct programs *programs, const struct trap *trap, pid_t id,
 			      int depth);
 
-/* A fork runs its parent's program, unless the parent has moved on or is an adoptive one. */
-static void inherit(struct programs *programs, const struct trap *trap, struct task *task,
-		    pid_t parent_id, int depth)
+static program_id program_with_layout(const struct programs *programs, uint64_t layout)
 {
-	struct task *parent =
-		depth < MOST_ANCESTORS ? leader_of(programs, trap, parent_id, depth + 1) : NULL;
+	size_t count = layout ? programs->layouts.count : 0;
 
+	for (size_t back = 1; back < MIN(count, MOST_PROGRAMS_SEARCHED); back++)
+		if (programs->layouts.items[count - back] == layout)
+			return (program_id)(count - back);
+	return 0;
+}
+
+/* A fork runs the program that made it. By its first call the parent may have moved on to another,
+ * or have ended and left it to init, as with `job &`. Its memory still tells. */
+static void inherit(struct programs *programs, const struct trap *trap, struct task *task,
+		    const struct proc_origin *origin, int depth)
+{
+	struct task *parent = find(programs, origin->parent);
+
+	if (parent && origin->layout && layout_of(programs, parent->program) == origin->layout)
+		task->program = parent->program;
+	else
+		task->program = program_with_layout(programs, origin->layout);
+	if (task->program)
+		return;
+	parent = depth < MOST_ANCESTORS ? leader_of(programs, trap, origin->parent, depth + 1)
+					: NULL;
 	if (parent && parent->may_have_execed && refresh(programs, trap, parent, true))
 		parent->may_have_execed = false;
-	if (parent) {
+	if (parent)
 		task->program = parent->program;
-		task->arguments_hash = parent->arguments_hash;
-	}
 	refresh(programs, trap, task, false);
 }
 
@@ -144,16 +198,16 @@ static struct task *leader_of(struct programs *programs, const struct trap *trap
 {
 	struct task *task = find(programs, id);
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);
-	struct proc_origin streams = { 0 };
+	struct proc_origin origin = { 0 };
 
 	if (!task || (!task->traced && now_ns - task->checked_ns > TRUST_NS)) {
-		if (id == programs->init || !proc_origin(id, &streams))
+		if (id == programs->init || !proc_origin(id, &origin))
 			return NULL;
-		if (!task || task->start_time != streams.start_time) {
+		if (!task || task->start_time != origin.start_time) {
 			task = add(programs, id);
-			task->start_time = streams.start_time;
-			if (streams.is_leader)
-				inherit(programs, trap, task, streams.parent, depth);
+			task->start_time = origin.start_time;
+			if (origin.is_leader)
+				inherit(programs, trap, task, &origin, depth);
 			else
 				task->leader = proc_leader(id);
 		}
@@ -211,13 +265,11 @@ void programs_forked(struct programs *programs, pid_t parent, pid_t child)
 	set_traced(programs, child, programs_of_traced(programs, parent));
 }
 
-void programs_executed(struct programs *programs, pid_t process, const char *exe,
-		       const char *arguments, size_t size)
+void programs_executed(struct programs *programs, pid_t process, const struct exec_image *image)
 {
 	program_id parent = programs_of_traced(programs, process);
 
-	set_traced(programs, process,
-		   audit_program(programs->audit, parent, process, exe, arguments, size));
+	set_traced(programs, process, audit_program(programs->audit, parent, process, image));
 }
 
 void programs_exited(struct programs *programs, pid_t process)

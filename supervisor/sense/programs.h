@@ -18,6 +18,5 @@ void programs_will_exec(struct programs *programs, const struct trap *trap);
 
 program_id programs_of_traced(struct programs *programs, pid_t process);
 void programs_forked(struct programs *programs, pid_t parent, pid_t child);
-void programs_executed(struct programs *programs, pid_t process, const char *exe,
-		       const char *arguments, size_t size);
+void programs_executed(struct programs *programs, pid_t process, const struct exec_image *image);
 void programs_exited(struct programs *programs, pid_t process);

@@ -52,11 +52,9 @@ static void on_forked(void *context, pid_t parent, pid_t child)
 	programs_forked(((struct sense *)context)->programs, parent, child);
 }
 
-static void on_executed(void *context, const struct tracee *who, const char *exe,
-			const char *arguments, size_t size)
+static void on_executed(void *context, const struct tracee *who, const struct exec_image *image)
 {
-	programs_executed(((struct sense *)context)->programs, who->process, exe ?: "", arguments,
-			  size);
+	programs_executed(((struct sense *)context)->programs, who->process, image);
 }
 
 static void on_exited(void *context, pid_t process)

@@ -61,8 +61,7 @@ static void deliver(struct tracer *tracer)
 		break;
 	case MESSAGE_EXEC:
 		sink->called(sink->context, &event->who, &event->call);
-		sink->executed(sink->context, &event->who, event->exe, event->arguments,
-			       event->arguments_size);
+		sink->executed(sink->context, &event->who, &event->image);
 		break;
 	case MESSAGE_FORK:
 		sink->forked(sink->context, event->who.process, event->child);

@@ -18,10 +18,8 @@ struct tracee {
 struct tracer_sink {
 	void *context;
 	void (*forked)(void *context, pid_t parent, pid_t child); /* not for threads */
-	/* Follows the exec's own call. For a script, exe is the interpreter and the call has no
-	 * opened file. arguments holds size bytes of NUL-terminated words. */
-	void (*executed)(void *context, const struct tracee *who, const char *exe,
-			 const char *arguments, size_t size);
+	/* Follows the exec's own call. For a script, that call has no opened file. */
+	void (*executed)(void *context, const struct tracee *who, const struct exec_image *image);
 	void (*exited)(void *context, pid_t process); /* its last thread has; may repeat */
 	void (*called)(void *context, const struct tracee *who, const struct call *call);
 	void (*lost)(void *context, uint64_t count);

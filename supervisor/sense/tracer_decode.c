@@ -144,14 +144,16 @@ static bool decode_call(const struct message *message, const struct span *pieces
 static bool decode_exec(const struct message *message, const struct span *pieces,
 			struct tracer_event *event)
 {
-	struct span arguments = pieces[PIECE_NAME2];
+	struct span arguments = pieces[PIECE_NAME2], variables = pieces[PIECE_VARIABLES];
 	struct call *call = &event->call;
 
 	if (message->kind != KIND_EXEC || arguments.length > sizeof(event->arguments) ||
-	    !decode_call(message, pieces, event))
+	    (variables.length && !is_string(variables)) || !decode_call(message, pieces, event))
 		return false;
 	event->type = MESSAGE_EXEC;
-	event->exe = call->opened ?: pieces[PIECE_NAME].bytes;
+	event->image =
+		(struct exec_image){ call->opened ?: pieces[PIECE_NAME].bytes, event->arguments,
+				     variables.bytes, arguments.length, variables.length };
 	if (message->type == MESSAGE_SCRIPT)
 		call->opened = NULL;
 
@@ -160,7 +162,6 @@ static bool decode_exec(const struct message *message, const struct span *pieces
 		call->path.name = call->opened;
 
 	memcpy(event->arguments, arguments.bytes, arguments.length);
-	event->arguments_size = arguments.length;
 	event->arguments[arguments.length > 0 ? arguments.length - 1 : 0] = '\0';
 	return true;
 }

@@ -11,10 +11,9 @@ struct tracer_event {
 	uint64_t lost;	  /* MESSAGE_LOST */
 	struct call call; /* MESSAGE_CALL and MESSAGE_EXEC; only its error for MESSAGE_FAILED */
 	const char *text; /* MESSAGE_FAILED */
-	const char *exe;  /* MESSAGE_EXEC, with the next two */
-	char arguments[MESSAGE_ARGUMENTS_MAX];
-	size_t arguments_size;
+	struct exec_image image; /* MESSAGE_EXEC */
 
+	char arguments[MESSAGE_ARGUMENTS_MAX];
 	char base[MESSAGE_PATH_MAX], base2[MESSAGE_PATH_MAX], opened[MESSAGE_PATH_MAX];
 };
 

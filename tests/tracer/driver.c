@@ -68,13 +68,14 @@ static void called(void *context, const struct tracee *who, const struct call *c
 	printf(" = %s\n", call->error ? strerrorname_np(call->error) : call->opened ?: "ok");
 }
 
-static void executed(void *context, const struct tracee *who, const char *exe,
-		     const char *arguments, size_t size)
+static void executed(void *context, const struct tracee *who, const struct exec_image *image)
 {
+	const char *end = image->arguments + image->arguments_size;
+
 	if (((struct totals *)context)->quiet)
 		return;
-	printf("%d became %s:", who->process, exe);
-	for (const char *word = arguments; word < arguments + size; word += strlen(word) + 1)
+	printf("%d became %s:", who->process, image->exe);
+	for (const char *word = image->arguments; word < end; word += strlen(word) + 1)
 		printf(" %s", word);
 	putchar('\n');
 }

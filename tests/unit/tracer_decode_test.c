@@ -128,10 +128,10 @@ TEST(a_script_keeps_its_name_and_cut_arguments_are_terminated)
 		{ NAME("/run.sh"), [PIECE_NAME2] = RAW("sh\0long"), [PIECE_OPENED] = RAW("sh\0/") },
 	});
 	assert_int_equal(event.type, MESSAGE_EXEC);
-	assert_string_equal(event.exe, "/sh");
+	assert_string_equal(event.image.exe, "/sh");
 	assert_null(event.call.opened);
-	assert_int_equal(event.arguments_size, 7);
-	assert_memory_equal(event.arguments, "sh\0lon", 7);
+	assert_int_equal(event.image.arguments_size, 7);
+	assert_memory_equal(event.image.arguments, "sh\0lon", 7);
 }
 
 TEST(a_partial_message_waits_for_the_rest)
