@@ -10,7 +10,6 @@
 #include "supervisor/record/writer.h"
 
 #define BATCH_BYTES (256 << 10)
-#define RECORD_LIMIT_MIB 512
 
 /* The size at which each level stops being recorded. No flood can take the room of a worse level,
  * and what is left after alerts holds the last counts and the end. */
@@ -52,9 +51,10 @@ struct audit {
 	uint64_t left_out[LEVEL_COUNT];
 };
 
+/* A reader holds each name whole, so that is what counts. */
 static bool has_room(const struct audit *audit, enum level level)
 {
-	return writer_size(audit->writer) < room_mib[level] << 20;
+	return writer_size(audit->writer) + audit->batch.spared < room_mib[level] << 20;
 }
 
 /* The writer, once no line is open. */

@@ -61,6 +61,7 @@ static void write_access(struct batch *batch, struct writer *writer, const struc
 	batch->length = (size_t)(stpcpy(batch->target + shared, target + shared) - batch->target);
 	batch->last.id = item->id;
 	batch->accesses++;
+	batch->spared += shared;
 }
 
 void batch_add(struct batch *batch, struct writer *writer, const struct batch_item *item)
@@ -140,7 +141,7 @@ static bool read_access(const json_t *string, struct batch_item *item, char targ
 	return target[0] == '/';
 }
 
-bool batch_read(const json_t *line, void (*take)(void *context, const struct batch_item *item),
+bool batch_read(const json_t *line, bool (*take)(void *context, const struct batch_item *item),
 		void *context)
 {
 	json_t *items = json_object_get(line, "items"), *next;
@@ -150,13 +151,11 @@ bool batch_read(const json_t *line, void (*take)(void *context, const struct bat
 
 	json_array_foreach(items, index, next) {
 		json_int_t earlier = json_integer_value(next);
+		struct batch_item again = { earlier, item.ms, .program = item.program };
 
-		if (earlier > 0)
-			take(context,
-			     &(struct batch_item){ earlier, item.ms, .program = item.program });
-		else if (read_access(next, &item, target))
-			take(context, &item);
-		else if (!read_settings(next, &item))
+		if (json_is_object(next) ? !read_settings(next, &item)
+		    : earlier > 0	 ? !take(context, &again)
+				  : !read_access(next, &item, target) || !take(context, &item))
 			return false;
 	}
 	return json_is_array(items);

@@ -7,6 +7,7 @@
 #include "policy/plan/access.h"
 #include "supervisor/record/writer.h"
 
+#define RECORD_LIMIT_MIB 512 /* with every name written out */
 #define BATCH_OPENING "{\"type\":\"allowed\","
 
 /* What `tighten` needs to know about a path beyond the operation. */
@@ -30,6 +31,7 @@ struct batch_item {
 struct batch {
 	struct batch_item last;
 	uint64_t items, accesses, counts;
+	uint64_t spared; /* the bytes that all lines so far have saved by sharing folders */
 	size_t length;
 	char target[PATH_MAX];
 };
@@ -45,6 +47,7 @@ void batch_count(struct batch *batch, struct writer *writer, uint64_t id, uint64
 /* Ends the line, if one is open. It must come before anything else is written or sent. */
 void batch_close(struct batch *batch, struct writer *writer);
 
-/* Gives take each item of a line, borrowed. Stops, and returns false, where the line is damaged. */
-bool batch_read(const json_t *line, void (*take)(void *context, const struct batch_item *item),
+/* Gives take each item of a line, borrowed. Stops, and returns false, where the line is damaged or
+ * take refuses. */
+bool batch_read(const json_t *line, bool (*take)(void *context, const struct batch_item *item),
 		void *context);

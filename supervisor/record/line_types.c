@@ -161,10 +161,14 @@ static bool take_again(struct record *record, json_t *line)
 	return line_number(line, "access") > 0;
 }
 
-static void take_item(void *context, const struct batch_item *item)
+static bool take_item(void *context, const struct batch_item *item)
 {
 	struct record *record = context;
 
+	/* A few bytes can stand for a long name. limen stops well before this. */
+	record->unpacked += item->target ? strlen(item->target) : 0;
+	if (record->unpacked > (uint64_t)RECORD_LIMIT_MIB << 20)
+		return false;
 	if (!item->target)
 		add_repeat(record, (struct record_repeat){ item->id, item->program, item->ms });
 	else if (!is_wanted(record, item->op, LEVEL_NONE))
@@ -182,6 +186,7 @@ static void take_item(void *context, const struct batch_item *item)
 					   .directory = item->traits & TRAIT_DIRECTORY,
 					   .link = item->traits & TRAIT_LINK,
 				   });
+	return true;
 }
 
 static bool take_batch(struct record *record, json_t *line)

@@ -140,6 +140,7 @@ struct record {
 	size_t damaged, first_damaged; /* how many lines could not be read, and the first of them */
 
 	enum record_depth depth;
+	uint64_t unpacked; /* the bytes of the names that batches held */
 	struct lines lines;
 	struct chain chain;
 };

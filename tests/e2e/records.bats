@@ -181,7 +181,7 @@ store_old_run() {
 @test "a cut, damaged or newer record says so, shows the rest and fails the gate" {
 	head -c -150 "$FIXTURE" | grep -v '"type":"end"' >cut.jsonl
 	sed '3s/.*/\x00garbage/' "$FIXTURE" >damaged.jsonl
-	sed '1s/"format":1/"format":2/' "$FIXTURE" >newer.jsonl
+	sed '1s/"format":1/"format":3/' "$FIXTURE" >newer.jsonl
 	sed '1s/.\{20\}$//' "$FIXTURE" >headless.jsonl
 	for case in "cut:cut short" "damaged:line 3 " "newer:upgrade limen" "headless:line 1 "; do
 		run -0 limen report "${case%:*}.jsonl"
