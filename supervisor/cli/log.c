@@ -67,7 +67,7 @@ static void print_news(struct progress *done, const struct record *record)
 {
 	if (done->programs < record->programs.count)
 		print_program(done, record, &record->programs.items[done->programs++]);
-	if (done->accesses < record->accesses.count)
+	while (done->accesses < record->accesses.count)
 		print_access(done, record, &record->accesses.items[done->accesses++]);
 	if (done->traffic < record->traffic.count)
 		print_traffic(done, &record->traffic.items[done->traffic++]);

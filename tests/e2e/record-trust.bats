@@ -133,16 +133,17 @@ value_is_left_out() {
 
 # bats test_tags=only:user
 @test "a flood stops at the record's limit, the run goes on, and no alert is lost unnoticed" {
-	# Six bytes in the record for each of these, so that few calls fill it.
+	# Six bytes in the record for each of these, so that few calls fill it. The flood goes to and
+	# fro, since a folder that two accesses in a row share is written once.
 	deep=$(python3 -c 'print("/".join(["\1" * 250] * 15))')
-	mkdir -p "$deep" ~/.ssh/"$deep"
+	mkdir -p {0,1}/"$deep" ~/.ssh/{0,1}/"$deep"
 	run -123 limen --fail-on alert --hints off --record ~/record -- sh -c '
 		flood() { python3 -c "import os, sys
 for n in range(int(sys.argv[2])):
-    try: os.close(os.open(sys.argv[1] + str(n), os.O_CREAT | os.O_WRONLY))
+    try: os.close(os.open(sys.argv[1] % (n % 2) + str(n), os.O_CREAT | os.O_WRONLY))
     except OSError: pass" "$@"; }
 		exec 2>/dev/null
-		flood "$0/" 24000; cat ~/.ssh/id_ed25519; flood ~/.ssh/"$0/" 2500; touch finished' "$deep"
+		flood "%d/$0/" 24000; cat ~/.ssh/id_ed25519; flood ~/.ssh/"%d/$0/" 2500; touch finished' "$deep"
 	[[ -e finished ]]
 	(($(stat -c %s ~/record) <= 512 << 20))
 	[[ $output =~ "limit of 512 MiB; left out: "[1-9][0-9]*" alerts" ]]
