@@ -10,7 +10,7 @@ planted_read_was_reported() {
 # usage: race_job TITLE ROUNDS JOB
 # shellcheck disable=SC2016 # race expands $script
 race_job() {
-	local sensor sensors=(shim) entries=()
+	local sensor sensors=(shim) entries=() old=()
 	local script='echo started $EPOCHREALTIME; set -e;'
 
 	[[ $1 =~ ${ONLY-} ]] || return 0
@@ -19,7 +19,10 @@ race_job() {
 	for sensor in "${sensors[@]}" seccomp; do
 		entries+=("$sensor=limen -q --trace $sensor --record ~/$sensor.jsonl -- bash -c \"\$script\"")
 	done
-	race "$1" "$2" 'no sandbox=bash -c "$script"' "${entries[@]::${#sensors[@]}}"
+	for sensor in ${OLD_LIMEN:+"${sensors[@]}"}; do
+		old+=("old build, $sensor=$OLD_LIMEN -q --trace $sensor --record ~/old.jsonl -- bash -c \"\$script\"")
+	done
+	race "$1" "$2" 'no sandbox=bash -c "$script"' "${entries[@]::${#sensors[@]}}" "${old[@]}"
 	race "The same, stopped at every call" 3 'no sandbox=bash -c "$script"' "${entries[-1]}" \
 		'strace=strace -f --seccomp-bpf -e trace=%file,%network -o /dev/null bash -c "$script"'
 	for sensor in "${sensors[@]}" seccomp; do
