@@ -17,7 +17,12 @@ char *path_join(const char *dir, const char *name)
 {
 	if (name[0] == '\0' || name[0] == '/')
 		return xstrdup(name[0] ? name : dir);
-	return xasprintf("%s/%s", strcmp(dir, "/") == 0 ? "" : dir, name);
+
+	size_t length = strcmp(dir, "/") == 0 ? 0 : strlen(dir);
+	char *path = must_alloc(malloc(length + strlen(name) + 2));
+
+	stpcpy(stpcpy(mempcpy(path, dir, length), "/"), name);
+	return path;
 }
 
 char *path_parent(const char *path)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static struct node *node_new(struct node *parent, const char *path, size_t length)
+struct node *tree_add_child(struct node *parent, const char *path, size_t length)
 {
 	struct node *node = xcalloc(1, sizeof(*node) + length + 1);
 
@@ -13,6 +13,14 @@ static struct node *node_new(struct node *parent, const char *path, size_t lengt
 	if (parent)
 		HASH_ADD_KEYPTR(hh, parent->children, node->name, strlen(node->name), node);
 	return node;
+}
+
+struct node *tree_child(struct node *parent, const char *name)
+{
+	struct node *child;
+
+	HASH_FIND_STR(parent->children, name, child);
+	return child;
 }
 
 struct node *tree_descend(struct node *root, const char *path)
@@ -35,14 +43,14 @@ struct node *tree_descend(struct node *root, const char *path)
 struct node *tree_insert(struct node **root, const char *path)
 {
 	if (!*root)
-		*root = node_new(NULL, "/", 1);
+		*root = tree_add_child(NULL, "/", 1);
 
 	struct node *node = tree_descend(*root, path);
 
 	while (path[node->length]) {
 		const char *end = strchrnul(path + node->length + 1, '/');
 
-		node = node_new(node, path, (size_t)(end - path));
+		node = tree_add_child(node, path, (size_t)(end - path));
 	}
 	return node;
 }

@@ -19,6 +19,10 @@ struct node {
 /* The node for path, made if it is missing. */
 __attribute__((returns_nonnull)) struct node *tree_insert(struct node **root, const char *path);
 
+/* For walking a name at a time: a child or NULL, and a new child for so much of a path. */
+struct node *tree_child(struct node *parent, const char *name);
+NEVER_NULL struct node *tree_add_child(struct node *parent, const char *path, size_t length);
+
 /* The deepest node on the way to path; NULL only for the empty tree. */
 struct node *tree_descend(struct node *root, const char *path);
 

@@ -1,6 +1,7 @@
 #include "policy/compile/compile.h"
 
 #include "policy/compile/compiler.h"
+#include "policy/host/survey.h"
 
 static void compiler_clear(struct compiler *compiler)
 {
@@ -8,7 +9,7 @@ static void compiler_clear(struct compiler *compiler)
 		claim_free(*claim);
 	free(compiler->claims.items);
 	tree_free(compiler->tree, NULL);
-	tree_free(compiler->folders, NULL);
+	survey_free(compiler->survey);
 	tree_free(compiler->writable, NULL);
 	for (size_t i = 0; i < compiler->policy->statements.count; i++)
 		free(compiler->targets[i]);
@@ -82,11 +83,10 @@ int plan_compile(const struct policy *policy, const struct plan **ret, struct er
 		.policy = policy,
 		.plan = xcalloc(1, sizeof(struct plan)),
 		.err = err,
+		.survey = survey_new(),
 		.targets = xcalloc(policy->statements.count, sizeof(char *)),
 	};
 
-	tree_insert(&compiler.folders, policy->home);
-	tree_insert(&compiler.folders, policy->project);
 	for (enum limen_dir dir = DIR_CONFIG; dir <= DIR_CACHE; dir++) {
 		AUTO_FREE char *base = dirs_base(dir, policy->home);
 		AUTO_RESOLUTION struct resolution folder = compiler_resolve(&compiler, base);

@@ -64,22 +64,17 @@ char *claim_backing(const struct claim *claim, const char *path)
 	return path_join(claim->target.path, path_below(path, claim->path));
 }
 
-/* Most paths share their folders, so each of those is looked at once. */
 struct resolution compiler_resolve(const struct compiler *compiler, const char *path)
 {
-	struct node *folders = compiler->folders;
-	const struct node *known = tree_descend(folders, path);
-	struct resolution found = resolve_path(path, known->path);
-	size_t length = !found.error		? (size_t)(strrchr(found.path, '/') - found.path)
-			: found.error == ENOENT ? found.reached
-						: 0;
+	return resolve_path(path, compiler->survey);
+}
 
-	if (length > known->length) {
-		AUTO_FREE char *folder = xstrndup(found.path, length);
+bool compiler_exists(const struct compiler *compiler, const char *folder, const char *name)
+{
+	AUTO_FREE char *path = path_join(folder, name);
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 
-		tree_insert(&folders, folder);
-	}
-	return found;
+	return !target.error;
 }
 
 /* The folder in which a written path starts, or NULL. Moves *rest past its name. */

@@ -60,7 +60,7 @@ struct compiler {
 	int result; /* -errno once a pass has failed */
 	VEC(struct claim *) claims;
 	struct node *tree;     /* the winning claims */
-	struct node *folders;  /* known to exist, with no link in their paths */
+	struct node *survey;   /* the host's files, as far as they were looked at */
 	struct node *writable; /* folders in which a sandbox may have left links */
 	char **targets;	       /* for each statement, the path it resolved to, or NULL */
 	struct strings texts;  /* owns the data of other claims */
@@ -120,6 +120,7 @@ const char *claim_substitute(const struct claim *claim);
 NEVER_NULL char *claim_backing(const struct claim *claim, const char *path);
 
 struct resolution compiler_resolve(const struct compiler *compiler, const char *path);
+bool compiler_exists(const struct compiler *compiler, const char *folder, const char *name);
 
 /* The paths that a catalogue's ~/NAME, $VARIABLE/NAME or /NAME stands for. ~/.config and its like
  * follow the XDG variables, and a pattern gives its matches. The caller clears the list. */

@@ -190,12 +190,14 @@ static void extend_search_path(const struct plan *plan, struct environment *envi
 	set_own(environment, "PATH", path);
 }
 
-static void redirect_secrets(const struct plan *plan, struct environment *environment)
+static void redirect_secrets(const struct compiler *compiler, struct environment *environment)
 {
+	const struct plan *plan = compiler->plan;
+
 	SHIPPED_EACH(row, 2, "catalogue", "redirects") {
 		AUTO_FREE char *path = path_join(plan->home, row[0] + strlen("~/"));
 		AUTO_FREE char *own = path_join(INSIDE_STATE, path_name(path));
-		AUTO_RESOLUTION struct resolution target = resolve_path(path, plan->home);
+		AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 
 		if (!right_is_visible(plan_region(plan, target.path)->right))
 			set_own(environment, row[1], own);
@@ -226,7 +228,7 @@ void environment_build(struct compiler *compiler)
 	if (policy_setting(compiler->policy, D_ENV_ALL)->value == SWITCH_ON)
 		pass(&environment, "*", true);
 	set_own(&environment, "HOME", plan->hermetic ? INSIDE_HOME : plan->home);
-	redirect_secrets(plan, &environment);
+	redirect_secrets(compiler, &environment);
 	compiler->result = apply_layers(compiler, &environment);
 	add_carried(compiler, &environment);
 	drop(&environment, "LIMEN_RUN");

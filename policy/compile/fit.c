@@ -6,8 +6,7 @@ static bool mask_fits(struct compiler *compiler, struct claim *mask, const struc
 {
 	if (claim_substitute(ground)) {
 		AUTO_FREE char *backing = claim_backing(ground, mask->path);
-		AUTO_RESOLUTION struct resolution point =
-			resolve_path(backing, ground->target.path);
+		AUTO_RESOLUTION struct resolution point = compiler_resolve(compiler, backing);
 
 		mask->directory = point.error || S_ISDIR(point.status.st_mode);
 		return !point.links.count &&
@@ -35,7 +34,7 @@ static bool claim_fits(struct compiler *compiler, struct claim *claim, const str
 		return true;
 
 	AUTO_FREE char *backing = claim_backing(ground, claim->path);
-	AUTO_RESOLUTION struct resolution point = resolve_path(backing, ground->target.path);
+	AUTO_RESOLUTION struct resolution point = compiler_resolve(compiler, backing);
 	const char *problem = NULL;
 
 	/* In a folder that limen keeps for the sandbox, a missing mount point can be made. */

@@ -275,7 +275,7 @@ void claims_add_guards(struct compiler *compiler)
 	AUTO_FREE char *data = dirs_path(DIR_DATA, policy->home, "");
 	unsigned rule = compiler_add_frame_rule(compiler, SECRETS_RULE);
 
-	catalogue_load(compiler->plan, rule, &secrets);
+	catalogue_load(compiler->plan, rule, compiler->survey, &secrets);
 	VEC_EACH(path, &secrets) {
 		int budget = LINK_SEARCH_FOLDERS;
 

@@ -314,11 +314,10 @@ static void refuse_dropped(struct finder *finder, const char *module)
 
 static void blank(struct compiler *compiler, const char *root, const char *name, const char *text)
 {
-	AUTO_FREE char *path = path_join(root, name);
-
-	if (access(path, F_OK) < 0)
+	if (!compiler_exists(compiler, root, name))
 		return;
 
+	AUTO_FREE char *path = path_join(root, name);
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 	const struct claim *now = claim_at(compiler, path);
 	AUTO_FREE char *option = compiler_path_option(compiler, D_RO, path);

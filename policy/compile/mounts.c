@@ -111,7 +111,7 @@ static void visit(struct builder *builder, const struct node *node, bool bound);
 static bool copy_entry(struct builder *builder, const struct claim *claim, const char *path)
 {
 	AUTO_FREE char *source = claim_backing(claim, path);
-	AUTO_RESOLUTION struct resolution entry = resolve_path(source, claim->target.path);
+	AUTO_RESOLUTION struct resolution entry = compiler_resolve(builder->compiler, source);
 
 	if (entry.links.count)
 		add(builder, MOUNT_SYMLINK, entry.links.items[0].target, path, claim->rule);

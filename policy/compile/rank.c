@@ -75,7 +75,7 @@ static bool move_to_substitute(struct claim *denial, const struct claim *ground)
 	AUTO_FREE char *backing = claim_backing(ground, denial->path);
 
 	resolution_clear(&denial->target);
-	denial->target = resolve_path(backing, ground->target.path);
+	denial->target = resolve_path(backing, NULL);
 	denial->directory = S_ISDIR(denial->target.status.st_mode);
 	denial->elsewhere = true;
 	denial->removed = denial->target.error || denial->target.links.count;

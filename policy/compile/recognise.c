@@ -44,12 +44,10 @@ bool folder_is_common(const struct compiler *compiler, const char *folder)
 	return !compiler_may_imply(compiler, folder);
 }
 
-static bool holds(const char *folder, const char *mark)
+static bool holds(const struct compiler *compiler, const char *folder, const char *mark)
 {
-	AUTO_FREE char *path = path_join(folder, mark);
-
 	if (!glob_find_wildcard(mark))
-		return access(path, F_OK) == 0;
+		return compiler_exists(compiler, folder, mark);
 
 	struct glob_search search = { .glob = glob_compile(mark), .base = xstrdup(folder) };
 
@@ -61,7 +59,7 @@ static bool holds(const char *folder, const char *mark)
 	return found;
 }
 
-static bool fits(const struct recogniser *row, const char *folder)
+static bool fits(const struct compiler *compiler, const struct recogniser *row, const char *folder)
 {
 	if (row->path[1] && fnmatch(row->path, folder, 0) != 0)
 		return false;
@@ -70,7 +68,7 @@ static bool fits(const struct recogniser *row, const char *folder)
 	char *rest = marks;
 
 	for (const char *mark; (mark = strsep(&rest, " "));)
-		if (!holds(folder, mark))
+		if (!holds(compiler, folder, mark))
 			return false;
 	return true;
 }
@@ -97,11 +95,11 @@ static const struct recogniser *row_of(struct recognisers *all, const char *fold
 		return node->value;
 
 	/* Most rows need it, and most folders on the way lack it. */
-	bool has_bin = holds(folder, "bin");
+	bool has_bin = holds(all->compiler, folder, "bin");
 
 	VEC_EACH(row, &all->rows) {
 		if (row->lead <= lead && (has_bin || !text_starts_with(row->marks, "bin")) &&
-		    fits(row, folder)) {
+		    fits(all->compiler, row, folder)) {
 			node->value = strcmp(row->parts, "-") == 0 ? &all->none : row;
 			break;
 		}
@@ -140,7 +138,8 @@ static const struct recogniser *around_program(struct recognisers *all, const ch
 		     depth++) {
 			bool in_bin = depth == 1 && path_within(path_below(program, folder), "bin");
 
-			if ((in_bin || strcmp(row->parts, ".") == 0) && fits(row, folder)) {
+			if ((in_bin || strcmp(row->parts, ".") == 0) &&
+			    fits(all->compiler, row, folder)) {
 				*root = TAKE(folder);
 				return row;
 			}

@@ -78,15 +78,16 @@ static void mark_routine(struct compiler *compiler, const struct statement *stat
 }
 
 /* Shells look at each folder on PATH, whether or not it is there. */
-static void mark_search_path(struct plan *plan)
+static void mark_search_path(const struct compiler *compiler)
 {
+	struct plan *plan = compiler->plan;
 	AUTO(strings_clear) struct strings folders = search_path_split(getenv("PATH") ?: "");
 
 	VEC_EACH(folder, &folders) {
 		if (right_is_visible(plan_region(plan, *folder)->right))
 			continue;
 
-		AUTO_RESOLUTION struct resolution target = resolve_path(*folder, plan->home);
+		AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, *folder);
 
 		marks_add(&plan->routine, target.path, "", "")->occasion = OCCASION_LOOKUP;
 	}
@@ -124,7 +125,7 @@ void regions_build(struct compiler *compiler)
 					plan->rules.items[own->rule].source.text);
 
 	mark_hides(compiler);
-	mark_search_path(plan);
+	mark_search_path(compiler);
 	VEC_EACH(statement, &compiler->policy->statements)
 		if (statement->id == D_ROUTINE)
 			mark_routine(compiler, statement);

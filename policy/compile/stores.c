@@ -25,12 +25,10 @@ enum {
 	POETRY_HASH_BYTES = 6,
 };
 
-static bool project_has(const struct policy *policy, const char *name)
+static bool project_has(const struct compiler *compiler, const char *name)
 {
-	AUTO_FREE char *top = path_join(policy->project, name);
-	AUTO_FREE char *here = path_join(policy->cwd, name);
-
-	return access(top, F_OK) == 0 || access(here, F_OK) == 0;
+	return compiler_exists(compiler, compiler->policy->project, name) ||
+	       compiler_exists(compiler, compiler->policy->cwd, name);
 }
 
 static char *place_of(const struct compiler *compiler, const char *const *row,
@@ -144,10 +142,8 @@ static void tell_old_pnpm(struct compiler *compiler, const char *store)
 
 void carry_stores(struct compiler *compiler, const struct strings *places)
 {
-	const struct policy *policy = compiler->policy;
-
 	SHIPPED_EACH(row, COLUMNS, "catalogue", "stores") {
-		bool wanted = project_has(policy, row[PROJECT_FILE]);
+		bool wanted = project_has(compiler, row[PROJECT_FILE]);
 		AUTO_FREE char *program =
 			wanted || row[PROGRAM][0] == '-'
 				? NULL
@@ -166,6 +162,6 @@ void carry_stores(struct compiler *compiler, const struct strings *places)
 	}
 	/* Since version 2 Yarn writes this folder's path into the project, where the host needs it.
 	 */
-	if (project_has(policy, ".yarnrc.yml"))
+	if (project_has(compiler, ".yarnrc.yml"))
 		carry_variable(compiler, "YARN_CACHE_FOLDER", NULL, ABOVE_MODULES);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/path.h"
+#include "policy/host/survey.h"
 
 enum {
 	LINK_LIMIT = 40, /* the kernel's */
@@ -11,122 +12,103 @@ enum {
 
 struct walk {
 	struct resolution result;
-	char path[PATH_MAX]; /* empty for the root */
+	struct node *root, *node; /* of the survey; node is as far as the path exists */
+	char *path;		  /* of PATH_MAX bytes; empty for the root */
 	size_t length;
 	char *pending, *rest;
-	bool examined; /* result.status is that of path */
 	bool (*may_look)(const void *context, const char *path);
 	const void *context;
 };
 
-static void cut(struct walk *walk, size_t length)
+static const struct surveyed *here(const struct walk *walk)
 {
-	walk->path[walk->length = length] = '\0';
-	walk->examined = false;
+	return walk->node->value;
 }
 
-static void step_up(struct walk *walk)
+static void move_to(struct walk *walk, struct node *node)
 {
-	const char *slash = strrchr(walk->path, '/');
-
-	cut(walk, slash ? (size_t)(slash - walk->path) : 0);
+	walk->node = node;
+	walk->length = node->parent ? node->length : 0;
+	*(char *)mempcpy(walk->path, node->path, walk->length) = '\0';
 }
 
-static int follow(struct walk *walk)
+static int follow(struct walk *walk, const char *target)
 {
-	char target[PATH_MAX];
-	ssize_t size = readlink(walk->path, target, sizeof(target) - 1);
-
-	if (size < 0)
-		return errno;
-	if (walk->result.links.count == LINK_LIMIT)
+	if (walk->result.links.count == LINK_LIMIT) {
+		walk->node = walk->node->parent;
 		return ELOOP;
-	target[size] = '\0';
+	}
 	VEC_PUSH(&walk->result.links,
 		 { xstrdup(walk->path), xstrdup(target), xstrdup(walk->rest ?: "") });
 
 	walk->rest = xasprintf("%s/%s", target, walk->rest ?: "");
 	free(walk->pending);
 	walk->pending = walk->rest;
-	if (target[0] == '/')
-		cut(walk, 0);
-	else
-		step_up(walk);
+	move_to(walk, target[0] == '/' ? walk->root : walk->node->parent);
 	return 0;
 }
 
 static void step_down(struct walk *walk, const char *name)
 {
-	struct resolution *result = &walk->result;
-	size_t parent = walk->length;
+	int *error = &walk->result.error;
 
-	if (parent + strlen(name) + 2 > sizeof(walk->path)) {
-		result->error = ENAMETOOLONG;
+	if (walk->length + strlen(name) + 2 > PATH_MAX) {
+		*error = ENAMETOOLONG;
 		return;
 	}
-	walk->length = (size_t)(stpcpy(stpcpy(walk->path + parent, "/"), name) - walk->path);
-	if (result->error)
+	walk->length = (size_t)(stpcpy(stpcpy(walk->path + walk->length, "/"), name) - walk->path);
+	if (*error)
 		return;
-
-	struct stat status;
-
-	result->reached = parent;
-	if (walk->may_look && !walk->may_look(walk->context, walk->path)) {
-		result->status = (struct stat){ .st_mode = S_IFDIR };
-		walk->examined = true;
-	} else if (lstat(walk->path, &status) < 0) {
-		result->error = errno;
-	} else if (S_ISLNK(status.st_mode)) {
-		result->error = follow(walk);
-	} else {
-		result->status = status;
-		walk->examined = true;
-	}
+	if (walk->may_look && !walk->may_look(walk->context, walk->path))
+		return survey_assume_folder(&walk->node, walk->path);
+	*error = survey_step(&walk->node, walk->path);
+	if (!*error && here(walk)->target)
+		*error = follow(walk, here(walk)->target);
 }
 
 static struct resolution walk_path(struct walk *walk, const char *path)
 {
 	struct resolution *result = &walk->result;
+	struct node *known = tree_descend(walk->root, path);
+	char buffer[PATH_MAX];
 
-	walk->rest = walk->pending = xstrdup(path);
+	walk->path = buffer;
+	move_to(walk, ((struct surveyed *)known->value)->target ? known->parent : known);
+	walk->rest = walk->pending = xstrdup(path + walk->length);
 	for (const char *name; (name = strsep(&walk->rest, "/"));) {
 		if (strcmp(name, "..") != 0) {
 			if (name[0] && strcmp(name, ".") != 0)
 				step_down(walk, name);
-		} else if (result->error || (walk->examined && !S_ISDIR(result->status.st_mode))) {
+		} else if (result->error || !S_ISDIR(here(walk)->status.st_mode)) {
 			/* Going on by text alone could step over a link unseen. */
 			result->error = result->error == EACCES ? EACCES : ENOTDIR;
 			break;
 		} else {
-			step_up(walk);
+			move_to(walk, walk->node->parent ?: walk->root);
 		}
 	}
 	free(walk->pending);
-	result->path = xstrdup(walk->length ? walk->path : "/");
-	if (!result->error && !walk->examined && !walk->may_look &&
-	    stat(result->path, &result->status) < 0)
-		result->error = errno;
-	if (!result->error)
-		result->reached = strlen(result->path);
+	result->path = xstrdup(walk->length ? buffer : "/");
+	result->status = here(walk)->status;
+	result->reached = result->error && !walk->node->parent ? 0 : walk->node->length;
+	walk->path = NULL;
 	return *result;
 }
 
-struct resolution resolve_path(const char *path, const char *known)
+struct resolution resolve_path(const char *path, struct node *survey)
 {
-	const char *rest = known && known[1] ? path_below(path, known) : NULL;
-	struct walk walk = { 0 };
-
-	if (rest)
-		walk.length = (size_t)snprintf(walk.path, sizeof(walk.path), "%s", known);
-	return walk_path(&walk, rest ?: path);
+	return survey ? walk_path(&(struct walk){ .root = survey }, path)
+		      : resolve_path_if(path, NULL, NULL);
 }
 
 struct resolution resolve_path_if(const char *path, bool (*may_look)(const void *, const char *),
 				  const void *context)
 {
-	struct walk walk = { .may_look = may_look, .context = context };
+	struct walk walk = { .root = survey_new(), .may_look = may_look, .context = context };
+	struct resolution result = walk_path(&walk, path);
 
-	return walk_path(&walk, path);
+	survey_free(walk.root);
+	return result;
 }
 
 void resolution_clear(struct resolution *resolution)

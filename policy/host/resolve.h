@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "common/base/alloc.h"
+#include "common/base/tree.h"
 
 struct link {
 	char *path;
@@ -21,8 +21,8 @@ struct resolution {
 	VEC(struct link) links;
 };
 
-/* path is absolute. known is a folder without links in its path, which saves looking at it. */
-struct resolution resolve_path(const char *path, const char *known);
+/* path is absolute. survey, from survey_new(), saves looking twice; it may be NULL. */
+struct resolution resolve_path(const char *path, struct node *survey);
 
 /* The same, but a name that may_look() turns down is taken for a folder, unseen. */
 struct resolution resolve_path_if(const char *path, bool (*may_look)(const void *, const char *),

@@ -102,7 +102,7 @@ bool agent_file_is_shared(const struct agent_file *file, const struct plan *plan
 {
 	AUTO_FREE char *inside = path_join(plan->home, file->state);
 	const struct region *region = plan_region(plan, inside);
-	AUTO_RESOLUTION struct resolution host = resolve_path(file->host, "/");
+	AUTO_RESOLUTION struct resolution host = resolve_path(file->host, NULL);
 	AUTO_FREE char *shown =
 		path_join(region->host ?: region->path, path_below(inside, region->path));
 

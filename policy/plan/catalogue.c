@@ -25,7 +25,7 @@ struct loader {
 	const char *note;
 	struct mark traits;
 	struct strings *paths; /* or NULL */
-	bool on_host;	       /* in a sandbox, to look at a hidden path would be a finding */
+	struct node *survey;   /* NULL in a sandbox, where to look at a hidden path is a finding */
 	/* Rows for one variable stand together, so its places are looked up once. */
 	char *variable;
 	struct strings places;
@@ -92,8 +92,8 @@ static void add_place(struct loader *loader, const char *word)
 	AUTO_FREE char *cwd = expanded[0] == '/' ? NULL : getcwd(NULL, 0);
 	AUTO_FREE char *path = path_join(cwd ?: "/", expanded);
 	AUTO_RESOLUTION struct resolution target =
-		loader->on_host ? resolve_path(path, loader->plan->home)
-				: (struct resolution){ .path = xstrdup(path) };
+		loader->survey ? resolve_path(path, loader->survey)
+			       : (struct resolution){ .path = xstrdup(path) };
 
 	if (!path_within(target.path, "/dev") || path_within(target.path, "/dev/shm"))
 		strings_add(&loader->places, target.path);
@@ -106,7 +106,7 @@ static void find_places(struct loader *loader)
 	char *rest = value;
 
 	strings_clear(&loader->places);
-	if (loader->on_host && strchr(value, ':') && access(value, F_OK) == 0)
+	if (loader->survey && strchr(value, ':') && access(value, F_OK) == 0)
 		return add_place(loader, value);
 	for (const char *word; (word = strsep(&rest, ":"));)
 		add_place(loader, word);
@@ -199,13 +199,14 @@ static void load_routine(struct loader *loader)
 	}
 }
 
-void catalogue_load(struct plan *plan, unsigned secret_rule, struct strings *secrets)
+void catalogue_load(struct plan *plan, unsigned secret_rule, struct node *survey,
+		    struct strings *secrets)
 {
 	AUTO(loader_clear)
 	struct loader loader = { .plan = plan,
 				 .traits = { .rule = secret_rule, .level = LEVEL_ALERT },
 				 .paths = secrets,
-				 .on_host = secrets != NULL };
+				 .survey = survey };
 
 	for (size_t i = 0; i < ARRAY_SIZE(movable); i++) {
 		const char *value = getenv(movable[i].variable);

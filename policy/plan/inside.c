@@ -76,7 +76,7 @@ int plan_from_inside_json(const json_t *json, const struct plan **ret, struct er
 				 .operand = xstrdup(""),
 				 .text = xstrdup(SECRETS_RULE),
 				 .source = source_make(SOURCE_PROFILE, profile, 0) });
-	catalogue_load(plan, (unsigned)plan->rules.count - 1, NULL);
+	catalogue_load(plan, (unsigned)plan->rules.count - 1, NULL, NULL);
 	*ret = TAKE(owner);
 	return 0;
 }

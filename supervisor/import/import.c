@@ -317,7 +317,7 @@ static void import_folder(struct import *import, const char *host, const char *p
 static void import_path(struct import *import, const char *host, const char *path,
 			const struct descent *outer)
 {
-	AUTO_RESOLUTION struct resolution target = resolve_path(host, "/");
+	AUTO_RESOLUTION struct resolution target = resolve_path(host, NULL);
 	const char *secret = target.error ? NULL : objection(import, host, target.path);
 
 	if (import->seen++ == MOST_FILES)
