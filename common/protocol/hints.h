@@ -10,6 +10,12 @@
 /* In an option, stands for the target. */
 #define HINT_TARGET "\x01"
 
+/* How limen fails the rename with which git would finish a worktree in throwaway space. */
+#define HINT_STRAY_WORKTREE EREMOTE
+
+/* Puts the checkout beyond the current folder as HEAD has it, and loses nothing. */
+#define HINT_REPAIR "git stash -u -- :/ :^."
+
 enum hint_field {
 	HINT_KIND,
 	HINT_BASE,    /* a path, taken literally */

@@ -7,6 +7,11 @@
 #include "policy/judge/files.h"
 #include "policy/plan/marks.h"
 
+#define HALF_DONE                                                                                  \
+	", as it is outside the project. The command may be half done; if it was git, do not "     \
+	"commit "                                                                                  \
+	"until the user has run `" HINT_REPAIR "` outside, in the project's folder"
+
 struct table {
 	const struct plan *plan;
 	FILE *out;
@@ -47,8 +52,12 @@ static void add_rule(const struct table *table, enum hint_kind kind, const char 
 	AUTO_FREE char *cited = text_escape(text);
 	AUTO_FREE char *option = option_for(rule, op, sample, named);
 	AUTO_FREE char *write = base[0] ? option_for(rule, OP_WRITE, sample, named) : NULL;
+	bool beyond =
+		kind == HINT_READ_ONLY && rule_is_rest_of_checkout(rule, table->plan->project);
+	AUTO_FREE char *full = xasprintf("%s%s", cited, beyond ? HALF_DONE : "");
 
-	add_row(table, kind, base, pattern, cited, option, write);
+	add_row(table, kind, base, pattern, full, option,
+		beyond ? "--use whole-repository" : write);
 }
 
 static enum hint_kind kind_of(const struct plan *plan, const struct region *region)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/host/resolve.h"
@@ -82,16 +83,21 @@ static struct permit grant_for_new(const struct refusal *refusal)
 	return grant;
 }
 
+bool rule_is_rest_of_checkout(const struct rule *rule, const char *project)
+{
+	/* A worktree that lies in another checkout is whole already. */
+	return rule->source.kind == SOURCE_MODULE && !rule->stated && project[0] &&
+	       strcmp(rule->source.name, "git-repository") == 0 &&
+	       path_within(project, rule->operand) && !file_mode(project, ".git");
+}
+
 static struct permit write_grant(const struct refusal *refusal)
 {
 	if (rule_is(refusal->rule, D_GIT_CONFIG, "read"))
 		return grant_of(D_GIT_CONFIG, "write");
 	if (rule_is(refusal->rule, D_CWD, "read"))
 		return grant_of(D_CWD, "write");
-	/* The rest of the checkout around the project. */
-	if (refusal->rule->source.kind == SOURCE_MODULE &&
-	    strcmp(refusal->rule->source.name, "git-repository") == 0 && refusal->project[0] &&
-	    path_within(refusal->project, refusal->rule->operand) && !refusal->rule->stated &&
+	if (rule_is_rest_of_checkout(refusal->rule, refusal->project) &&
 	    !path_within(refusal->target, refusal->project))
 		return grant_of(D_USE, "whole-repository");
 

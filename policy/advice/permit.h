@@ -26,6 +26,10 @@ struct permit {
 	const char *maker;	     /* the command that has to create the operand first, or NULL */
 };
 
+/* Whether it is the rule that shows, read-only, the checkout of which the project is a subfolder.
+ */
+bool rule_is_rest_of_checkout(const struct rule *rule, const char *project);
+
 /* The narrowest grant that would do. */
 struct permit permit_for(const struct refusal *refusal);
 

@@ -1,11 +1,12 @@
 /* The project's repository: what git needs beyond the project, and what the host's git would run
  * if the sandbox could change it. */
+#include "policy/compile/git.h"
+
 #include <fnmatch.h>
 
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
-#include "policy/compile/compiler.h"
-#include "policy/git/config.h"
 #include "policy/git/repository.h"
 #include "policy/language/words.h"
 #include "policy/plan/marks.h"
@@ -122,31 +123,67 @@ static void protect_worktrees(struct compiler *compiler)
 	}
 }
 
+bool git_has_read_only_worktree(const struct compiler *compiler)
+{
+	const struct strings *checkouts = &compiler->policy->checkouts;
+
+	if (!compiler->repository->top ||
+	    plan_value(compiler->plan, D_GIT_CONFIG) == GIT_CONFIG_WRITE)
+		return false;
+	for (size_t i = 1; i < checkouts->count; i++)
+		if (strcmp(checkouts->items[i], compiler->repository->top) != 0 &&
+		    claim_at(compiler, checkouts->items[i])->right != RIGHT_WRITE)
+			return true;
+	return false;
+}
+
 /* Hooks and settings that the configuration takes from elsewhere are often tracked files, which a
  * checkout has to be able to change. */
-static void mark_named_files(struct compiler *compiler)
+void git_mark_named(struct compiler *compiler, const struct git_setting *setting)
 {
 	const struct git_repository *repository = compiler->repository;
+	bool hooks = strcmp(setting->key, "core.hookspath") == 0;
+
+	if (!hooks && strcmp(setting->key, "include.path") != 0 &&
+	    fnmatch("includeif.*.path", setting->key, 0) != 0)
+		return;
+
+	const char *base = hooks ? repository->top : repository->common;
+	AUTO_FREE char *named = words_expand_home(setting->value, compiler->policy->home);
+	AUTO_FREE char *path = path_join(base ?: compiler->policy->project, named);
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+
+	if (!path_within(compiler->policy->project, target.path) &&
+	    !path_within(target.path, "/dev"))
+		marks_add(&compiler->plan->executed, target.path, "",
+			  hooks ? "a git hook" : "a file that steers the host's git");
+}
+
+/* What husky generates is judged by its contents: see supervisor/changes/git_husky.c. */
+static void leave_husky_unmarked(struct compiler *compiler, const char *named)
+{
+	if (!named || named[0] == '/' || !text_ends_with(named, "/_"))
+		return;
+
+	AUTO_FREE char *path = path_join(compiler->repository->top, named);
+	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
+
+	if (target.error || target.links.count || !S_ISREG(file_mode(target.path, "husky.sh")) ||
+	    !path_within(target.path, compiler->policy->project) ||
+	    claim_at(compiler, target.path)->right != RIGHT_WRITE)
+		return;
+	compiler->plan->husky_folder = xstrdup(target.path);
+	marks_add(&compiler->plan->executed, target.path, "*", "");
+}
+
+static void mark_named_files(struct compiler *compiler)
+{
 	AUTO(git_config_clear) struct git_config config = { 0 };
 
-	git_config_read(repository->common, "config", &config);
-	VEC_EACH(setting, &config) {
-		bool hooks = strcmp(setting->key, "core.hookspath") == 0;
-
-		if (!hooks && strcmp(setting->key, "include.path") != 0 &&
-		    fnmatch("includeif.*.path", setting->key, 0) != 0)
-			continue;
-
-		AUTO_FREE char *named = words_expand_home(setting->value, compiler->policy->home);
-		AUTO_FREE char *path =
-			path_join(hooks ? repository->top : repository->common, named);
-		AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
-
-		if (!path_within(compiler->policy->project, target.path) &&
-		    !path_within(target.path, "/dev"))
-			marks_add(&compiler->plan->executed, target.path, "",
-				  hooks ? "a git hook" : "a file that steers the host's git");
-	}
+	git_config_read(compiler->repository->common, "config", &config);
+	VEC_EACH(setting, &config)
+		git_mark_named(compiler, setting);
+	leave_husky_unmarked(compiler, git_config_get(&config, "core.hookspath"));
 }
 
 void claims_protect_repository(struct compiler *compiler)
@@ -159,6 +196,8 @@ void claims_protect_repository(struct compiler *compiler)
 		compiler->plan->git_folder = xstrdup(repository->common);
 	protect_folder(compiler, repository->common);
 	protect_submodules(compiler, repository->common);
+	if (strcmp(repository->folder, repository->common) != 0)
+		protect_submodules(compiler, repository->folder);
 	protect_worktrees(compiler);
 	if (!path_within(repository->folder, repository->top))
 		protect(compiler, repository->top, ".git");

@@ -177,9 +177,9 @@ const char *git_config_get(const struct git_config *config, const char *key)
 	return value;
 }
 
-bool git_key_is_listed(const char *key, const char *list)
+bool git_key_runs_program(const char *key)
 {
-	SHIPPED_EACH(row, 1, "catalogue", list)
+	SHIPPED_EACH(row, 1, "catalogue", "git-commands")
 		if (row[0][0] == key[0] && fnmatch(row[0], key, 0) == 0)
 			return true;
 	return false;

@@ -30,8 +30,8 @@ bool git_config_read(const char *folder, const char *name, struct git_config *co
 /* The last value of a key, or NULL. */
 const char *git_config_get(const struct git_config *config, const char *key);
 
-/* Whether a key is in a list of policy/data/catalogue: "git-commands" or "git-preferences". */
-bool git_key_is_listed(const char *key, const char *list);
+/* Whether a key is in policy/data/catalogue/git-commands. */
+bool git_key_runs_program(const char *key);
 
 /* Writes a setting as lines that git reads back the same. */
 void git_setting_print(const struct git_setting *setting, FILE *out);

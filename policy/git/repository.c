@@ -40,13 +40,13 @@ char *git_worktree_common(const char *folder)
 	return same(path_name(worktrees), "worktrees") && same(named, common) ? TAKE(common) : NULL;
 }
 
-/* A submodule's way back is a setting. */
+/* A submodule's way back is a setting, which `git sparse-checkout` moves to the second file. */
 static char *configured_checkout(const char *folder)
 {
 	AUTO(git_config_clear) struct git_config config = { 0 };
-	const char *named = git_config_read(folder, "config", &config)
-				    ? git_config_get(&config, "core.worktree")
-				    : NULL;
+	bool whole = git_config_read(folder, "config", &config) &&
+		     git_config_read(folder, "config.worktree", &config);
+	const char *named = whole ? git_config_get(&config, "core.worktree") : NULL;
 	AUTO_FREE char *path = named ? path_join(folder, named) : NULL;
 
 	return path ? realpath(path, NULL) : NULL;

@@ -25,6 +25,22 @@ bool git_config_is_gated(const struct plan *plan, const char *path)
 			  (int)plan->git_configs.count, path) >= 0;
 }
 
+bool git_hook_is_gated(const struct plan *plan, const char *path, const char *exe)
+{
+	static const char *const names[] = { "pre-push", "post-checkout", "post-commit",
+					     "post-merge" };
+
+	if (!exe || strcmp(path_name(exe), "git-lfs") != 0 ||
+	    name_index(names, ARRAY_SIZE(names), path_name(path)) < 0)
+		return false;
+
+	const struct region *region = plan_region(plan, path);
+	AUTO_FREE char *hooks = path_parent(path);
+
+	return region->rule == (unsigned)plan->settings[D_GIT_CONFIG] &&
+	       strcmp(region->path, hooks) == 0 && strcmp(path_name(hooks), "hooks") == 0;
+}
+
 /* A push to a folder runs that repository's hooks, so no run may be able to write it. */
 static bool is_safe_folder(const struct plan *plan, const char *path)
 {
@@ -84,7 +100,9 @@ static bool is_harmless(const struct trial *trial, const struct git_setting *set
 			return is_plain_address(trial, setting->key, setting->value);
 		if (strcmp(row->values, "update") == 0)
 			return setting->value[0] != '!';
-		return row->values[0] != '=' || strcmp(row->values + 1, setting->value) == 0;
+		if (row->values[0] == '=')
+			return strcmp(row->values + 1, setting->value) == 0;
+		return strcmp(row->values, "any") == 0;
 	}
 	return false;
 }
@@ -125,7 +143,8 @@ static const char *first_difference(const struct trial *trial, const struct git_
 const char *judge_git_config(const struct plan *plan, const struct git_config *old,
 			     const struct git_config *new)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "git-changes"));
+	AUTO_FREE char *table = xasprintf("%s%s", shipped_text("catalogue", "git-changes"),
+					  shipped_text("catalogue", "git-preferences"));
 	struct trial trial = { plan, old, new, { 0 } };
 	char *rest = table;
 

@@ -70,6 +70,7 @@ void plan_free(const struct plan *finished)
 	free(plan->project);
 	free(plan->configured);
 	free(plan->git_folder);
+	free(plan->husky_folder);
 	free(plan->home);
 	free(plan->account_home);
 	free(plan->hard_links.items);

@@ -152,7 +152,8 @@ struct plan {
 	VEC(struct mount) mounts; /* in order */
 	struct net_policy net;
 
-	char *git_folder;	    /* the repository's common one, or NULL */
+	char *git_folder;   /* the repository's common one, or NULL */
+	char *husky_folder; /* whose hooks are compared after the run, and have no marks; or NULL */
 	struct strings git_configs; /* that git may change only as judge_git_config() allows */
 	struct strings directories; /* to create on the host before launch, mode 0700 */
 	struct strings warnings;    /* for the user, before launch; safe to print */

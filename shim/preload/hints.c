@@ -206,6 +206,14 @@ __attribute__((noinline)) static bool examine(enum hint_use use, int dir_fd, con
 
 bool hint_path(enum hint_use use, int dir_fd, const char *name, int error)
 {
+	if (error == HINT_STRAY_WORKTREE && process_gives_hints() && strstr(name, "/worktrees/")) {
+		say_hint(
+			&(struct hint){ "cannot write ", name,
+					": this worktree would vanish with the sandbox, so make it "
+					"inside the project",
+					"", "--rw and the folder that is to hold it", "", false });
+		return true;
+	}
 	if (!process_gives_hints() ||
 	    (error != ENOENT && error != EACCES && error != EROFS && error != EBUSY))
 		return false;

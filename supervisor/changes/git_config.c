@@ -10,7 +10,7 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/git/pointer.h"
-#include "supervisor/call/proc.h"
+#include "supervisor/changes/git_place.h"
 #include "supervisor/sandbox/feature.h"
 #include "supervisor/sandbox/filter.h"
 
@@ -44,19 +44,13 @@ static int prepare(UNUSED void *state, struct run_context *run, UNUSED struct er
 static const char *config_named(const struct plan *plan, pid_t thread,
 				const struct call_path *named, const char *suffix)
 {
-	AUTO_FREE char *whole = path_join(named->base ?: "/", named->name);
-	AUTO_FREE char *folder = path_parent(whole);
-	AUTO_CLOSE int root = proc_open(thread, "root", O_PATH);
-	AUTO_CLOSE int fd = folder_open_in_root(root, folder, O_PATH | O_DIRECTORY);
-	struct stat theirs, ours;
+	AUTO_CLOSE int place = git_place_open(thread, named);
 
 	VEC_EACH(path, &plan->git_configs) {
 		AUTO_FREE char *name = xasprintf("%s%s", path_name(*path), suffix);
 		AUTO_FREE char *parent = path_parent(*path);
 
-		if (strcmp(path_name(whole), name) == 0 && fstat(fd, &theirs) == 0 &&
-		    stat(parent, &ours) == 0 && ours.st_dev == theirs.st_dev &&
-		    ours.st_ino == theirs.st_ino)
+		if (strcmp(path_name(named->name), name) == 0 && git_place_is(place, parent))
 			return *path;
 	}
 	return NULL;
@@ -112,7 +106,7 @@ static int save(struct git_gate *gate, const struct plan *plan, const char *path
 		remember(gate, (struct outcome){ path,
 						 key ? xasprintf("it changes %.200s", key)
 						     : xstrdup("limen cannot check this change"),
-						 !key || git_key_is_listed(key, "git-commands") });
+						 !key || git_key_runs_program(key) });
 		return -EROFS;
 	}
 

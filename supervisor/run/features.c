@@ -88,7 +88,7 @@ static void close_overlays(void *state, struct error *err)
 }
 
 extern const struct feature tap_feature, manifest_feature, seed_feature, clock_feature,
-	undo_feature, git_config_feature;
+	undo_feature, git_config_feature, git_lfs_feature, git_checkouts_feature, git_husky_feature;
 
 /* The order shows in the command's variables, and so in what a replay compares. Overlays are last,
  * so that nothing is held for review unless every other feature has started. */
@@ -103,6 +103,9 @@ const struct feature *const features[] = {
 	&clock_feature,
 	&undo_feature,
 	&git_config_feature,
+	&git_lfs_feature,
+	&git_checkouts_feature,
+	&git_husky_feature,
 	&(const struct feature){ sizeof(struct overlays *), .prepare = prepare_overlays,
 				 .start = start_overlays, .trapped = repair_rename,
 				 .close = close_overlays },

@@ -131,6 +131,22 @@ static int add_changing_opens(scmp_filter_ctx filter, const struct syscall_row *
 	return r;
 }
 
+#define SCRIPT_MODE 0755
+
+bool filter_is_new_script(const struct syscall_row *row, const uint64_t arguments[6])
+{
+	return row->kind == KIND_OPEN && (arguments[row->flags] & O_CREAT) &&
+	       (uint32_t)arguments[row->flags + 1] == SCRIPT_MODE;
+}
+
+/* Where the audit traps opens, it has these already, but for those on the lane. */
+static int add_new_scripts(scmp_filter_ctx filter, const struct syscall_row *row, int number)
+{
+	return seccomp_rule_add(filter, SCMP_ACT_NOTIFY, number, 2,
+				low_bits_are(row->flags, O_CREAT, O_CREAT),
+				low_bits_are(row->flags + 1, UINT32_MAX, SCRIPT_MODE));
+}
+
 static bool is_extra(const struct syscall_row *row, unsigned extras)
 {
 	if ((extras & TRAP_CHANGES) && row->kind != KIND_OPEN && kind_may_change_files(row->kind))
@@ -155,6 +171,9 @@ static int add_traps(scmp_filter_ctx filter, enum sensor sensor, unsigned extras
 		if (r == 0 && number != __NR_SCMP_ERROR && row->kind == KIND_OPEN &&
 		    (extras & TRAP_CHANGES))
 			r = add_changing_opens(filter, row, number);
+		else if (r == 0 && number != __NR_SCMP_ERROR && row->kind == KIND_OPEN &&
+			 (extras & TRAP_NEW_SCRIPTS) && !filter_traps_for_audit(row, sensor))
+			r = add_new_scripts(filter, row, number);
 	}
 	for (const struct context_row *row = context_rows; row->name && r == 0; row++) {
 		if (sensor == SENSOR_OFF || (row->change == CHANGE_CWD && sensor != SENSOR_SHIM))

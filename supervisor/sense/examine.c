@@ -151,10 +151,13 @@ static bool is_beside_the_point(const struct call_context *cx, const struct ques
 	enum verdict verdict = answer->access.judgement.verdict;
 	bool redirected = answer->walk.passed_in || (question->finished && question->error == 0);
 
-	/* That gate logs what it has answered. The mount itself says EBUSY. */
+	/* Those gates log what they answer. The mount itself says EBUSY. */
 	if (call->kind == KIND_RENAME && call->finished && call->error != EBUSY &&
 	    text_ends_with(call->path.name, ".lock") &&
 	    git_config_is_gated(cx->plan, answer->walk.path))
+		return true;
+	if (call->kind == KIND_OPEN && call->finished && !call->error && !call->opened &&
+	    git_hook_is_gated(cx->plan, answer->walk.path, audit_exe(cx->audit, cx->program)))
 		return true;
 	/* The user's own redirections may lead anywhere. */
 	if (answer->walk.reopened && verdict != VERDICT_ALLOWED &&

@@ -1,5 +1,6 @@
 #include "supervisor/sense/repositories.h"
 
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "common/base/file.h"
@@ -81,7 +82,8 @@ static bool could_be_git_folder(const char *path)
 	AUTO_FREE char *parent = path_parent(path);
 
 	return text_ends_with(path, ".git") || text_ends_with(parent, ".git/worktrees") ||
-	       strstr(path, ".git/modules/");
+	       strstr(path, ".git/modules/") ||
+	       fnmatch("*.git/worktrees/*/modules/*", path, 0) == 0;
 }
 
 /* A push to a folder runs its hooks, whatever it is called. Whether it is a repository shows later.
@@ -175,7 +177,7 @@ static void inspect_config(const struct inspection *inspection, const char *fold
 		/* `git submodule init` copies words such as "none" here; only "!" runs anything. */
 		if (text_starts_with(setting->key, "submodule.") && setting->value[0] != '!')
 			continue;
-		if (git_key_is_listed(setting->key, "git-commands"))
+		if (git_key_runs_program(setting->key))
 			return raise_alert(inspection, folder, name, RUNS);
 	}
 	if (!whole)

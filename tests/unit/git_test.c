@@ -56,10 +56,8 @@ TEST(a_mistake_hides_no_later_setting)
 
 TEST(keys_are_told_apart)
 {
-	assert_true(git_key_is_listed("filter.a.b.clean", "git-commands"));
-	assert_false(git_key_is_listed("remote.origin.url", "git-commands"));
-	assert_true(git_key_is_listed("user.email", "git-preferences"));
-	assert_false(git_key_is_listed("user.signingkey", "git-preferences"));
+	assert_true(git_key_runs_program("filter.a.b.clean"));
+	assert_false(git_key_runs_program("remote.origin.url"));
 }
 
 TEST(whatever_parses_is_printed_to_read_back_the_same)
