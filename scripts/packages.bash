@@ -10,14 +10,14 @@ LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)
 TEST_PACKAGES=(
 	bats libcmocka-dev jq util-linux mount iproute2 netbase procps musl-tools strace gdb tmux
 	curl openssl openssh-client openssh-server socat python3 nodejs npm
-	bash-completion zsh fish mandoc vim less
+	git git-lfs gh bash-completion zsh fish mandoc vim less
 )
 # For tests/tools. Each of npm's is FOLDER=PACKAGE.
 TOOL_PACKAGES=(
 	cargo golang-go ruby ruby-bundler python3-venv
 	maven default-jdk-headless libmaven-compiler-plugin-java junit5
 )
-NPM_TOOLS=(pnpm9=pnpm@9 pnpm10=pnpm@10 yarn1=yarn@1 yarn4=@yarnpkg/cli-dist@4)
+NPM_TOOLS=(pnpm9=pnpm@9 pnpm10=pnpm@10 yarn1=yarn@1 yarn4=@yarnpkg/cli-dist@4 husky=husky@9)
 BENCH_PACKAGES=(firejail ripgrep time) # srt needs ripgrep
 VM_PACKAGES=(qemu-system-x86 e2fsprogs)
 DEB_PACKAGES=(dpkg-dev binutils)

@@ -58,3 +58,26 @@ load tools
 	alike thing thing
 	run -1 limen -q grep -rs MARKER "$CONDA_PREFIX"
 }
+
+@test "jj has your name and the repository's settings, and pushes" {
+	use_tool jj/bin/jj
+	jj config set --user user.name Ada
+	jj config set --user user.email ada@example.test
+	git init -q --bare /tmp/registry/app.git
+	jj git init --colocate
+	jj git remote add origin /tmp/registry/app.git
+	jj config set --repo aliases.who '["log", "--no-graph", "-r@-", "-Tauthor"]'
+	jj bookmark create main
+	jj bookmark track main --remote origin
+	local job='date +%N >file; jj commit -m change; jj bookmark set main -r @-; jj git push -b main; jj who'
+	same "$(sh -ec "$job")" 'Ada <ada@example.test>'
+	same "$(limen --rw /tmp/registry/app.git -- sh -ec "$job")" 'Ada <ada@example.test>'
+	same "$(findings)" ""
+	same "$(git -C /tmp/registry/app.git log --format=%an main)" $'Ada\nAda'
+
+	# It writes git's config in place, where limen cannot check it first.
+	run ! limen jj git remote add other https://site.test/app
+	contains "$output" 'to permit: --git-config write'
+	limen git remote add other https://site.test/app
+	contains "$(limen jj git remote list)" other
+}

@@ -92,3 +92,21 @@ load tools
 	put ./Gemfile <<<$'source "https://rubygems.org"\ngem "thing"'
 	alike thing 'rm -rf vendor; bundle install >&2; bundle exec ruby -e "require %(thing)"'
 }
+
+@test "husky's install, once it is set up, raises an alert only for a hook that differs" {
+	use_tool husky/node_modules/.bin/husky
+	git init -q
+	run limen husky
+	contains "$output" 'it changes core.hookspath'
+	contains "$output" 'to permit: --git-config write'
+	alike '' husky
+	echo 'test ! -e bad' >.husky/pre-commit
+	limen git commit -q --allow-empty -m good
+	run -1 limen sh -c 'touch bad; git commit -q --allow-empty -m bad'
+	limen -q sh -ec 'husky; cd .husky/_; echo : >>h; rm pre-push; touch new; chmod -x commit-msg
+		mv post-merge /tmp; cp /tmp/post-merge ../../copy; ln -s ../../copy post-merge'
+	same "$(findings | sed "s|$PWD/.husky/_/||")" \
+		"$(printf 'alert allowed %s\n' 'delete pre-push' 'write '{commit-msg,h,new,post-merge})"
+	limen -q sh -c 'echo : >>copy'
+	same "$(findings)" "alert allowed write $PWD/.husky/_/post-merge"
+}
