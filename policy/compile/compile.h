@@ -7,3 +7,6 @@
 /* The plan borrows nothing from the policy. Rule N is the policy's statement N. */
 MUST_CHECK int plan_compile(const struct policy *policy, const struct plan **ret,
 			    struct error *err);
+
+/* For a list that rules_clear() releases. */
+struct rule rule_of_statement(const struct statement *statement);

@@ -12,24 +12,29 @@ static const char *public_operand(const struct statement *statement, const char 
 	return statement->operand;
 }
 
+struct rule rule_of_statement(const struct statement *statement)
+{
+	char *text = statement_text(statement);
+
+	return (struct rule){ .text = text,
+			      .source = source_copy(&statement->source),
+			      .value = statement->value,
+			      .stated = true,
+			      .directive = statement->id,
+			      .operand = xstrdup(public_operand(statement, text)),
+			      .layer = statement->layer,
+			      .strength = statement->strength,
+			      .manner = statement->manner };
+}
+
 static void copy_rules(const struct policy *policy, struct plan *plan)
 {
 	ARRAY_EACH(setting, plan->settings)
 		*setting = -1;
 	VEC_EACH(statement, &policy->statements) {
-		char *text = statement_text(statement);
-
 		if (directives[statement->id].setting)
 			plan->settings[statement->id] = (int)plan->rules.count;
-		VEC_PUSH(&plan->rules, { .text = text,
-					 .source = source_copy(&statement->source),
-					 .value = statement->value,
-					 .stated = true,
-					 .directive = statement->id,
-					 .operand = xstrdup(public_operand(statement, text)),
-					 .layer = statement->layer,
-					 .strength = statement->strength,
-					 .manner = statement->manner });
+		VEC_PUSH(&plan->rules, rule_of_statement(statement));
 	}
 }
 

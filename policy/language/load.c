@@ -228,8 +228,14 @@ static int add_chosen_layers(struct loader *loader)
 	r = add_files(loader, &request->files) ?: r;
 	r = add_inherited(loader) ?: r;
 	r = add_command_line(loader) ?: r;
-	layers_insert(&loader->layers, loader->layers.count, &appended);
+
+	size_t later = loader->layers.count;
+
+	layers_insert(&loader->layers, later, &appended);
 	r = add_files(loader, &request->appended) ?: r;
+	for (; later < loader->layers.count; later++)
+		VEC_EACH(statement, &loader->layers.items[later])
+			statement->appended = true;
 	return modules_expand(&loader->modules, &loader->layers, loader->err) ?: r;
 }
 

@@ -15,7 +15,7 @@ extern const char *const source_kind_names[SOURCE_KIND_COUNT];
 
 struct source {
 	enum source_kind kind;
-	char *name;    /* of the file, module or profile; else empty */
+	char *name;    /* of the file, module, profile or granting subcommand; else empty */
 	unsigned line; /* in a file; 0 if unknown */
 	char *text;    /* for people only: "FILE:LINE", "module NAME" and so on */
 };

@@ -50,6 +50,7 @@ struct statement {
 	enum strength strength;
 	enum manner manner;
 	bool untrusted; /* from the project, so it may need approval */
+	bool appended;	/* its layer comes after the command line's */
 	bool outer;	/* a limit from a project that holds this one */
 	unsigned layer;
 };
