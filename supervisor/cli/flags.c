@@ -20,7 +20,10 @@ static void print_help(const struct usage *usage, const struct flag_reader *read
 
 		printf("  %-4s%-19s%s\n", letter, form, flag->help);
 	}
-	if (strstr(usage->synopsis, "RUN"))
+	if (usage->running)
+		puts("\nRUN is an id or the start of one. It is needed only if this project has "
+		     "several runs.");
+	else if (strstr(usage->synopsis, "RUN"))
 		puts("\nRUN is an id, a unique prefix of one, a record file, or `last`: the newest "
 		     "run of this\nproject, else the newest of all.");
 }
@@ -90,6 +93,12 @@ void selection_clear(struct selection *selection)
 	free(TAKE(selection->project));
 }
 
+bool flags_is_run_id(const char *word)
+{
+	return strcmp(word, "last") == 0 ||
+	       (strspn(word, "0123456789") >= 4 && !word[strspn(word, "0123456789abcdef-")]);
+}
+
 char *selection_named_run(const struct selection *selection)
 {
 	const char *word = selection_run(selection) ?: "";
@@ -97,8 +106,7 @@ char *selection_named_run(const struct selection *selection)
 	struct error ignored = { 0 };
 	struct stat status;
 
-	if (strcmp(word, "last") == 0 ||
-	    (strspn(word, "0123456789") >= 4 && !word[strspn(word, "0123456789abcdef-")]))
+	if (flags_is_run_id(word))
 		return xstrdup(word);
 	if (stat(word, &status) == 0 && S_ISREG(status.st_mode) &&
 	    record_load(word, RECORD_HEADER, &record, &ignored) == 0 && isdigit(record->id[0]))

@@ -9,6 +9,7 @@ struct usage {
 	const char *about;
 	const struct flag *flags; /* up to one without a name; --workdir and --help are added */
 	size_t min_runs, max_runs;
+	bool running; /* RUN is one that is going on, not a record */
 };
 
 /* What the command line says about which runs are meant. */
@@ -36,6 +37,9 @@ static inline const char *selection_run(const struct selection *selection)
 {
 	return selection->runs.count ? selection->runs.items[0] : NULL;
 }
+
+/* Whether a word is `last`, or could be the start of an id. */
+bool flags_is_run_id(const char *word);
 
 /* For [RUN] [PATH...]: the id or prefix that the first word stands for, or NULL if it is a path;
  * and a PATH made absolute. The caller frees both. */

@@ -58,7 +58,7 @@ static int add_record(struct draft *draft, const struct record *record, struct e
 	if (strcmp(record->sensor, "off") == 0)
 		return fail(err, EINVAL, "%s was not traced, so there is nothing to learn from it",
 			    record->id);
-	if (!tighten_add_run(draft, json_object_get(record->header, "policy")))
+	if (!tighten_add_run(draft, record->policy))
 		return fail(err, EBADMSG, "the policy in the record '%s' is missing or damaged",
 			    record->path);
 	VEC_EACH(access, &record->accesses) {

@@ -191,6 +191,24 @@ void audit_event(struct audit *audit, const char *type, program_id program, json
 	audit_append(audit, line);
 }
 
+bool audit_is_full(const struct audit *audit)
+{
+	return !has_room(audit, LEVEL_NONE);
+}
+
+void audit_grant(struct audit *audit, const struct plan *plan, unsigned first, unsigned count,
+		 bool once)
+{
+	json_t *rules = json_array();
+
+	for (unsigned rule = first; rule < first + count; rule++)
+		json_array_append_new(rules, json_integer(rule));
+	append(audit, json_pack("{ss sI so sb so}", "type", "grant", "ms", elapsed_ms(audit),
+				"rules", rules, "once", once, "policy", plan_to_json(plan)));
+	flush(audit);
+	writer_wait(audit->writer);
+}
+
 static json_t *header_line(const struct plan *plan, const struct new_record *record,
 			   enum sensor sensor)
 {

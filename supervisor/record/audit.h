@@ -70,7 +70,15 @@ void audit_tracer_stopped(struct audit *audit);
  * `others`. */
 void audit_event(struct audit *audit, const char *type, program_id program, json_t *fields);
 
-/* The same for a line that is already whole. */
+/* Whether a line of no level would be left out. */
+bool audit_is_full(const struct audit *audit);
+
+/* Records the plan that is in force from now on, and the count rules from `first` that made it.
+ * Returns when the line is on disk. */
+void audit_grant(struct audit *audit, const struct plan *plan, unsigned first, unsigned count,
+		 bool once);
+
+/* As audit_event(), for a line that is already whole. */
 void audit_append(struct audit *audit, json_t *line);
 
 /* Writes the last line. Returns 0, or the -errno that cut the record short. */

@@ -131,7 +131,8 @@ static void take_header(struct record *record)
 	record->agent = json_text_at(header, "agent");
 	record->sensor = json_text_at(header, "sensor");
 	json_to_words(json_object_get(header, "command"), &record->command);
-	record->damaged_rule = rules_from_json(json_object_get(header, "policy"), &record->rules);
+	record->policy = json_incref(json_object_get(header, "policy"));
+	record->damaged_rule = rules_from_json(record->policy, &record->rules);
 }
 
 static int read_header(struct record *record, struct error *err)

@@ -63,6 +63,8 @@ void record_free(struct record *record)
 	free(record->blind_spots.items);
 	strings_clear(&record->command);
 	json_decref(record->header);
+	json_decref(record->policy);
+	free(record->grants.items);
 	json_decref(record->others);
 	lines_close(&record->lines);
 	free(record);

@@ -102,6 +102,13 @@ struct record_blind_spot {
 	uint64_t count;
 };
 
+/* A rule that was added in mid-run. */
+struct record_grant {
+	uint64_t ms;
+	uint32_t rule;
+	bool once; /* only for the connections that were waiting */
+};
+
 struct record {
 	char *path;
 	size_t place; /* among the records that were loaded together */
@@ -110,7 +117,9 @@ struct record {
 	int64_t started_ms; /* since the epoch; 0 if unknown */
 	struct strings command;
 	json_t *header; /* the whole first line */
+	json_t *policy; /* the latest plan, or NULL; it has every rule of the earlier ones */
 	struct rules rules;
+	VEC(struct record_grant) grants;
 	int damaged_rule; /* see rules_from_json() */
 
 	VEC(struct record_program) programs;

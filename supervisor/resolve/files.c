@@ -289,6 +289,16 @@ void files_note_miss(struct files *files, const char *path)
 		entry->file.missed = true;
 }
 
+void files_forget(struct files *files, const char *path)
+{
+	struct entry *entry, *next;
+
+	forget_looked(files);
+	HASH_ITER(hh, files->told, entry, next)
+		if (path_within(entry->path, path))
+			forget(files, entry);
+}
+
 void files_expire(struct files *files)
 {
 	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC_COARSE);

@@ -56,5 +56,8 @@ void files_made_directory(struct files *files, const char *path);
  * made, it was a dangling link that went before we could read it. */
 void files_note_miss(struct files *files, const char *path);
 
+/* Something else has been mounted at path. */
+void files_forget(struct files *files, const char *path);
+
 /* Drops what is old, which bounds both memory and how long a change made outside goes unseen. */
 void files_expire(struct files *files);

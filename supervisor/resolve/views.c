@@ -113,6 +113,12 @@ bool views_will_change(struct views *views, pid_t thread)
 	return take_hold(view, thread);
 }
 
+void views_outdate(struct views *views)
+{
+	if (views->count)
+		load(&views->outer, views->mountinfo_fd, NULL);
+}
+
 uint32_t views_namespace_of(const struct views *views, pid_t thread)
 {
 	return views->count ? read_namespace(thread) : 0;

@@ -24,6 +24,9 @@ void views_free(struct views *views);
 /* Notes that a stopped thread is about to change its mounts. False if we cannot follow that. */
 bool views_will_change(struct views *views, pid_t thread);
 
+/* Notes that the sandbox's own mounts have changed. */
+void views_outdate(struct views *views);
+
 /* The mount namespace of a stopped thread; 0, at no cost, while there is only the sandbox's. */
 uint32_t views_namespace_of(const struct views *views, pid_t thread);
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <termios.h>
 
-#include "common/base/alloc.h"
+#include "common/base/folder.h"
 #include "supervisor/sandbox/terminal_restorer.h"
 
 /* One direction. It reads only when its buffer is empty, so a stalled side holds the other up and
@@ -154,9 +154,9 @@ static bool same_terminal(int one, int other)
 static int open_master(int root)
 {
 	const int flags = O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC;
-	int fd = openat(root, "dev/ptmx", flags);
+	int fd = folder_open_in_root(root, "dev/ptmx", flags);
 
-	return fd < 0 && errno == EACCES ? posix_openpt(flags) : fd;
+	return fd == -EACCES ? posix_openpt(flags) : fd;
 }
 
 static int open_pair(struct terminal *terminal, int root)

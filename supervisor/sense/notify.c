@@ -5,11 +5,13 @@
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <utlist.h>
 
 #include "common/protocol/lane.h"
 #include "supervisor/call/decode.h"
 #include "supervisor/net/families.h"
 #include "supervisor/sandbox/filter.h"
+#include "supervisor/sense/change.h"
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
 
@@ -254,16 +256,27 @@ void sense_worker_turned(void *context, bool busy)
 	free(held.items);
 }
 
+void sense_drop_listener(struct listener *listener)
+{
+	int fd = event_get_fd(listener->readable);
+
+	DL_DELETE(listener->sense->listeners, listener);
+	event_free(listener->readable);
+	if (listener->owned)
+		close(fd);
+	free(listener);
+}
+
 /* The listener also turns readable when its last user is gone, and older kernels would then let
  * the receive block for ever. */
 static void on_readable(evutil_socket_t listener, UNUSED short what, void *context)
 {
-	struct sense *sense = context;
+	struct listener *own = context;
 	struct pollfd state = { .fd = listener, .events = POLLIN };
 	struct seccomp_notif notification = { 0 };
 
 	if (poll(&state, 1, 0) > 0 && !(state.revents & POLLIN))
-		event_del(sense->listening);
+		return sense_drop_listener(own);
 	if (!(state.revents & POLLIN) ||
 	    ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
 		return;
@@ -276,20 +289,31 @@ static void on_readable(evutil_socket_t listener, UNUSED short what, void *conte
 		.narrow = !(data->arch & __AUDIT_ARCH_64BIT),
 	};
 
-	handoff_note_call(&sense->handoff, listener, trapped.trap.thread);
+	handoff_note_call(&own->handoff, listener, trapped.trap.thread);
 	for (int i = 0; i < 6; i++)
 		trapped.arguments[i] = trapped.narrow ? (uint32_t)data->args[i] : data->args[i];
-	serve(sense, trapped, false);
+	serve(own->sense, trapped, false);
+}
+
+static void serve_listener(struct sense *sense, int fd, bool owned)
+{
+	struct listener *listener = xcalloc(1, sizeof(*listener));
+
+	*listener = (struct listener){ sense, .owned = owned };
+	handoff_start(&listener->handoff, fd);
+	listener->readable = must_alloc(
+		event_new(sense->run->base, fd, EV_READ | EV_PERSIST, on_readable, listener));
+	event_add(listener->readable, NULL);
+	DL_APPEND(sense->listeners, listener);
 }
 
 void sense_listen(struct sense *sense)
 {
-	int listener = sense->run->sandbox->listener;
+	if (sense->run->sandbox->listener >= 0)
+		serve_listener(sense, sense->run->sandbox->listener, false);
+}
 
-	if (listener < 0)
-		return;
-	handoff_start(&sense->handoff, listener);
-	sense->listening = must_alloc(
-		event_new(sense->run->base, listener, EV_READ | EV_PERSIST, on_readable, sense));
-	event_add(sense->listening, NULL);
+void sense_add_listener(struct sense *sense, int listener)
+{
+	serve_listener(sense, listener, true);
 }

@@ -121,8 +121,8 @@ void sense_free(struct sense *sense)
 {
 	if (!sense)
 		return;
-	if (sense->listening)
-		event_free(sense->listening);
+	while (sense->listeners)
+		sense_drop_listener(sense->listeners);
 	lane_free(sense->lane);
 	free(sense->held.items);
 	free(sense->lane_namespaces.items);

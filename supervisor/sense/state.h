@@ -18,6 +18,15 @@ struct held_call {
 	bool intercepted;
 };
 
+/* The command has one, and so has each that `limen exec` starts. */
+struct listener {
+	struct sense *sense;
+	struct event *readable;
+	bool owned; /* else its descriptor is the sandbox's */
+	struct handoff handoff;
+	struct listener *prev, *next;
+};
+
 struct sense {
 	struct run_context *run;
 	sense_intercept *intercept;
@@ -33,9 +42,8 @@ struct sense {
 	struct lane *lane;
 	VEC(uint32_t) lane_namespaces; /* by program: where it was when it joined */
 
-	struct event *listening;
+	struct listener *listeners;
 	VEC(struct held_call) held; /* until the worker is idle; oldest first */
-	struct handoff handoff;
 	struct syscall_meaning meanings[2]
 				       [KNOWN_NUMBERS]; /* by width and number, as we meet them */
 };
@@ -44,6 +52,8 @@ struct sense {
  * `answers` says so. Returns as socket_call_observe() does. */
 int sense_observe(struct sense *sense, const struct call *call, program_id program,
 		  uint32_t namespace, const struct trap *trap, bool answers);
+
+void sense_drop_listener(struct listener *listener);
 
 /* The worker's `turned`. */
 void sense_worker_turned(void *sense, bool busy);
