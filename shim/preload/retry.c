@@ -1,6 +1,7 @@
 /* Calls that stay trapped. Those that change a name must be: the supervisor reads the ring first,
- * while the links it has to follow are still there. All we add is another try after a signal. */
+ * while the links it has to follow are still there. We add another try after a signal. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "shim/preload/shim.h"
 
@@ -11,6 +12,36 @@
 		int result = RETRY(-1, FORWARD(name, arguments));                                  \
 		if (result < 0 && errno != ENOENT)                                                 \
 			hint_path(HINT_WRITE, dir_fd, target, errno);                              \
+		return result;                                                                     \
+	}
+
+/* npm makes each folder on the way to each file, so nearly every mkdir finds one there. Once a
+ * program shows that habit it is answered by a look, which is not trapped. */
+#define VAIN_CALLS_BEFORE_LOOKING 32
+
+static _Atomic unsigned vain_calls;
+
+static bool is_there(int dir_fd, const char *name)
+{
+	struct stat status;
+	const struct path_call look = {
+		SYS_newfstatat, KIND_STAT, AT_SYMLINK_NOFOLLOW,
+		dir_fd,		name,	   { (long)&status, AT_SYMLINK_NOFOLLOW }
+	};
+
+	return vain_calls >= VAIN_CALLS_BEFORE_LOOKING && process_is_direct() &&
+	       call_path(&look) == 0;
+}
+
+#define MAKE_FOLDER(name, parameters, arguments, dir_fd)                                           \
+	WRAPPER(int, name, parameters)                                                             \
+	{                                                                                          \
+		if (is_there(dir_fd, p))                                                           \
+			return (int)set_errno(-EEXIST);                                            \
+		int result = RETRY(-1, FORWARD(name, arguments));                                  \
+		vain_calls += result < 0 && errno == EEXIST;                                       \
+		if (result < 0 && errno != ENOENT)                                                 \
+			hint_path(HINT_WRITE, dir_fd, p, errno);                                   \
 		return result;                                                                     \
 	}
 
@@ -37,8 +68,8 @@
 typedef const char *path;
 
 /* clang-format off */
-CHANGE(mkdir, (path p, mode_t m), (p, m), AT_FDCWD, p)
-CHANGE(mkdirat, (int d, path p, mode_t m), (d, p, m), d, p)
+MAKE_FOLDER(mkdir, (path p, mode_t m), (p, m), AT_FDCWD)
+MAKE_FOLDER(mkdirat, (int d, path p, mode_t m), (d, p, m), d)
 CHANGE(mkfifo, (path p, mode_t m), (p, m), AT_FDCWD, p)
 RETRIED(int, mkfifoat, (int d, path p, mode_t m), (d, p, m))
 RETRIED(int, mknod, (path p, mode_t m, dev_t n), (p, m, n))

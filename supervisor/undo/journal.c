@@ -79,7 +79,8 @@ struct file_state journal_look(const struct journal *journal, const char *path, 
 	struct stat own;
 
 	status = status ?: &own;
-	if (folder_stat(journal->root, path + 1, status) < 0)
+	errno = -folder_stat(journal->root, path + 1, status);
+	if (errno)
 		*status = (struct stat){ 0 };
 
 	struct journal_entry *entry = NULL;
@@ -269,11 +270,12 @@ bool journal_keep(struct journal *journal, const char *path, enum keeping how, b
 		return true;
 
 	struct file_state now = journal_look(journal, path, &status);
+	bool unreachable = errno == EACCES;
 
 	if (how == KEEP_CONTENTS && !part_from(journal, find_inode(journal, &status), may_copy))
 		return false;
 	/* Behind a closed folder it only seems to be missing, and the call will fail. */
-	if (entry || (!now.mode && folder_stat(journal->root, path + 1, &status) == -EACCES))
+	if (entry || unreachable)
 		return true;
 	if (HASH_COUNT(journal->entries) >= MOST_ENTRIES) {
 		note_failure(journal, -EFBIG);

@@ -70,7 +70,7 @@ struct journal *journal_peek(const char *folder);
 void journal_free(struct journal *journal);
 DEFINE_SLOT(struct journal *, journal_free)
 
-/* What is at an absolute path now, with no link followed. status may be NULL. */
+/* What is at an absolute path now, with no link followed. status may be NULL. Sets errno. */
 struct file_state journal_look(const struct journal *journal, const char *path,
 			       struct stat *status);
 bool file_states_equal(const struct file_state *a, const struct file_state *b);

@@ -15,6 +15,7 @@
 struct undo {
 	const struct plan *plan;
 	struct journal *journal;
+	int descriptors; /* our own /proc/self/fd */
 	/* The call at hand, which is the worker's if it is slow. */
 	char from[PATH_MAX], to[PATH_MAX];
 	enum keeping how;
@@ -39,6 +40,7 @@ static int prepare(void *state, struct run_context *run, UNUSED struct error *er
 	}
 	undo->plan = run->plan;
 	undo->journal = journal_new(run->plan->home, run->record->id, run->plan->project, NULL);
+	undo->descriptors = open("/proc/self/fd", O_PATH | O_CLOEXEC);
 	run->traps |= TRAP_CHANGES;
 	return 0;
 }
@@ -111,20 +113,55 @@ static void keep_slowly(void *state)
 		keep_moved(undo, undo->to, undo->from);
 }
 
-/* With no cache, since only some sensors would keep one true. */
-static void resolve(const struct run_context *run, const struct trap *trap, struct call_path named,
-		    bool follow, char path[PATH_MAX])
+/* The kernel finds the folder in one lookup, and names it. That does not do for what leads through
+ * /proc, or for a link at the end that is followed. *mode becomes that of what is there, or 0. */
+static bool resolve_quickly(const struct undo *undo, int root, struct call_path named, bool follow,
+			    char path[PATH_MAX], mode_t *mode)
 {
-	struct walk_request request = { .files = files_new(run->sandbox->fds[READY_ROOT]),
+	AUTO_FREE char *whole = path_join(named.base, named.name);
+	char *slash = strrchr(whole, '/'), number[16];
+	struct stat status = { 0 };
+
+	if (whole[0] != '/' || strspn(slash + 1, ".") == strlen(slash + 1))
+		return false;
+	*slash = '\0';
+
+	AUTO_CLOSE int folder = folder_open_in_root(root, whole, O_PATH | O_DIRECTORY);
+
+	snprintf(number, sizeof(number), "%d", folder);
+
+	ssize_t length = readlinkat(undo->descriptors, number, path, PATH_MAX);
+
+	if (length < 2 || (size_t)length + 1 + strlen(slash + 1) >= PATH_MAX)
+		return false;
+	stpcpy(stpcpy(path + length, "/"), slash + 1);
+	if (follow || path_within(path, undo->plan->project))
+		fstatat(folder, slash + 1, &status, AT_SYMLINK_NOFOLLOW);
+	*mode = status.st_mode;
+	return !follow || !S_ISLNK(*mode);
+}
+
+/* With no cache, since only some sensors would keep one true. Returns true only if something is
+ * there. path is left empty if the name leads to nothing of ours. */
+static bool resolve(const struct undo *undo, const struct run_context *run, const struct trap *trap,
+		    struct call_path named, bool follow, char path[PATH_MAX])
+{
+	int root = run->sandbox->fds[READY_ROOT];
+	mode_t mode;
+
+	if (resolve_quickly(undo, root, named, follow, path, &mode))
+		return mode;
+
+	struct walk_request request = { .files = files_new(root),
 					.thread = trap->thread,
 					.fresh = true,
 					.path = named,
 					.end = follow ? WALK_FOLLOW : WALK_NAME };
 	struct walk_result result;
-	bool found = named.name && walk_path(&request, &result) == WALK_RESOLVED;
 
-	stpcpy(path, found ? result.path : "");
+	stpcpy(path, walk_path(&request, &result) == WALK_RESOLVED ? result.path : "");
 	files_free(request.files);
+	return false;
 }
 
 static bool on_trapped(void *state, struct run_context *run, const struct trapped_call *trapped)
@@ -148,10 +185,13 @@ static bool on_trapped(void *state, struct run_context *run, const struct trappe
 
 	if (opens && !(call->flags & OPEN_CHANGES))
 		return false;
-	resolve(run, &trapped->trap, call->path, follow, undo->from);
-	resolve(run, &trapped->trap,
-		kind == KIND_RENAME || kind == KIND_LINK ? call->path2 : (struct call_path){ 0 },
-		false, undo->to);
+	/* Such a call fails. If the name goes first, the call that takes it has it kept. */
+	if (resolve(undo, run, &trapped->trap, call->path, follow, undo->from) &&
+	    kind == KIND_MKDIR)
+		return false;
+	undo->to[0] = '\0';
+	if (kind == KIND_RENAME || kind == KIND_LINK)
+		resolve(undo, run, &trapped->trap, call->path2, false, undo->to);
 	undo->how = kind == KIND_DELETE ? KEEP_NAME : KEEP_CONTENTS;
 	undo->swaps = kind == KIND_RENAME && (call->flags & RENAME_EXCHANGE);
 	if (undo->swaps ||
@@ -204,7 +244,11 @@ static void finish(void *state, struct run_context *run, struct error *err)
 
 static void close_undo(void *state, UNUSED struct error *err)
 {
-	journal_free(((struct undo *)state)->journal);
+	struct undo *undo = state;
+
+	if (undo->journal)
+		close_slot(&undo->descriptors);
+	journal_free(undo->journal);
 }
 
 const struct feature undo_feature = {
