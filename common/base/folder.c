@@ -57,6 +57,23 @@ int folder_open_parent(int top, const char *path, const char **name)
 	return fd == -ELOOP ? -ENOTDIR : fd;
 }
 
+int folder_make_parents(int top, const char *path)
+{
+	const char *name;
+	AUTO_CLOSE int parent = folder_open_parent(top, path, &name);
+
+	if (parent != -ENOENT || name == path)
+		return parent < 0 ? parent : 0;
+
+	AUTO_FREE char *folder = xstrndup(path, (size_t)(name - path) - 1);
+	int r = folder_make_parents(top, folder);
+
+	parent = r ?: folder_open_parent(top, folder, &name);
+	return parent < 0					    ? parent
+	       : mkdirat(parent, name, 0777) < 0 && errno != EEXIST ? -errno
+								    : 0;
+}
+
 int folder_stat(int top, const char *path, struct stat *ret)
 {
 	AUTO_CLOSE int fd = folder_open(top, path, O_PATH);

@@ -30,6 +30,9 @@ MUST_CHECK int folder_open_in_root(int root, const char *path, int flags);
 /* Opens the folder that holds path, and points *name at the last component. */
 MUST_CHECK int folder_open_parent(int top, const char *path, const char **name);
 
+/* Makes those of the folders on the way to path that are missing. */
+MUST_CHECK int folder_make_parents(int top, const char *path);
+
 MUST_CHECK int folder_stat(int top, const char *path, struct stat *ret);
 
 /* A link's text, which the caller frees; NULL if it is not a link. */

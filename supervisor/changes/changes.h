@@ -15,6 +15,12 @@ enum change_state {
 	CHANGE_DONE,
 };
 
+/* Changes land in rounds. Each repository has one of its own, after the files. */
+enum {
+	ROUND_NEVER = -1, /* it is dropped, or lands in another form */
+	ROUND_FILES,
+};
+
 /* A file that becomes a folder, or the reverse, is two changes: a deletion and an addition. */
 struct change {
 	char *path;
@@ -23,7 +29,10 @@ struct change {
 	uint64_t size;
 	int64_t modified_ns;
 	bool in_new_folder;
-	bool held; /* git would run it, or take its settings from it */
+	bool held;   /* git would run it, or take its settings from it */
+	bool of_git; /* one of git's own files, which are summed up as commits */
+	int round;
+	bool overwrites; /* what the host changed here is of no consequence */
 	enum change_state state;
 	bool wanted;			/* for land_changes(), which fills in the rest */
 	int error;			/* an errno value */

@@ -63,21 +63,28 @@ static json_t *digest_index(const char *bytes, size_t size, size_t id_size)
 			     : json_string(sha256_of(bytes, size, hex));
 }
 
-static void read_file(int folder, const char *file, size_t limit, json_t *state)
+void git_state_add(json_t *state, const char *file, int fd)
 {
-	AUTO_CLOSE int fd = folder_open(folder, file, O_RDONLY);
+	bool is_index = strcmp(path_name(file), "index") == 0 && !text_starts_with(file, "refs/");
+	bool is_list = is_index || name_index(lists, ARRAY_SIZE(lists), file) >= 0;
+	size_t limit = is_list ? LARGEST_LIST : LARGEST_REF, size;
 	AUTO_FREE char *text = NULL;
 	struct stat status;
-	size_t size;
 
 	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    (size_t)status.st_size > limit || file_read_fd(fd, limit, &text, &size) < 0)
 		return;
-	if (size && text[size - 1] == '\n' && limit == LARGEST_REF)
+	if (size && text[size - 1] == '\n' && !is_list)
 		text[size - 1] = '\0';
-	json_object_set_new_nocheck(state, file,
-				    strcmp(file, "index") == 0 ? digest_index(text, size, 20)
-							       : json_string_nocheck(text));
+	json_object_set_new_nocheck(
+		state, file, is_index ? digest_index(text, size, 20) : json_string_nocheck(text));
+}
+
+static void read_file(int folder, const char *file, json_t *state)
+{
+	AUTO_CLOSE int fd = folder_open(folder, file, O_RDONLY);
+
+	git_state_add(state, file, fd);
 }
 
 bool git_state_has(const char *file)
@@ -85,7 +92,8 @@ bool git_state_has(const char *file)
 	const char *worktree = path_below(file, "worktrees");
 
 	if (worktree)
-		return strcmp(strchrnul(worktree, '/'), "/HEAD") == 0;
+		return strcmp(strchrnul(worktree, '/'), "/HEAD") == 0 ||
+		       strcmp(strchrnul(worktree, '/'), "/index") == 0;
 	if (text_starts_with(file, "refs/"))
 		return !text_ends_with(file, ".lock") && path_name(file)[0] != '.';
 	return strcmp(file, "HEAD") == 0 || name_index(lists, ARRAY_SIZE(lists), file) >= 0;
@@ -101,7 +109,7 @@ static void read_below(int folder, const char *path, unsigned depth, json_t *sta
 		if (S_ISDIR(entry->status.st_mode))
 			read_below(folder, entry->path, depth - 1, state);
 		else if (git_state_has(entry->path))
-			read_file(folder, entry->path, LARGEST_REF, state);
+			read_file(folder, entry->path, state);
 	}
 }
 
@@ -112,11 +120,11 @@ void git_state_read(int top, const char *folder, json_t *state)
 	if (fd < 0)
 		return;
 	/* Loose refs first: git packs a ref before it removes the loose one. */
-	read_file(fd, "HEAD", LARGEST_REF, state);
+	read_file(fd, "HEAD", state);
 	read_below(fd, "refs", 256, state);
 	read_below(fd, "worktrees", 2, state);
 	ARRAY_EACH(list, lists)
-		read_file(fd, *list, LARGEST_LIST, state);
+		read_file(fd, *list, state);
 }
 
 static size_t id_length(const char *text)

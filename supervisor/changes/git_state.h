@@ -11,6 +11,9 @@
  * and its text. The index is given as a digest that `git status` does not change. */
 void git_state_read(int top, const char *folder, json_t *state);
 
+/* The same for one file, whose contents are at fd. */
+void git_state_add(json_t *state, const char *file, int fd);
+
 /* Whether git_state_read() would take a file of this name. */
 bool git_state_has(const char *file);
 

@@ -103,7 +103,7 @@ static int check(const struct landing *landing, struct step *step)
 	if (r < 0 || step->stopped)
 		return r;
 	change->state = change_assess(landing->pending, change);
-	if (change->state == CHANGE_CONFLICT && !landing->force)
+	if (change->state == CHANGE_CONFLICT && !landing->force && !change->overwrites)
 		return -ESTALE;
 	if (change->state == CHANGE_DONE || !found)
 		return 0;
@@ -199,6 +199,18 @@ static int prepare(struct landing *landing)
 		if (r == 0 && step->stopped && step->draft)
 			r = draft_remove(landing->pending, step->draft);
 	return r ?: is_interrupted(landing) ? -EINTR : 0;
+}
+
+/* A folder that the host has filled may stay. */
+static int pass_gate(const struct landing *landing, const struct landing_order *order)
+{
+	if (!order->gate)
+		return 0;
+	VEC_EACH(step, &landing->steps)
+		if (step->stopped && step->change->error != ENOTEMPTY &&
+		    !S_ISDIR(step->found.st_mode))
+			return -(step->change->error ?: EBUSY);
+	return order->gate(order->context);
 }
 
 static enum phase phase_of(const struct step *step)
@@ -309,21 +321,21 @@ static int flush(int top)
 	return fd < 0 ? fd : syncfs(fd) < 0 ? -errno : 0;
 }
 
-int land_changes(const struct pending *pending, struct changes *changes, bool force,
-		 struct error *err)
+int land_changes(const struct pending *pending, struct changes *changes,
+		 const struct landing_order *order, struct error *err)
 {
-	AUTO(landing_clear) struct landing landing = { .pending = pending, .force = force };
+	AUTO(landing_clear) struct landing landing = { .pending = pending, .force = order->force };
 
 	/* What the run wrote then outlives a power failure, so drafts need no flush of their own.
 	 */
 	int r = flush(pending->lock);
 
 	put_off_signals(&landing);
-	steps_init(&landing.steps, pending, changes);
+	steps_init(&landing.steps, pending, changes, order->round);
 	r = r ?: journal_read(pending, JOURNAL_HALF_APPLIED, &landing.half_applied);
 	r = r ?: tidy(&landing);
 	if (r == 0) {
-		r = prepare(&landing) ?: commit_all(&landing);
+		r = prepare(&landing) ?: pass_gate(&landing, order) ?: commit_all(&landing);
 		r = tidy(&landing) ?: r;
 	}
 	/* The only other copy is about to go. */

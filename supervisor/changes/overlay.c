@@ -136,6 +136,25 @@ static int make_copy(const struct overlays *overlays, struct overlay *overlay, s
 		     : 0;
 }
 
+/* The description comes last: without it, the folder is cleared away as unfinished. */
+static int describe(struct overlays *overlays, struct overlay *overlay, struct error *err)
+{
+	const struct takeover *takeover = &overlays->takeover;
+	bool copied = overlay->merged < 0;
+	AUTO_CLOSE int copy = copied ? open(overlay->tree, O_PATH | O_CLOEXEC) : -1;
+	int r = held_repositories_note(overlays->lock, overlay->lower, &overlay->baseline,
+				       &takeover->repositories);
+
+	if (r < 0)
+		return fail_errno(err, -r, "cannot set up a place for the project's changes");
+	if (takeover->pending)
+		r = takeover_write(takeover, copied ? copy : overlay->merged, &overlay->baseline,
+				   err);
+	return r
+		       ?: pending_describe(overlays->lock, overlays->plan, &overlay->baseline,
+					   copied, err);
+}
+
 static int build(struct overlays *overlays, const struct overlays_setup *setup, struct error *err)
 {
 	int r = 0;
@@ -152,8 +171,7 @@ static int build(struct overlays *overlays, const struct overlays_setup *setup, 
 		if (r == 0 && overlay->merged < 0)
 			r = make_copy(overlays, overlay, err);
 		if (r == 0 && overlay->reviewed)
-			r = pending_describe(overlays->lock, overlays->plan, &overlay->baseline,
-					     overlay->merged < 0, err);
+			r = describe(overlays, overlay, err);
 		baseline_clear(&overlay->baseline);
 		*overlay->mount = (struct mount){ .kind = MOUNT_BIND,
 						  .source = overlay->tree,
@@ -170,6 +188,10 @@ int overlays_prepare(const struct overlays_setup *setup, struct overlays **ret, 
 		needed |= is_diverted(setup, mount);
 		reviewed |= is_reviewed(setup, mount);
 	}
+	if (setup->continues && !reviewed)
+		return fail(err, EINVAL,
+			    "--continue holds the project's writes aside, so it cannot go with "
+			    "--hermetic or another `cwd` than overlay");
 	if (!needed)
 		return 0;
 
@@ -182,10 +204,14 @@ int overlays_prepare(const struct overlays_setup *setup, struct overlays **ret, 
 	memset(&overlays->launch.mounts, 0, sizeof(overlays->launch.mounts));
 	VEC_EACH(mount, &setup->plan->mounts)
 		VEC_PUSH(&overlays->launch.mounts, *mount);
-	overlays->lock =
-		pending_create(setup->plan->home, setup->id, reviewed, &overlays->folder, err);
 
-	int r = overlays->lock < 0 ? overlays->lock : build(overlays, setup, err);
+	int r = setup->continues
+			? takeover_open(setup->plan, setup->continues, &overlays->takeover, err)
+			: 0;
+
+	overlays->lock =
+		r ?: pending_create(setup->plan->home, setup->id, reviewed, &overlays->folder, err);
+	r = overlays->lock < 0 ? overlays->lock : build(overlays, setup, err);
 
 	if (r < 0)
 		overlays_close(overlays, err);
@@ -205,6 +231,7 @@ static bool announce_changes(struct overlays *overlays, struct error *err)
 {
 	AUTO(pending_free_slot) struct pending *pending = NULL;
 	AUTO(changes_clear) struct changes changes = { 0 };
+	AUTO(held_repositories_clear) struct held_repositories repositories = { 0 };
 
 	close_slot(&overlays->lock);
 	if (pending_open(overlays->folder, &pending, err) < 0 ||
@@ -212,11 +239,17 @@ static bool announce_changes(struct overlays *overlays, struct error *err)
 		error_add(err, 0, "what the command wrote is kept in %s", overlays->folder);
 		return true;
 	}
-	if (changes.count)
+	held_repositories_find(pending, &changes, &repositories);
+
+	size_t count = repositories.count;
+
+	VEC_EACH(change, &changes)
+		count += !change->of_git;
+	if (count)
 		error_add(err, 0,
 			  "%zu change%s held aside; review with 'limen changes %s', then 'limen "
 			  "apply' or 'limen discard'",
-			  changes.count, changes.count == 1 ? " is" : "s are", overlays->id);
+			  count, count == 1 ? " is" : "s are", overlays->id);
 	VEC_EACH(change, &changes) {
 		if (change->state != CHANGE_TOO_DEEP)
 			continue;
@@ -224,7 +257,7 @@ static bool announce_changes(struct overlays *overlays, struct error *err)
 			  CHANGE_PATH_MAX, change->path);
 		break;
 	}
-	return changes.count > 0;
+	return count > 0;
 }
 
 void overlays_close(struct overlays *overlays, struct error *err)
@@ -242,6 +275,9 @@ void overlays_close(struct overlays *overlays, struct error *err)
 		free(overlay->folder);
 		free(overlay->tree);
 	}
+	if (overlays->keep)
+		takeover_finish(&overlays->takeover, overlays->lock, err);
+	takeover_clear(&overlays->takeover);
 	if (overlays->folder && !(overlays->keep && announce_changes(overlays, err)))
 		pending_remove(overlays->folder, err);
 	close_slot(&overlays->lock);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "policy/plan/plan.h"
-#include "supervisor/changes/baseline.h"
+#include "supervisor/changes/takeover.h"
 #include "supervisor/sandbox/overlay_ns.h"
 
 struct overlay {
@@ -25,13 +25,15 @@ struct overlays {
 	char *folder;
 	int lock;
 	bool keep;
+	struct takeover takeover; /* empty without --continue */
 };
 
 struct overlays_setup {
 	const struct plan *plan;
 	const char *id;
-	bool every_write; /* writable grants are overlaid too, and nothing is kept */
-	bool can_trap;	  /* if not, a kernel overlay's folders could not be renamed */
+	bool every_write;      /* writable grants are overlaid too, and nothing is kept */
+	bool can_trap;	       /* if not, a kernel overlay's folders could not be renamed */
+	const char *continues; /* the RUN of --continue, or NULL */
 };
 
 /* *ret stays NULL if the plan has no use for any. Borrows the setup's members. */

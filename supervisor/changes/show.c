@@ -46,7 +46,10 @@ void show_summary(const struct pending *pending, const struct change *change, FI
 		fprintf(out, "  [never applied: its path is over %d bytes]", CHANGE_PATH_MAX);
 	else if (change->mode)
 		show_mode(change, out);
-	if (change->state == CHANGE_CONFLICT)
+	if (change->round == ROUND_NEVER)
+		fputs(change->of_git ? "  [not needed]" : "  [lands only as part of its commit]",
+		      out);
+	else if (change->state == CHANGE_CONFLICT && !change->overwrites)
 		fputs("  [conflict: changed on the host too]", out);
 	if (change->held)
 		fputs("  [held back unless named: git would obey it]", out);
@@ -56,6 +59,55 @@ void show_summary(const struct pending *pending, const struct change *change, FI
 		fprintf(out, "  [waits for %s]", other);
 	}
 	fputc('\n', out);
+}
+
+static void show_landing(const struct reconciliation *one, const struct ref_move *move, FILE *out)
+{
+	const char *target = git_state_at(one->targets, move->ref);
+	const char *branch = git_state_branch(one->repository->ours, "HEAD") ?: "HEAD";
+	AUTO_FREE char *name = text_escape(ref_short_name(target));
+
+	if (one->how != RECONCILE_REFS)
+		return;
+	if (target[0] && strcmp(target, move->ref) != 0)
+		fprintf(out, "  [%s as the %s %s: %s]", one->landed ? "landed" : "lands",
+			text_starts_with(target, "refs/heads/") ? "branch" : "tag", name,
+			one->obstacle && strcmp(move->ref, branch) == 0
+				? one->obstacle
+				: "the host has moved or used that name");
+	else if (!move->new[0])
+		fputs("  [left out: git was used on the host too]", out);
+	else if (one->obstacle && strcmp(move->ref, "HEAD") == 0)
+		fprintf(out, "  [left out: %s]", one->obstacle);
+}
+
+void show_commits(const struct reconciliation *one, FILE *out)
+{
+	const struct held_repository *repository = one->repository;
+	AUTO(ref_moves_clear) struct ref_moves moves = { 0 };
+	AUTO_FREE char *checkout = held_repository_checkout(one->pending, repository);
+	AUTO_FREE char *place = text_escape(checkout ?: repository->folder);
+	AUTO_FREE char *lead = xasprintf("%s%s", place, place[0] ? ": " : "");
+	bool staged = !json_equal(json_object_get(repository->base, "index"),
+				  json_object_get(repository->ours, "index"));
+
+	ref_moves_find(held_repository_objects(one->pending, repository), repository->base,
+		       repository->ours, &moves);
+	VEC_EACH(move, &moves) {
+		AUTO_FREE char *text = text_escape(move->text);
+
+		fprintf(out, "%s%s", lead, text);
+		show_landing(one, move, out);
+		fputc('\n', out);
+	}
+	if (!moves.count && staged && one->obstacle)
+		fprintf(out, "%schanged what is staged  [left out: %s]\n", lead, one->obstacle);
+	else if (!moves.count)
+		fprintf(out, "%s%zu of git's own files, with no new commit\n", lead,
+			repository->own.count);
+	if (one->how == RECONCILE_STUCK)
+		fprintf(out, "%sthe repository is left as it is  [conflict: %s]\n", lead,
+			one->obstacle ?: "git was used on the host too");
 }
 
 static int open_side(int top, const char *path)

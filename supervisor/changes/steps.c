@@ -81,7 +81,8 @@ static struct step *find_step(const struct steps *steps, const json_t *index, co
 	return found ? &steps->items[json_integer_value(found)] : NULL;
 }
 
-void steps_init(struct steps *steps, const struct pending *pending, struct changes *changes)
+void steps_init(struct steps *steps, const struct pending *pending, struct changes *changes,
+		int round)
 {
 	AUTO_JSON json_t *deletions = must_alloc(json_object());
 	AUTO_JSON json_t *writes = must_alloc(json_object());
@@ -89,6 +90,9 @@ void steps_init(struct steps *steps, const struct pending *pending, struct chang
 	*steps = (struct steps){ .items = xcalloc(changes->count + 1, sizeof(*steps->items)),
 				 .pending = pending };
 	VEC_EACH(change, changes) {
+		if (change->round != round)
+			continue;
+
 		struct step *step = &steps->items[steps->count++];
 
 		step->change = change;

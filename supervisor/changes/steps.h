@@ -17,7 +17,7 @@ struct step {
 };
 
 struct steps {
-	struct step *items; /* one for each change, in their order */
+	struct step *items; /* one for each change of the round, in their order */
 	size_t count;
 	const struct pending *pending;
 	VEC(struct step *) unsettled;
@@ -26,7 +26,8 @@ struct steps {
 };
 
 /* Borrows both. Those that are not wanted, or can never land, start out stopped. */
-void steps_init(struct steps *steps, const struct pending *pending, struct changes *changes);
+void steps_init(struct steps *steps, const struct pending *pending, struct changes *changes,
+		int round);
 void steps_clear(struct steps *steps);
 
 /* error is an errno value for the change to keep, or 0. */

@@ -28,6 +28,8 @@ struct review {
 	char *folder;
 	struct pending *pending;
 	struct changes changes;
+	struct held_repositories repositories;
+	VEC(struct reconciliation) reconciliations;
 	struct strings named; /* relative to the project */
 };
 
@@ -35,6 +37,10 @@ static void review_clear(struct review *review)
 {
 	selection_clear(&review->selection);
 	free(review->folder);
+	VEC_EACH(one, &review->reconciliations)
+		reconciliation_clear(one);
+	free(review->reconciliations.items);
+	held_repositories_clear(&review->repositories);
 	changes_clear(&review->changes);
 	pending_free(review->pending);
 	strings_clear(&review->named);
@@ -96,7 +102,7 @@ static int name_path(struct review *review, const char *word, struct error *err)
 		    "no change is waiting at '%s'; 'limen changes --summary' lists them", word);
 }
 
-static int review_open(struct review *review, struct error *err)
+static int review_open(struct review *review, bool force, struct error *err)
 {
 	const struct strings *words = &review->selection.runs;
 	int r = find_folder(review, err);
@@ -105,6 +111,11 @@ static int review_open(struct review *review, struct error *err)
 	r = r ?: changes_find(review->pending, &review->changes, err);
 	for (size_t i = review->first_path; r == 0 && i < words->count; i++)
 		r = name_path(review, words->items[i], err);
+	if (r == 0)
+		held_repositories_find(review->pending, &review->changes, &review->repositories);
+	VEC_EACH(repository, &review->repositories)
+		VEC_PUSH(&review->reconciliations,
+			 reconcile(review->pending, repository, &review->changes, force));
 	return r;
 }
 
@@ -129,6 +140,23 @@ static bool is_released(const struct review *review, const struct change *change
 	return !change->held;
 }
 
+/* git's own files are listed only when a path in their folder is named. */
+static bool is_listed(const struct review *review, const struct change *change)
+{
+	VEC_EACH(name, &review->named)
+		if (strstr(*name, ".git") && is_within(change->path, *name))
+			return true;
+	return !change->of_git && is_selected(review, change);
+}
+
+static bool has_selected(const struct review *review, const struct held_repository *repository)
+{
+	VEC_EACH(change, &repository->own)
+		if (is_selected(review, *change))
+			return true;
+	return false;
+}
+
 int command_changes(char **argv, struct error *err)
 {
 	const char *summary = NULL;
@@ -145,7 +173,7 @@ int command_changes(char **argv, struct error *err)
 
 	if (r <= 0)
 		return r;
-	r = review_open(&review, err);
+	r = review_open(&review, false, err);
 	if (r == -ENOENT && !review.folder) {
 		struct error other = { 0 };
 		int shown = undo_show_changes(&review.selection, summary, &other);
@@ -157,8 +185,11 @@ int command_changes(char **argv, struct error *err)
 
 	int status = 0;
 
+	VEC_EACH(one, &review.reconciliations)
+		if (has_selected(&review, one->repository))
+			show_commits(one, stdout);
 	VEC_EACH(change, &review.changes) {
-		if (r < 0 || !is_selected(&review, change))
+		if (r < 0 || !is_listed(&review, change))
 			continue;
 		show_summary(review.pending, change, stdout);
 		if (change->state == CHANGE_TOO_DEEP)
@@ -169,7 +200,7 @@ int command_changes(char **argv, struct error *err)
 	else if (r == 0 && !summary)
 		putchar('\n');
 	VEC_EACH(change, &review.changes)
-		if (r == 0 && !summary && is_selected(&review, change))
+		if (r == 0 && !summary && is_listed(&review, change))
 			r = show_diff(review.pending, change, stdout, err);
 	return r < 0 ? r : output_finish_stdout(status, err);
 }
@@ -181,8 +212,10 @@ struct tally {
 static void account_for(const struct review *review, const struct change *change,
 			struct tally *tally)
 {
+	if (change->round == ROUND_NEVER || (change->of_git && !change->error))
+		return;
 	if (change->state == CHANGE_DONE) {
-		tally->landed++;
+		tally->landed += !change->of_git;
 		return;
 	}
 	if (change->error) {
@@ -203,6 +236,35 @@ static void account_for(const struct review *review, const struct change *change
 		tally->conflicts++;
 	fputs("not ", stdout);
 	show_summary(review->pending, change, stdout);
+}
+
+static void account_for_commits(const struct review *review, const struct reconciliation *one,
+				struct tally *tally)
+{
+	tally->left += !one->landed && one->repository->own.items[0]->of_git;
+	if (!has_selected(review, one->repository) || (!one->wanted && one->how != RECONCILE_STUCK))
+		return;
+	if (!one->landed)
+		puts("Not landed, since a repository's changes land whole:");
+	show_commits(one, stdout);
+	tally->landed += one->landed;
+	tally->failed += !one->landed;
+}
+
+static int land_all(struct review *review, bool force, struct error *err)
+{
+	int r = 0;
+
+	VEC_EACH(change, &review->changes)
+		change->wanted = is_selected(review, change) && is_released(review, change);
+	VEC_EACH(one, &review->reconciliations)
+		r = r ?: reconciliation_prepare(one, err);
+	r = r
+		    ?: land_changes(review->pending, &review->changes,
+				    &(struct landing_order){ ROUND_FILES, .force = force }, err);
+	VEC_EACH(one, &review->reconciliations)
+		r = r ?: reconciliation_land(one, &review->changes, err);
+	return r;
 }
 
 static int conclude_apply(const struct review *review, const struct tally *tally, struct error *err)
@@ -238,10 +300,11 @@ int command_apply(char **argv, struct error *err)
 	const struct usage usage = {
 		.synopsis = "apply [RUN] [PATH...]",
 		.about = "Lands what a `cwd overlay` run wrote: all of it, or the named paths. "
-			 "Git's "
-			 "hooks and\nconfig land only when named. Exits 1 if a file was refused "
-			 "because the host changed it\ntoo. After an interruption, run it "
-			 "again.\n" WHICH_RUN,
+			 "Git's hooks and\nconfig land only when named. Commits land whole, or as "
+			 "the branch "
+			 "limen/RUN if yours has\nmoved. Exits 1 if a file was refused because the "
+			 "host changed it too. After an\n"
+			 "interruption, run it again.\n" WHICH_RUN,
 		.flags = (const struct flag[]){ { "force", 0, NULL, &force,
 						  "overwrite files that the host changed too" },
 						{ 0 } },
@@ -253,19 +316,18 @@ int command_apply(char **argv, struct error *err)
 
 	if (r <= 0)
 		return r;
-	r = review_open(&review, err) ?: refuse_passed_over(&review, err);
-	if (r < 0)
-		return r;
-	VEC_EACH(change, &review.changes)
-		change->wanted = is_selected(&review, change) && is_released(&review, change);
-	r = land_changes(review.pending, &review.changes, force, err);
+	r = review_open(&review, force, err) ?: refuse_passed_over(&review, err);
+	r = r ?: land_all(&review, force, err);
 	if (r < 0)
 		return r;
 	VEC_EACH(change, &review.changes) {
-		if (is_selected(&review, change))
+		if (change->wanted || is_selected(&review, change))
 			account_for(&review, change, &tally);
-		tally.left += change->state != CHANGE_DONE && change->state != CHANGE_UNFIT;
+		tally.left += change->state != CHANGE_DONE && change->state != CHANGE_UNFIT &&
+			      !change->of_git;
 	}
+	VEC_EACH(one, &review.reconciliations)
+		account_for_commits(&review, one, &tally);
 	r = conclude_apply(&review, &tally, err);
 	return r < 0 ? r : output_finish_stdout(r, err);
 }

@@ -9,12 +9,13 @@
 #include "supervisor/cli/safehouse.h"
 
 enum action {
-	SET_SWITCH, /* the bool at `where` */
-	SET_TEXT,   /* the string at `where` */
-	ADD_TEXT,   /* to the strings at `where` */
-	SET_SCOPE,  /* --config */
-	SET_TRUST,  /* --trust-workdir-config */
-	ADD_LIST,   /* the directive `where`, once for each item */
+	SET_SWITCH,    /* the bool at `where` */
+	SET_TEXT,      /* the string at `where` */
+	ADD_TEXT,      /* to the strings at `where` */
+	SET_SCOPE,     /* --config */
+	SET_TRUST,     /* --trust-workdir-config */
+	SET_CONTINUES, /* a text that also asks for `cwd overlay` */
+	ADD_LIST,      /* the directive `where`, once for each item */
 };
 
 struct option {
@@ -52,6 +53,9 @@ static const struct option table[] = {
 	{ { "baseline", 0, "RUN", NULL, "count only findings that this run did not have" },
 	  SET_TEXT,
 	  AT(baseline) },
+	{ { "continue", 0, "RUN", NULL, "--cwd overlay, starting from that run's held changes" },
+	  SET_CONTINUES,
+	  AT(continues) },
 	{ { "hermetic", 0, NULL, NULL, "strict, offline and repeatable; writes are thrown away" },
 	  SET_SWITCH,
 	  AT(request.hermetic) },
@@ -138,9 +142,11 @@ static int apply(struct options *options, const struct option *option, const cha
 		return fail(err, EINVAL, "--%s needs a value: %s", row->name, row->operand);
 	if (strchr(row->operand, '|') && !is_among(value, row->operand))
 		return fail(err, EINVAL, "--%s takes %s, not '%s'", row->name, row->operand, value);
+	if (option->action == SET_CONTINUES)
+		VEC_PUSH(&options->request.arguments, { D_CWD, xstrdup("overlay"), false });
 	if (option->action == SET_SCOPE)
 		options->request.config = name_index(scopes, ARRAY_SIZE(scopes), value);
-	else if (option->action == SET_TEXT)
+	else if (option->action != ADD_TEXT)
 		*(const char **)member = value;
 	else
 		strings_add(member, value);

@@ -8,6 +8,7 @@
 struct options {
 	bool help, version, dry_run, explain, quiet;
 	const char *format, *record, *fail_on, *baseline; /* NULL unless given */
+	const char *continues;				  /* likewise */
 	char **command;					  /* the rest of argv; may be empty */
 	bool allow;	  /* approve the project's files for this run */
 	bool trust_given; /* --trust-workdir-config has said yes or no */

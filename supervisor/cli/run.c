@@ -68,6 +68,7 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 	r = record_create(options->record, plan->home, &record, err);
 	if (r < 0)
 		return r;
+	record.continues = options->continues;
 	r = run_plan(plan, &record, NULL, &outcome, err);
 	if (r < 0) {
 		unlink(record.path);

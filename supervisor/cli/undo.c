@@ -60,12 +60,62 @@ static char *name_of(const struct journal *journal, const struct journal_entry *
 }
 
 /* People know a repository's branches, HEAD and config, but not its other files. */
-static bool is_of_git(const struct reversal *one)
+static bool is_of_git(const struct reversal *one, bool commits_shown)
 {
 	const char *rest = strstr(one->entry->path, "/.git/");
 
-	return rest && !text_starts_with(rest, "/.git/refs/heads/") &&
-	       strcmp(rest, "/.git/HEAD") != 0 && strcmp(rest, "/.git/config") != 0;
+	return rest && strcmp(rest, "/.git/config") != 0 &&
+	       (commits_shown ||
+		(!text_starts_with(rest, "/.git/refs/heads/") && strcmp(rest, "/.git/HEAD") != 0));
+}
+
+/* A repository as it was is the present one, but for the files that the journal has kept. */
+static void print_commits_of(const struct target *target, const char *folder)
+{
+	const struct journal *journal = target->journal;
+	AUTO(ref_moves_clear) struct ref_moves moves = { 0 };
+	AUTO_JSON json_t *now = must_alloc(json_object());
+	AUTO_FREE char *checkout = path_parent(folder);
+	const char *place = path_below(checkout, journal->project) ?: "";
+
+	git_state_read(journal->root, folder + 1, now);
+
+	AUTO_JSON json_t *before = must_alloc(json_copy(now));
+
+	VEC_EACH(one, &target->reversals) {
+		const char *file = path_below(one->entry->path, folder);
+
+		if (!file || !git_state_has(file))
+			continue;
+
+		AUTO_CLOSE int copy = journal_open_copy(journal, one->entry);
+
+		json_object_del(before, file);
+		git_state_add(before, file, copy);
+	}
+	ref_moves_find((struct git_objects){ { journal->root, -1 }, .folder = folder + 1 }, before,
+		       now, &moves);
+	VEC_EACH(move, &moves) {
+		AUTO_FREE char *line = xasprintf("%s%s%s", place, place[0] ? ": " : "", move->text);
+		AUTO_FREE char *safe = text_escape(line);
+
+		puts(safe);
+	}
+}
+
+static void print_commits(const struct target *target)
+{
+	AUTO_FREE char *folder = NULL;
+
+	VEC_EACH(one, &target->reversals) {
+		const char *path = one->entry->path, *rest = strstr(path, "/.git/");
+
+		if (!rest || (folder && path_within(path, folder)))
+			continue;
+		free(folder);
+		folder = xstrndup(path, (size_t)(rest - path) + strlen("/.git"));
+		print_commits_of(target, folder);
+	}
 }
 
 /* verbs are for a path that the run added, deleted or modified. */
@@ -102,7 +152,7 @@ static size_t print_all(const struct target *target, const char *const verbs[3],
 		in_use += one->state == REVERSAL_GIT_IN_USE;
 		if (one->state == REVERSAL_GIT_NEEDS_IT || one->state == REVERSAL_GIT_IN_USE)
 			continue;
-		if (is_fine && is_of_git(one) && !target->named.count)
+		if (is_fine && is_of_git(one, !stuck) && !target->named.count)
 			of_git++;
 		else
 			print_one(target->journal, one, is_fine || !stuck ? verbs : left);
@@ -131,13 +181,15 @@ int undo_show_changes(const struct selection *selection, bool summary, struct er
 	if (r < 0)
 		return r;
 	target.reversals = reversals_find(target.journal, &target.named, false);
+	if (!target.named.count)
+		print_commits(&target);
 	if (!print_all(&target, verbs, NULL) && !target.reversals.count)
 		puts("All is as it was before the run.");
 	VEC_EACH(one, &target.reversals) {
 		const struct journal_entry *entry = one->entry;
 
 		if (r < 0 || summary || one->state == REVERSAL_NOT_KEPT ||
-		    (is_of_git(one) && !target.named.count) ||
+		    (is_of_git(one, true) && !target.named.count) ||
 		    (!S_ISREG(entry->before.mode) && !S_ISREG(one->now.mode)))
 			continue;
 

@@ -11,6 +11,7 @@ struct new_record {
 	char *path;
 	char id[sizeof("20261225-150756-a1b2")];
 	struct timespec started;
+	const char *continues; /* the run whose held changes this one takes over, or NULL */
 };
 
 static inline void new_record_clear(struct new_record *record)

@@ -52,7 +52,7 @@ static int start_shim(UNUSED void *state, struct run_context *run, UNUSED struct
 static int prepare_overlays(void *state, struct run_context *run, struct error *err)
 {
 	struct overlays_setup setup = { run->plan, run->record->id, run->replay != NULL,
-					run->can_trap };
+					run->can_trap, run->record->continues };
 	int r = overlays_prepare(&setup, state, err);
 	const struct overlays *overlays = *(struct overlays **)state;
 

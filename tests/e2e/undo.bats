@@ -14,7 +14,7 @@ kept() {
 }
 
 repository() {
-	git init -q
+	git init -q -b master
 	git config user.name Ada
 	git config user.email ada@example.test
 	echo ignored >.gitignore
@@ -89,6 +89,7 @@ wiped() {
 	kept 'echo two >tracked; git commit -qam second'
 	touch -d yesterday .gitignore
 	git status >/dev/null
+	contains "$(limen changes -s)" $'1 commit on master: second\nmodified tracked\nand '
 	limen undo
 	same "$(git log --format=%s; git status --short)" $'first\n?? untracked'
 
