@@ -10,6 +10,8 @@
 #define PATH_SIZE 512
 #define REFUSED ": refused by the sandbox rule "
 
+#pragma weak program_invocation_short_name /* for programs without a libc: see process.c */
+
 struct failure {
 	enum hint_use use;
 	int error;

@@ -5,7 +5,8 @@
 #include "common/protocol/hints.h"
 #include "shim/preload/shim.h"
 
-extern char **environ;
+/* Go builds programs that have a loader but no libc. The shim must load there, and do nothing. */
+extern char **environ __attribute__((weak));
 
 static bool direct;
 static bool hinted;
@@ -20,6 +21,9 @@ static pid_t current_pid(void)
 /* glibc passes constructors what it passes main. musl passes nothing, so these may be anything. */
 __attribute__((constructor)) static void process_start(int count, char **words, char **variables)
 {
+	if (!&environ)
+		return;
+
 	const char *preloads = getenv("LD_PRELOAD");
 	const char *last = preloads ? strrchr(preloads, '/') : NULL;
 

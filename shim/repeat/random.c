@@ -6,6 +6,8 @@
 
 #include "shim/repeat/library.h"
 
+#pragma weak getauxval /* a program may have a loader but no libc */
+
 static long patient_call(long number, long a, long b, long c)
 {
 	long result;
@@ -74,7 +76,7 @@ WRAPPER(uint32_t, arc4random_uniform, (uint32_t bound))
 /* libc has taken its stack canary from there already. Go and others seed themselves from it. */
 __attribute__((constructor)) static void replace_startup_bytes(void)
 {
-	long bytes = (long)getauxval(AT_RANDOM);
+	long bytes = getauxval ? (long)getauxval(AT_RANDOM) : 0;
 
 	if (bytes && is_seeded())
 		patient_call(SYS_getrandom, bytes, 16, 0);

@@ -58,6 +58,15 @@ runs_reader() {
 	each_sensor runs_reader
 }
 
+@test "a program with a loader but no libc, as Go builds them, runs" {
+	need gcc
+	echo 'void _exit(int); void _start(void) { _exit(7); }' |
+		gcc -x c -nostdlib -fPIE -pie -o bare - -Wl,-Bstatic -lc
+	run -7 ./bare
+	run -7 limen ./bare
+	run -7 limen --hermetic ./bare
+}
+
 own_preload() {
 	LD_PRELOAD=$BATS_TEST_TMPDIR/own.so same_as_outside cat /fake
 	contains "$output" root:
