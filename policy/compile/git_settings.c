@@ -246,6 +246,7 @@ static void spare_reflogs(const struct copier *copier)
 		return;
 	put(copier, "gc.reflogexpire", "never");
 	put(copier, "gc.reflogexpireunreachable", "never");
+	put(copier, "maintenance.reflog-expire.enabled", "false");
 }
 
 static void note_left_out(struct compiler *compiler, enum setup_fate fate, struct strings *keys,

@@ -9,6 +9,7 @@
 #include "policy/advice/permit.h"
 #include "policy/git/pointer.h"
 #include "policy/host/resolve.h"
+#include "supervisor/call/proc.h"
 #include "supervisor/changes/git_place.h"
 #include "supervisor/sandbox/feature.h"
 #include "supervisor/sandbox/filter.h"
@@ -72,10 +73,12 @@ static bool on_trapped(void *state, struct run_context *run, const struct trappe
 {
 	struct checkouts *checkouts = state;
 	struct decoded_call decoded;
+	char name[PATH_MAX];
 
+	/* One read settles it for nearly every rename. */
 	if (!trapped->row || trapped->row->kind != KIND_RENAME ||
-	    decode_call(trapped, &decoded) != 0 ||
-	    strcmp(path_name(decoded.call.path2.name), "HEAD") != 0)
+	    proc_string(trapped->trap.thread, trapped->arguments[trapped->row->path2], name) < 0 ||
+	    !text_ends_with(name, "/HEAD") || decode_call(trapped, &decoded) != 0)
 		return false;
 
 	AUTO_FREE char *checkout =

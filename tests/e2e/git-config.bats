@@ -69,6 +69,50 @@ saves_settings() {
 	same "$(git config --local user.name)" "a b"
 }
 
+# bats test_tags=only:user
+@test "of all the keys that git knows, none that runs a program is saved" {
+	repository
+	git help --config | grep '\.' | grep -v ' ' >~/project/keys
+	limen -q -- python3 -IS -c '
+import fnmatch, os, re
+old, saved = open(".git/config").read(), []
+rows = open("/srv/limen/policy/data/catalogue/git-commands").read().splitlines()[1:]
+keys = open("keys").read().split() + rows + ["rebase.instructionFormat", "branch.*.mergeOptions"]
+for key in {re.sub(r"<.*?>|\*", word, key).lower() for key in keys for word in ("x", "autosetup", "http")}:
+    section, *middle, name = key.split(".")
+    header = section + (" \"%s\"" % ".".join(middle) if middle else "")
+    with open(".git/config.lock", "w") as lock: lock.write(f"{old}[{header}]\n{name} = !x\n")
+    try: os.rename(".git/config.lock", ".git/config"); saved.append(key)
+    except OSError: pass
+patterns = rows + ["*.instructionformat", "*.mergeoptions", "*cmd", "*command", "*program", "*.*hook", "*tool"]
+bad = [key for key in saved for row in patterns if fnmatch.fnmatch(key, row) and not key.startswith("advice.")]
+assert not bad, bad
+assert "pull.rebase" in saved and len(keys) > 500, len(keys)
+'
+}
+
+# bats test_tags=only:user
+@test "only a plain lock file, renamed in the plain way, is taken" {
+	repository
+	cp .git/config ~/before
+	printf '[core]\npager = x\n' | cat .git/config - >bad
+	printf '[pull]\nff = only\n' | cat .git/config - >good
+	limen -q -- sh -ec 'cd .git
+		refused() { if "$@"; then exit 1; fi; rm -rf config.lock; }
+		ln -s ../good config.lock; refused mv -T config.lock config
+		mkfifo config.lock; refused mv -T config.lock config
+		cp ../bad other; refused mv other config
+		mkdir sub; cp ../bad sub/config.lock; refused mv sub/config.lock config
+		cp ../good config.lock
+		refused python3 -ISc "import ctypes, sys; sys.exit(ctypes.CDLL(None).renameat2(-100, b\"config.lock\", -100, b\"config\", 2) != 0)"
+		refused ln config ../second-name'
+	cmp .git/config ~/before
+
+	# What is saved is a copy, so a second name for the lock file leads nowhere.
+	limen -q -- sh -ec 'cd .git; cp ../good twin; ln twin config.lock; mv config.lock config; cat ../bad >twin'
+	same "$(git config pull.ff; git config core.pager)" only
+}
+
 @test "a hook in a bare repository is an alert, whatever its folder is called" {
 	limen -q -- sh -c 'git init -q --bare origin; mkdir -p src/hooks; echo x | tee src/config src/hooks/use \
 		>origin/hooks/pre-receive'

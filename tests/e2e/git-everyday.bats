@@ -56,19 +56,20 @@ day_in() {
 	state 2>&1 || echo "status $?"
 }
 
+# same_day_in FOLDER [OPTION...]
 same_day_in() {
 	cd "$BATS_TEST_TMPDIR" || return
 	(day_in "$1") >outside
 	same "$(grep -B6 '^status [^0]' outside)" ""
 	(($(grep -c '^status 0' outside) >= 70))
-	(day_in "$1" limen -q --host-port 9418 --) >inside
+	(day_in "$1" limen -q --host-port 9418 "${@:2}" --) >inside
 	diff -U2 -F '^\$' outside inside
 	cd "$1" || return
 	same "$(findings)" ""
 }
 
 @test "from a checkout" {
-	same_day_in "$PROJECT_DIR"
+	same_day_in "$PROJECT_DIR" --undo on --hints on
 }
 
 @test "from a subfolder" {

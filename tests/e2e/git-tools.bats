@@ -150,6 +150,7 @@ stray_worktree() {
 	same "$(git -C ~/side log -1 --format=%s)" kept
 }
 
+# bats test_tags=only:user
 @test "a worktree that would vanish is refused at once, with the fix" {
 	each_sensor stray_worktree
 	run ! limen --trace off git worktree add ../other

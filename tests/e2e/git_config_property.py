@@ -8,11 +8,15 @@ import subprocess
 import sys
 
 HEADERS = ['[user]', '[USER]', '[core]', '[Core]', '[branch "a"]', '[branch.A]', '[branch "a\\"]"]',
-           '[alias]', '[user ]', '[user "]', '[color "x"]']
-KEYS = ['name', 'NAME', 'email', 'merge', 'pager', 'fsMonitor', 'eol']
+           '[alias]', '[user ]', '[user "]', '[color "x"]', '[include]', '[Include]',
+           '[includeIf "gitdir:/"]', '[color "\\"][core"]', '[branch "autosetup"]']
+KEYS = ['name', 'NAME', 'email', 'merge', 'pager', 'fsMonitor', 'eol', 'path', 'PATH',
+        'mergeOptions']
 NOISE = ['"', '\\', '\\\n', '\\\r\n', '\\\\', '\\"', '\\n', '#', ';', ' ', '\t', '\r', '\n', '\v', '\f',
          '=', 'a', 'b', '[', ']', '\n[core]\npager=x', '[core] pager=x', '\xa0']
 HARMLESS = ('user.name', 'user.email', 'core.eol')
+# Harmless with this value alone, so the two readers must agree on every byte of it.
+FILTER = 'filter.lfs.process\ngit-lfs filter-process'
 
 
 def listing(path):
@@ -24,12 +28,14 @@ def guarded(settings):
     def harmless(key):
         return key.startswith('color.') or key in HARMLESS or (
             key.startswith('branch.') and key.endswith('.merge') and key.count('.') > 1)
-    return [one for one in settings if not harmless(one.split('\n')[0])]
+    return [one for one in settings if one != FILTER and not harmless(one.split('\n')[0])]
 
 
 def piece(chance):
     def noise():
         return ''.join(chance.choices(NOISE, k=chance.choice([0, 0, 0, 1, 1, 2, 3])))
+    if chance.random() < 0.2:
+        return f'[filter "lfs"]\nprocess ={noise()}git-{noise()}lfs filter-process{noise()}\n'
     return (chance.choice(HEADERS) + chance.choice(['\n', ' ', '', '\r\n']) + chance.choice(KEYS)
             + chance.choice([' = ', '=', '']) + noise() + chance.choice(['v', '']) + noise() + '\n')
 
