@@ -279,7 +279,8 @@ void claims_add_guards(struct compiler *compiler)
 	VEC_EACH(path, &secrets) {
 		int budget = LINK_SEARCH_FOLDERS;
 
-		if (hide_secret(compiler, *path))
+		/* The links in an agent's state are a run's own, and say nothing of secrets. */
+		if (hide_secret(compiler, *path) && !text_ends_with(*path, "/limen"))
 			hide_linked_secrets(compiler, *path, &budget);
 	}
 	hide_state(compiler, rule);

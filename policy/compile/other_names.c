@@ -79,6 +79,14 @@ static void keep_if_live(struct search *search, const char *folder, const char *
 		claims_keep_from_change(search->compiler, path, LIVE_PID_FILE);
 }
 
+/* Most files have one name, which is quicker to see than whether the host runs them. */
+static bool has_one_name(const struct compiler *compiler, const char *path)
+{
+	AUTO_RESOLUTION struct resolution file = compiler_resolve(compiler, path);
+
+	return !file.error && !file.links.count && file.status.st_nlink == 1;
+}
+
 static void search_folder(struct search *search, struct folder folder)
 {
 	AUTO_CLOSEDIR DIR *dir = opendir(folder.name);
@@ -97,6 +105,8 @@ static void search_folder(struct search *search, struct folder folder)
 		AUTO_FREE char *name = path_join(folder.name, entry->d_name);
 		bool plain_folder = entry->d_type == DT_DIR && !dotted && !folder.searched;
 
+		if (entry->d_type == DT_REG && has_one_name(search->compiler, name))
+			continue;
 		if (!plain_folder &&
 		    executed_by_name(search->compiler->plan, name, entry->d_type != DT_REG))
 			follow(search, name, folder.searched ? folder.depth - 1 : DEEPEST);

@@ -189,13 +189,36 @@ static void walk_entry(const struct walk *walk, const char *folder, const char *
 	free(deeper.items);
 }
 
+/* Where only one name can match, a look for it saves listing the folder. */
+static bool walk_literal(const struct walk *walk, const char *path, const struct cursors *cursors)
+{
+	if (cursors->count != 1)
+		return false;
+
+	const struct glob *glob = &cursors->items[0].search->glob;
+	uint64_t state = cursors->items[0].state & ~accepting(glob);
+
+	if (state & glob->wild || __builtin_popcountll(state) != 1)
+		return false;
+
+	const char *name = glob->parts.items[__builtin_ctzll(state)];
+	AUTO_FREE char *entry = path_join(path, name);
+	struct stat status;
+
+	if (!name[strspn(name, ".")] || lstat(entry, &status) < 0)
+		return name[strspn(name, ".")] && errno == ENOENT;
+	walk_entry(walk, path, name, IFTODT(status.st_mode), cursors);
+	return true;
+}
+
 static void walk_folder(const struct walk *walk, const char *path, struct cursors *cursors)
 {
 	/* Leaves room for a name, and for the prefix that bubblewrap puts before a mount point. */
 	bool too_deep = strlen(path) > PATH_MAX - 3 * NAME_MAX;
 
 	start_searches(walk, path, cursors);
-	if (strcmp(path, "/proc") == 0 || strcmp(path, "/sys") == 0)
+	if (strcmp(path, "/proc") == 0 || strcmp(path, "/sys") == 0 ||
+	    (!too_deep && walk_literal(walk, path, cursors)))
 		return;
 
 	AUTO_CLOSEDIR DIR *dir = too_deep || access(path, X_OK) < 0 ? NULL : opendir(path);

@@ -8,7 +8,7 @@
 #include "common/base/path.h"
 
 enum {
-	LISTED_AFTER = 4, /* misses, which cost about as much as a listing */
+	LISTED_AFTER = 10, /* misses, which cost about as much as a listing */
 	MOST_LISTED_BYTES = 16384,
 	FILTER_WORDS = 32,
 	ANY_NAME = -1,

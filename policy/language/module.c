@@ -1,5 +1,6 @@
 #include "policy/language/module.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "common/base/path.h"
@@ -93,8 +94,10 @@ static int read_module(struct modules *modules, const struct statement *use, str
 		.strength = STRENGTH_EXPLICIT,
 		.untrusted = use->untrusted,
 	};
-	int r = modules->user_modules ? layers_add_file(out, modules->policy, reader, path, err)
-				      : -ENOENT;
+	AUTO_FREE char *folder = user_module_path(modules, "");
+	bool any = modules->user_modules &&
+		   (faccessat(AT_FDCWD, folder, F_OK, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT);
+	int r = any ? layers_add_file(out, modules->policy, reader, path, err) : -ENOENT;
 
 	if (r != -ENOENT)
 		return r;
