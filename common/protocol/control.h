@@ -53,8 +53,8 @@ struct control_message {
 	char step[56];
 };
 
-/* The job: this header, the filter's instructions, then the NUL-terminated arguments and
- * variables. It travels in a memfd, so that no value ever shows on a command line. */
+/* The job: this header, the filter's instructions, then the NUL-terminated folder to start in,
+ * arguments and variables. It travels in a memfd, so that no value ever shows on a command line. */
 struct job_header {
 	uint32_t instructions, arguments, variables;
 	int32_t terminal; /* the stream that becomes the controlling terminal, or -1 */

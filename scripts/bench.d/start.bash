@@ -1,6 +1,6 @@
 # Starting and ending `true`, in a git project, with toolchains in the home.
 
-# Sets BARE to a command line that gives bwrap the options and the data files that limen gives it.
+# Sets BARE to a command line that gives bwrap the options and data files for all of a plan's mounts.
 capture_mounts() {
 	local file options
 
@@ -9,7 +9,7 @@ capture_mounts() {
 	source /srv/limen/tests/e2e/bwrap.bash
 	stand_in "for ((fd = 4; fd <= \$2; fd++)); do cat /dev/fd/\$fd >$HOME/spy/\$fd; done
 		echo \$2 >$HOME/spy/options"
-	limen --quiet --trace shim -- true 2>/dev/null
+	with_bwrap_alone limen --quiet --trace shim -- true 2>/dev/null
 	restore_bwrap
 	options=$(<~/spy/options)
 	BARE="bwrap --args $options /bin/true"

@@ -9,6 +9,7 @@
 struct job {
 	struct job_header header;
 	struct sock_fprog filter;
+	const char *folder;
 	char **arguments;
 	char **variables;
 };

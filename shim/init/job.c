@@ -45,6 +45,8 @@ void job_load(int fd, struct job *job)
 	job->filter.len = (unsigned short)job->header.instructions;
 	job->filter.filter = (struct sock_filter *)cursor;
 	cursor += job->filter.len * sizeof(struct sock_filter);
+	job->folder = cursor;
+	cursor += strlen(cursor) + 1;
 	job->arguments = split_words(&cursor, job->header.arguments);
 	job->variables = split_words(&cursor, job->header.variables);
 }

@@ -147,6 +147,8 @@ int main(void)
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
 		setup_failed("start a session");
 	await_job(&job);
+	if (chdir(job.folder) < 0)
+		setup_failed("enter the folder to start in");
 	if (job.header.terminal >= 0 && ioctl(job.header.terminal, TIOCSCTTY, 0) < 0)
 		setup_failed("take the terminal");
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "common/base/file.h"
 #include "common/base/path.h"
@@ -53,17 +52,6 @@ static int make_directories(const struct plan *plan, struct error *err)
 			return fail_errno(err, -r, "cannot create %s", *directory);
 	}
 	return 0;
-}
-
-/* After bwrap has started, so that the command keeps the user's own limit. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 }
 
 /* Once the command runs it is too late to refuse, and watching it takes a few more. */
@@ -140,7 +128,6 @@ static int start_processes(struct run_context *run, struct error *err)
 	if (r == 0)
 		r = sandbox_spawn(run->launch, run->overlay_ns, helpers, &signal_mask,
 				  &run->sandbox, err);
-	raise_descriptor_limit();
 	return r;
 }
 
@@ -302,7 +289,7 @@ int run_plan(const struct plan *plan, const struct new_record *record,
 	int r = start_processes(&run, err);
 
 	r = r ?: prepare(&run, err);
-	r = r ?: sandbox_await(run.sandbox, run.launch, err);
+	r = r ?: sandbox_await(run.sandbox, err);
 	r = r ?: start_watching(&run, err);
 	r = r ?: start_command(&run, err);
 	if (r == -ECHILD) {

@@ -8,6 +8,7 @@
 #include "common/base/path.h"
 #include "common/base/program.h"
 #include "common/protocol/control.h"
+#include "supervisor/sandbox/fill.h"
 #include "supervisor/sandbox/input.h"
 
 /* bwrap's arguments, and the descriptors that it gets from 0 upwards. */
@@ -63,9 +64,7 @@ static void add_mount(struct invocation *invocation, const struct mount *mount)
 		return ADD(invocation, "--perms", number,
 			   mount->kind == MOUNT_DIR ? "--dir" : "--tmpfs", mount->path);
 	case MOUNT_MASK_FILE:
-		/* Only a device refuses even a nested sandbox's root, and git stages none. Watchers
-		 * of a mask hear of each write to the device, so it is the one that takes none. */
-		return ADD(invocation, "--ro-bind", "/dev/full", mount->path);
+		return ADD(invocation, "--ro-bind", MASK_DEVICE, mount->path);
 	case MOUNT_DATA:
 	case MOUNT_FILE:
 		snprintf(number, sizeof(number), "%d",
@@ -117,13 +116,14 @@ static void add_sandbox(struct invocation *invocation, const struct bwrap_setup 
 		strings_addf(&invocation->words, "%u", plan->user_id);
 	}
 	VEC_EACH(mount, &plan->mounts)
-		add_mount(invocation, mount);
+		if (setup->whole || mount_is_frame(mount))
+			add_mount(invocation, mount);
 	add_helpers(invocation, setup->helpers);
 	if (setup->input)
 		ADD(invocation, "--ro-bind", setup->input, INSIDE_INPUT);
 	if (plan->hermetic)
 		ADD(invocation, "--symlink", plan->home, INSIDE_HOME);
-	ADD(invocation, "--chdir", plan->cwd);
+	ADD(invocation, "--chdir", "/");
 }
 
 /* The options go through a descriptor, which keeps the user's paths out of `ps`. */
@@ -149,7 +149,7 @@ static int spawn(void *context, pid_t *ret)
 	/* In a session of its own, bwrap gets none of the terminal's signals. */
 	return -invocation->error
 		       ?: program_start(argv, NULL, invocation->fds.items, invocation->fds.count,
-					invocation->setup->signal_mask, ret);
+					&invocation->setup->signal_mask, ret);
 }
 
 int bwrap_spawn_failed(int error, struct error *err)

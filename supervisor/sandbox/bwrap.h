@@ -13,14 +13,19 @@
 #define INSIDE_SHIM INSIDE_DIR "/$PLATFORM/limen-shim.so"
 #define INSIDE_REPEAT INSIDE_DIR "/$PLATFORM/limen-repeat.so"
 
+/* Only a device refuses even a nested sandbox's root, and git stages none. Watchers of a mask hear
+ * of each write to the device, so it is the one that takes none. */
+#define MASK_DEVICE "/dev/full"
+
 struct bwrap_setup {
 	const struct plan *plan;
-	const char *helpers;
-	const sigset_t *signal_mask;	     /* for the command */
+	char *helpers;
+	sigset_t signal_mask;		     /* for the command */
 	int control_fd;			     /* becomes CONTROL_FD */
 	int message_fd;			     /* becomes stderr */
 	const struct overlay_ns *overlay_ns; /* where to start it, or NULL */
-	const char *input;		     /* see input_find() */
+	char *input;			     /* see input_find() */
+	bool whole;			     /* else it makes only the frame; see fill.h */
 };
 
 MUST_CHECK int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err);

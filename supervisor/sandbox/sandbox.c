@@ -11,11 +11,10 @@
 
 #include "common/base/file.h"
 #include "common/base/path.h"
-#include "supervisor/sandbox/bwrap.h"
+#include "supervisor/sandbox/fill.h"
 #include "supervisor/sandbox/input.h"
 
-int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns, const char *helpers,
-		  const sigset_t *signal_mask, struct sandbox **ret, struct error *err)
+static int launch(struct sandbox *sandbox, struct error *err)
 {
 	int control[2], messages[2];
 
@@ -29,25 +28,60 @@ int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns, 
 		return fail_errno(err, errno, "cannot make a pipe for the sandbox");
 
 	AUTO_CLOSE int reader = messages[0], writer = messages[1];
-	AUTO_FREE char *input = NULL;
-	int r = input_find(plan, &input, err);
-	struct bwrap_setup setup = {
-		plan, helpers, signal_mask, theirs, writer, overlay_ns, input
-	};
-	pid_t bwrap;
+	struct rlimit most = { sandbox->descriptors.rlim_max, sandbox->descriptors.rlim_max };
 
-	r = r ?: bwrap_spawn(&setup, &bwrap, err);
+	sandbox->setup.control_fd = theirs;
+	sandbox->setup.message_fd = writer;
+	setrlimit(RLIMIT_NOFILE, &sandbox->descriptors);
+
+	int r = bwrap_spawn(&sandbox->setup, &sandbox->bwrap, err);
+
+	setrlimit(RLIMIT_NOFILE, &most);
+	sandbox->control = take_fd(&ours);
+	sandbox->messages = take_fd(&reader);
+	return r;
+}
+
+static void stop(struct sandbox *sandbox)
+{
+	siginfo_t ended;
+
+	/* limen-init exits when this closes, and bwrap after it. */
+	close_slot(&sandbox->control);
+	close_slot(&sandbox->listener);
+	close_slot(&sandbox->messages);
+	ARRAY_EACH(fd, sandbox->fds)
+		close_slot(fd);
+	if (sandbox->bwrap && waitid(P_PID, (id_t)sandbox->bwrap, &ended, WEXITED | WNOWAIT) == 0) {
+		kill(-sandbox->bwrap, SIGKILL); /* see await_word_or_death() */
+		waitpid(sandbox->bwrap, NULL, 0);
+	}
+	sandbox->bwrap = 0;
+}
+
+int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns, const char *helpers,
+		  const sigset_t *signal_mask, struct sandbox **ret, struct error *err)
+{
+	struct sandbox *sandbox = xcalloc(1, sizeof(*sandbox));
+
+	/* Overlays are mounted in a namespace that only bwrap starts in. */
+	*sandbox = (struct sandbox){ .setup = { plan, xstrdup(helpers), *signal_mask,
+						.overlay_ns = overlay_ns,
+						.whole = overlay_ns && overlay_ns->user >= 0 },
+				     .control = -1,
+				     .messages = -1,
+				     .listener = -1,
+				     .input = -1 };
+	memset(sandbox->fds, -1, sizeof(sandbox->fds));
+	getrlimit(RLIMIT_NOFILE, &sandbox->descriptors);
+
+	int r = input_find(plan, &sandbox->setup.input, err) ?: launch(sandbox, err);
+
 	if (r < 0)
-		return r;
-	*ret = xcalloc(1, sizeof(**ret));
-	**ret = (struct sandbox){ .bwrap = bwrap,
-				  .control = take_fd(&ours),
-				  .messages = take_fd(&reader),
-				  .listener = -1,
-				  .mounts_input = input != NULL,
-				  .input = -1 };
-	memset((*ret)->fds, -1, sizeof((*ret)->fds));
-	return 0;
+		sandbox_free(sandbox);
+	else
+		*ret = sandbox;
+	return r;
 }
 
 static int explain_early_end(struct sandbox *sandbox, struct error *err)
@@ -141,15 +175,23 @@ static void await_word_or_death(const struct sandbox *sandbox)
 		kill(-sandbox->bwrap, SIGKILL);
 }
 
-int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error *err)
+int sandbox_await(struct sandbox *sandbox, struct error *err)
 {
+	struct bwrap_setup *setup = &sandbox->setup;
+
 	await_word_or_death(sandbox);
 	sandbox->init = peek_sender(sandbox->control);
 
-	int r = expect(sandbox, CONTROL_READY, sandbox->fds, err)
-			?: check_mounts(sandbox, plan, err);
+	int r = expect(sandbox, CONTROL_READY, sandbox->fds, err);
 
-	if (r == 0 && sandbox->mounts_input)
+	if (r == 0 && !setup->whole &&
+	    fill_frame(setup->plan, sandbox->fds[READY_MOUNT_NAMESPACE]) < 0) {
+		stop(sandbox);
+		setup->whole = true;
+		return launch(sandbox, err) ?: sandbox_await(sandbox, err);
+	}
+	r = r ?: check_mounts(sandbox, setup->plan, err);
+	if (r == 0 && setup->input)
 		r = sandbox->input = input_open(sandbox->fds[READY_ROOT], err);
 	return r < 0 ? r : 0;
 }
@@ -179,7 +221,7 @@ static void write_words(FILE *out, char *const *words)
 		fwrite(*words, 1, strlen(*words) + 1, out);
 }
 
-static int send_job(int control, const struct job_setup *job)
+static int send_job(const struct sandbox *sandbox, const struct job_setup *job)
 {
 	struct job_header header = { .instructions = job->filter.len,
 				     .arguments = count_words(job->arguments),
@@ -197,18 +239,19 @@ static int send_job(int control, const struct job_setup *job)
 
 	fwrite(&header, sizeof(header), 1, out);
 	fwrite(job->filter.filter, sizeof(struct sock_filter), job->filter.len, out);
+	write_words(out, (char *[]){ sandbox->setup.plan->cwd, NULL });
 	write_words(out, job->arguments);
 	write_words(out, job->variables);
 	if (fflush(out) != 0)
 		return -errno;
-	return control_send(control, &(struct control_message){ .type = CONTROL_START }, fds,
-			    START_FDS);
+	return control_send(sandbox->control, &(struct control_message){ .type = CONTROL_START },
+			    fds, START_FDS);
 }
 
 int sandbox_start(struct sandbox *sandbox, const struct job_setup *job, struct error *err)
 {
 	int fds[CONTROL_MAX_FDS];
-	int r = send_job(sandbox->control, job);
+	int r = send_job(sandbox, job);
 
 	if (r < 0)
 		return fail_errno(err, -r, "cannot hand the command to the sandbox");
@@ -220,20 +263,11 @@ int sandbox_start(struct sandbox *sandbox, const struct job_setup *job, struct e
 
 void sandbox_free(struct sandbox *sandbox)
 {
-	siginfo_t ended;
-
 	if (!sandbox)
 		return;
-	/* limen-init exits when this closes, and bwrap after it. */
-	close_slot(&sandbox->control);
-	close_slot(&sandbox->listener);
-	close_slot(&sandbox->messages);
 	input_close(sandbox->input);
-	ARRAY_EACH(fd, sandbox->fds)
-		close_slot(fd);
-	if (sandbox->bwrap && waitid(P_PID, (id_t)sandbox->bwrap, &ended, WEXITED | WNOWAIT) == 0) {
-		kill(-sandbox->bwrap, SIGKILL); /* see await_word_or_death() */
-		waitpid(sandbox->bwrap, NULL, 0);
-	}
+	stop(sandbox);
+	free(sandbox->setup.helpers);
+	free(sandbox->setup.input);
 	free(sandbox);
 }

@@ -2,21 +2,21 @@
 #pragma once
 
 #include <linux/filter.h>
-#include <signal.h>
+#include <sys/resource.h>
 
 #include "common/protocol/control.h"
-#include "policy/plan/plan.h"
-#include "supervisor/sandbox/overlay_ns.h"
+#include "supervisor/sandbox/bwrap.h"
 
 struct sandbox {
+	struct bwrap_setup setup;
+	struct rlimit descriptors; /* the user's limit, which the command keeps */
 	pid_t bwrap, init;
 	int control;
 	int messages; /* bwrap's stderr */
 	/* Holding the namespaces lets us look up paths for events that outlive their process. */
 	int fds[READY_FDS];
 	int listener; /* -1 if the job has none */
-	bool mounts_input;
-	int input; /* what stands in for a file on standard input, or -1 */
+	int input;    /* what stands in for a file on standard input, or -1 */
 };
 
 struct job_setup {
@@ -28,14 +28,15 @@ struct job_setup {
 	unsigned flags;
 };
 
-/* Returns at once, while bwrap builds the sandbox. overlay_ns may be NULL. */
+/* Returns at once, while bwrap builds the sandbox. Borrows plan, and overlay_ns, which
+ * may be NULL. Raises our own limit of descriptors. */
 MUST_CHECK int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns,
 			     const char *helpers, const sigset_t *signal_mask, struct sandbox **ret,
 			     struct error *err);
 
 /* Waits until it is built, and checks that it holds the files that the plan meant. Here and in
  * sandbox_start(), -ECHILD means that bwrap ended early, and err has only what it said. */
-MUST_CHECK int sandbox_await(struct sandbox *sandbox, const struct plan *plan, struct error *err);
+MUST_CHECK int sandbox_await(struct sandbox *sandbox, struct error *err);
 
 /* Creates a file under INSIDE_DIR. Only before the job starts. */
 MUST_CHECK int sandbox_put_file(const struct sandbox *sandbox, const char *path, const void *data,

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
@@ -21,6 +22,7 @@ static int visitor(void *argument)
 {
 	struct errand *errand = argument;
 
+	umask(0); /* its own, as it shares no working folder either */
 	if (setns(errand->user_namespace, CLONE_NEWUSER) < 0 ||
 	    (errand->other_namespace >= 0 && setns(errand->other_namespace, 0) < 0))
 		errand->result = -errno;

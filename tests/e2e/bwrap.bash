@@ -18,6 +18,12 @@ stand_in() {
 	chmod +x "$BWRAP"
 }
 
+# Runs limen as on a kernel before 5.12, where bwrap has to make every mount.
+with_bwrap_alone() {
+	strace -f -b execve -qq -o /dev/null -e trace=mount_setattr -e inject=mount_setattr:error=ENOSYS \
+		"$@"
+}
+
 remove_bwrap() {
 	chmod -x "$BWRAP"
 }
