@@ -14,18 +14,20 @@ HARDENING := -fstack-protector-strong -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 LIBRARIES := -lseccomp -ljansson -levent_core -levent_extra -lnettle -lcap -lresolv -pthread
+# Only limen-proxy uses these, so --as-needed keeps them out of limen.
+LIBRARIES += -lssl -lcrypto -lhttp_parser
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 
 POLICY := $(call sources,common policy)
-SUPERVISOR := $(filter-out supervisor/cli/main.c,$(call sources,supervisor))
+SUPERVISOR := $(filter-out %/main.c,$(call sources,supervisor))
 
 .PHONY: all clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(B)/limen
+all: $(B)/limen $(B)/limen-proxy
 
 # Each folder's own rules.
 include $(wildcard */build.mk)
@@ -41,6 +43,9 @@ $(B)/obj/libsupervisor.a: $(call objects,$(SUPERVISOR))
 	$(RM) $@ && $(AR) qcs $@ $^
 
 $(B)/limen: $(B)/obj/supervisor/cli/main.o $(B)/obj/libsupervisor.a $(B)/obj/libpolicy.a
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(B)/limen-proxy: $(call objects,$(call sources,supervisor/proxy)) $(B)/obj/libpolicy.a
 	$(LINK) -o $@ $^ $(LIBRARIES)
 
 clean:

@@ -8,7 +8,7 @@ quote = '$(subst ','\'',$(1))'
 root = $(call quote,$(DESTDIR)$(prefix))
 
 # limen looks for the others beside itself, and shows that whole folder to the sandbox.
-PROGRAMS := limen limen-init $(if $(BPF_MISSING),,limen-trace)
+PROGRAMS := limen limen-init limen-proxy $(if $(BPF_MISSING),,limen-trace)
 PRELOADS := limen-shim.so limen-repeat.so $(if $(filter x86_64,$(BPF_ARCH)),compat/limen-shim.so compat/limen-repeat.so)
 
 # SOURCE:TARGET, the latter under PREFIX/share.
@@ -28,7 +28,7 @@ install: all uninstall
 	@echo Installed $(root)/bin/limen. "'limen doctor' checks this machine, and says how to turn on eBPF."
 
 uninstall: | $(if $(filter install,$(MAKECMDGOALS)),all)
-	@$(RM) $(root)/bin/limen $(addprefix $(root)/libexec/limen/,limen limen-init limen-trace \
+	@$(RM) $(root)/bin/limen $(addprefix $(root)/libexec/limen/,limen limen-init limen-proxy limen-trace \
 		limen-shim.so limen-repeat.so compat/limen-shim.so compat/limen-repeat.so)
 	@for pair in $(SHARED); do $(RM) $(root)/share/$${pair#*:} || exit; done
 	@for folder in limen/compat limen; do \

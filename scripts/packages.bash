@@ -4,6 +4,7 @@
 BUILD_PACKAGES=(
 	gcc make libc6-dev bubblewrap
 	libcap-dev libevent-dev libjansson-dev nettle-dev libseccomp-dev libxxhash-dev uthash-dev
+	libssl-dev libhttp-parser-dev
 )
 EBPF_PACKAGES=(clang libbpf-dev libcap2-bin)
 LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)

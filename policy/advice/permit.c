@@ -20,10 +20,25 @@ static bool is_loopback(const char *target)
 	       text_starts_with(target, "[::1]:") || text_starts_with(target, "localhost:");
 }
 
+/* The target of a request that only lacked a rule is "HOST:PORT METHOD PATH". */
+static struct permit request_grant(const char *target)
+{
+	const char *method = strchr(target, ' '), *path = method ? strchr(method + 1, ' ') : NULL;
+
+	if (!path || strchr(path, '*'))
+		return (struct permit){ .directive = D_NONE };
+	return (struct permit){ .directive = D_HTTP,
+				.operand = xasprintf("%.*s %.*s%s", (int)(path - method - 1),
+						     method + 1, (int)(method - target), target,
+						     path + 1) };
+}
+
 static struct permit network_grant(const struct refusal *refusal)
 {
 	const char *port = strrchr(refusal->target, ':');
 
+	if (rule_opens_hosts(refusal->rule))
+		return request_grant(refusal->target);
 	if (refusal->rule->directive == D_NET_DENY || refusal->target[0] == '@')
 		return (struct permit){ .directive = D_NONE };
 	if (port && refusal->op == OP_LISTEN)

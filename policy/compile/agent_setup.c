@@ -1,19 +1,10 @@
 /* What an agent's variables and its files on the host mean for the plan. */
-#include "policy/compile/compiler.h"
+#include "common/base/variables.h"
+#include "policy/compile/agent_address.h"
 #include "policy/data/shipped.h"
 #include "policy/host/dirs.h"
 #include "policy/language/net_pattern.h"
 #include "policy/plan/agent_files.h"
-
-static const char *value_inside(const struct plan *plan, const char *name)
-{
-	size_t length = strlen(name);
-
-	VEC_EACH(entry, &plan->environment)
-		if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
-			return *entry + length + 1;
-	return NULL;
-}
 
 /* A value from a project's file opens nothing: it was approved as a variable only. */
 static bool is_users(const struct policy *policy, const char *name, const char *value)
@@ -45,6 +36,19 @@ static char *endpoint_of(const char *url)
 						      : xasprintf("%s:%d", host, secure ? 443 : 80);
 }
 
+char *agent_address(const struct compiler *compiler, const char *variable, bool *secure)
+{
+	const char *value = variables_get(&compiler->plan->environment, variable);
+
+	if (!value || !value[0] || !is_users(compiler->policy, variable, value))
+		return NULL;
+
+	AUTO_FREE char *url = xasprintf("%s%s", strstr(value, "://") ? "" : "https://", value);
+
+	*secure = strncasecmp(url, "https:", strlen("https:")) == 0;
+	return endpoint_of(url);
+}
+
 static void open_address(struct compiler *compiler, const char *module, const char *url)
 {
 	AUTO(source_clear) struct source source = source_make(SOURCE_MODULE, module, 0);
@@ -70,7 +74,7 @@ void agent_addresses_open(struct compiler *compiler)
 		return;
 
 	SHIPPED_EACH(row, 2, "catalogue", "agent-addresses") {
-		const char *url = value_inside(compiler->plan, row[1]);
+		const char *url = variables_get(&compiler->plan->environment, row[1]);
 
 		if (url && policy_uses(compiler->policy, row[0]) &&
 		    is_users(compiler->policy, row[1], url))
@@ -84,7 +88,7 @@ static bool has_any(const struct plan *plan, const char *names)
 	char *rest = copy;
 
 	for (const char *name; (name = strsep(&rest, " "));)
-		if (value_inside(plan, name))
+		if (variables_get(&plan->environment, name))
 			return true;
 	return false;
 }

@@ -62,10 +62,10 @@ void carry_variable(struct compiler *compiler, const char *name, const char *val
 			 { xstrdup(name), value ? xstrdup(value) : NULL, precedence });
 }
 
-static bool copy_certificates(struct compiler *compiler, const char *path)
+char *certificates_read(const struct compiler *compiler, const char *path)
 {
 	AUTO_FREE char *text = compiler_read(compiler, path, MOST_CERTIFICATE_BYTES, NULL);
-	AUTO_FREE char *copy = xcalloc(text ? 2 * strlen(text) + 1 : 1, 1);
+	char *copy = xcalloc(text ? 2 * strlen(text) + 1 : 1, 1);
 	char *filled = copy;
 
 	for (const char *start, *end = text; end && (start = strstr(end, CERTIFICATE_START));) {
@@ -74,6 +74,13 @@ static bool copy_certificates(struct compiler *compiler, const char *path)
 			filled = stpcpy(mempcpy(filled, start, (size_t)(end - start)),
 					CERTIFICATE_END "\n");
 	}
+	return copy;
+}
+
+static bool copy_certificates(struct compiler *compiler, const char *path)
+{
+	AUTO_FREE char *copy = certificates_read(compiler, path);
+
 	if (*copy)
 		carry_file(compiler, MOUNT_FILE, path, copy);
 	return *copy;

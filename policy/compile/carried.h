@@ -16,6 +16,9 @@ void carry_variable(struct compiler *compiler, const char *name, const char *val
 /* Whether a rule of the user's passes, sets or drops the variable. */
 bool variable_is_decided(const struct compiler *compiler, const char *name);
 
+/* The certificates in a file, and nothing else of it; empty if there are none. The caller frees. */
+NEVER_NULL char *certificates_read(const struct compiler *compiler, const char *path);
+
 /* Copies the certificates, and nothing else, from the file or folder that a setting names. */
 void carry_certificates(struct compiler *compiler, const char *path);
 

@@ -68,6 +68,8 @@ static compiler_pass *const passes[] = {
 	mounts_build,               /* regions                     mounts */
 	environment_build,          /* regions, PATH               variables */
 	agent_addresses_open,       /* variables, network mode     rules for an agent's own server */
+	secrets_withhold,           /* variables                   stand-ins; rules for modules' keys */
+	trust_add_proxy,            /* those rules, mounts         the certificates inside and outside */
 	mounts_add_generated,       /* mounts, variables           ~/.profile and its like */
 	project_alias_add,          /* mounts, variables           a replay's old project path */
 	search_path_warn,           /* PATH, marks                 warnings of hidden programs */

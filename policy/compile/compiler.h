@@ -83,7 +83,8 @@ compiler_pass statements_to_rules, statements_to_network, claims_gather, claims_
 	claims_add_settings, claims_add_ssh_includes, claims_fit, claims_add_guards,
 	claims_protect_repository, claims_settle_suspects, claims_check_hides,
 	executed_find_other_names, regions_build, mounts_build, environment_build,
-	mounts_add_generated, project_alias_add, search_path_warn, requests_build;
+	mounts_add_generated, project_alias_add, search_path_warn, secrets_withhold,
+	trust_add_proxy, requests_build;
 
 /* Takes over *target. The claim is not in the tree yet. statement may be NULL. */
 struct claim *claim_new(struct compiler *compiler, const struct statement *statement,
@@ -109,6 +110,9 @@ void claims_replace_file(struct compiler *compiler, const char *path, const char
 
 /* Makes a writable file read-only unless a rule names it. A change is an alert either way. */
 void claims_keep_from_change(struct compiler *compiler, const char *path, const char *what);
+
+/* Adds to the finished mounts, before the seals that make fresh folders read-only. */
+void mounts_insert(struct plan *plan, enum mount_kind kind, const char *source, const char *path);
 
 /* The winner that governs a path. */
 struct claim *claim_at(const struct compiler *compiler, const char *path);

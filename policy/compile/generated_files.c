@@ -31,8 +31,7 @@ void claims_add_ssh_includes(struct compiler *compiler)
 	globfree(&found);
 }
 
-/* Before the seals, which make fresh folders read-only. */
-static void add(struct plan *plan, enum mount_kind kind, const char *source, const char *path)
+void mounts_insert(struct plan *plan, enum mount_kind kind, const char *source, const char *path)
 {
 	struct mount *slot = VEC_PUSH(&plan->mounts, { 0 });
 
@@ -67,7 +66,7 @@ static void add_to_home(struct plan *plan, const char *name, const char *text)
 	AUTO_FREE char *path = path_join(plan->home, name);
 
 	if (text && plan_region(plan, path)->right == RIGHT_THROWAWAY && has_room(plan, path))
-		add(plan, MOUNT_FILE, text, path);
+		mounts_insert(plan, MOUNT_FILE, text, path);
 }
 
 static struct mount *mount_at(const struct plan *plan, enum mount_kind kind, const char *path)
@@ -113,7 +112,7 @@ static void add_carried(const struct compiler *compiler, const struct mount *fil
 
 		begun->source = xasprintf("%s%s", start, file->source);
 	} else if (path && has_room(compiler->plan, path)) {
-		add(compiler->plan, file->kind, file->source, path);
+		mounts_insert(compiler->plan, file->kind, file->source, path);
 	}
 }
 
@@ -133,7 +132,7 @@ static void link_moved_folder(const struct compiler *compiler, enum limen_dir di
 		AUTO_FREE char *target = path_join(usual, name);
 
 		if (*name && has_room(plan, link))
-			add(plan, MOUNT_SYMLINK, target, link);
+			mounts_insert(plan, MOUNT_SYMLINK, target, link);
 	}
 }
 
@@ -161,9 +160,9 @@ static void add_state_link(const struct compiler *compiler)
 	const struct region *region = plan_region(plan, state.path);
 
 	if (strcmp(region->path, state.path) == 0 && region->right == RIGHT_WRITE)
-		add(plan, MOUNT_SYMLINK, state.path, INSIDE_STATE);
+		mounts_insert(plan, MOUNT_SYMLINK, state.path, INSIDE_STATE);
 	else
-		add(plan, MOUNT_DIR, NULL, INSIDE_STATE);
+		mounts_insert(plan, MOUNT_DIR, NULL, INSIDE_STATE);
 }
 
 void mounts_add_generated(struct compiler *compiler)

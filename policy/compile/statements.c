@@ -87,10 +87,12 @@ void statements_to_network(struct compiler *compiler)
 	const struct statement *mode = policy_setting(policy, D_NETWORK);
 	const struct statement *filter =
 		policy_implied_filter(policy, policy->statements.items + policy->statements.count);
-	const struct statement *allow = copy_network_rules(compiler);
 	struct plan *plan = compiler->plan;
 
 	plan->net.mode = filter ? NETWORK_FILTER : (enum network_mode)mode->value;
+
+	const struct statement *allow = copy_network_rules(compiler);
+
 	plan->net.mode_rule = compiler_rule_of(compiler, mode);
 	if (filter)
 		plan->net.mode_rule =

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "policy/language/operand.h"
+#include "policy/language/web_rule.h"
 
 #define DIRECTIVE_ROW(id, word, value, parser, text, order, ...)                                   \
 	{ .name = word,                                                                            \

@@ -33,6 +33,7 @@ enum {
 	GIT_CONFIG_WRITE = 0,
 	SWITCH_ON = 0,
 	UNDO_ON = 1,
+	KEYS_PROXY = 1,
 };
 
 /* When a project's line gives more than the layers before it, and so needs approval. One that

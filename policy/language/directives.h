@@ -50,6 +50,16 @@ DIRECTIVE(NET, "net", "HOST[:PORT]", operand_endpoint, \
 	"allow a name, *.name, address or range", ALWAYS_WIDENS) \
 DIRECTIVE(NET_DENY, "net-deny", "HOST[:PORT]", operand_endpoint, \
 	"refuse a name, *.name, address or range", ALWAYS_NARROWS) \
+DIRECTIVE(HTTP, "http", "METHOD HOST[:PORT]/PATH", operand_web_rule, \
+	"let only such requests reach a host; PATH may end in *", ALWAYS_WIDENS, .tighten = KEPT) \
+DIRECTIVE(SECRET, "secret", "NAME HOST[:PORT]...", operand_web_rule, \
+	"keep a variable's value outside, and send it to these hosts", ALWAYS_WIDENS, \
+	.tighten = KEPT) \
+DIRECTIVE(SECRET_FROM, "secret-from", "NAME WORD...", operand_secret_from, \
+	"take a secret's value from this command", ALWAYS_WIDENS) \
+DIRECTIVE(KEYS, "keys", "pass|proxy", operand_choice, \
+	"proxy makes each key of the modules in use a secret", LOOSEST_FIRST, .setting = true, \
+	.tighten = KEPT, .far_reaching = "your keys themselves") \
 DIRECTIVE(HOST_PORT, "host-port", "N", operand_port, \
 	"reach a port on the host's loopback from inside", ALWAYS_WIDENS, .tighten = KEPT_IF_USED) \
 DIRECTIVE(PUBLISH, "publish", "N", operand_port, \

@@ -37,7 +37,7 @@ static int check_settings(const struct statements *list, struct error *err)
 			r = statement_conflict(earlier, statement, err);
 	}
 
-	const struct statement *rule = seen[D_NET] ?: seen[D_NET_DENY];
+	const struct statement *rule = seen[D_NET] ?: seen[D_NET_DENY] ?: seen[D_HTTP] ?: seen[D_SECRET];
 
 	if (rule && seen[D_NETWORK] && seen[D_NETWORK]->value == NETWORK_ON)
 		r = fail(err, EINVAL,

@@ -7,7 +7,9 @@
 static bool is_limit(const struct statement *statement, const struct statement *before,
 		     const char *folder)
 {
-	/* `net` stands for a filter too. Like any grant, it needs approval. */
+	/* These stand for a filter too. Like any grant, they need approval. */
+	if (statement->id == D_HTTP || statement->id == D_SECRET)
+		return true;
 	if (statement->id == D_NET)
 		return !statement_in_module(statement);
 	return statement_is_stricter(statement, before) ||

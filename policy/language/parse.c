@@ -95,11 +95,11 @@ static int reject_directive(const char *source, const char *name, struct error *
 		    source, name);
 }
 
-/* `command` keeps its quotes here, because the same words can also come from an option. */
+/* A command keeps its quotes here, because the same words can also come from an option. */
 static int read_operand(const struct reader *reader, enum directive_id id, const char *text,
 			char **operand, size_t *length, struct error *err)
 {
-	if (id != D_COMMAND)
+	if (id != D_COMMAND && id != D_SECRET_FROM)
 		return words_operand(text, reader->home, operand, length, err);
 
 	AUTO(strings_clear) struct strings words = { 0 };

@@ -1,5 +1,7 @@
 #include "policy/language/policy.h"
 
+#include "policy/language/web_rule.h"
+
 void policy_free(struct policy *policy)
 {
 	if (!policy)
@@ -54,6 +56,18 @@ const struct statement *policy_baseline(const struct policy *policy,
 	return NULL;
 }
 
+static bool needs_filter(const struct policy *policy, const struct statement *statement)
+{
+	if (statement->id == D_NET || statement->id == D_NET_DENY)
+		return !statement_in_module(statement);
+	if (statement->id == D_KEYS && statement->value == KEYS_PROXY &&
+	    statement == policy_setting(policy, D_KEYS))
+		VEC_EACH(other, &policy->statements)
+			if (statement_passes_key(other))
+				return true;
+	return statement->id == D_SECRET || statement->id == D_HTTP;
+}
+
 const struct statement *policy_implied_filter(const struct policy *policy,
 					      const struct statement *end)
 {
@@ -64,8 +78,7 @@ const struct statement *policy_implied_filter(const struct policy *policy,
 		if (at->id == D_NETWORK) {
 			on = at->value == NETWORK_ON;
 			cause = NULL;
-		} else if (on && !cause && (at->id == D_NET || at->id == D_NET_DENY) &&
-			   !statement_in_module(at)) {
+		} else if (on && !cause && needs_filter(policy, at)) {
 			cause = at;
 		}
 	}

@@ -71,11 +71,16 @@ json_t *plan_network_to_json(const struct plan *plan)
 	json_t *rules = json_array();
 
 	VEC_EACH(rule, &plan->net.rules)
-		append_network_rule(rules, plan, rule->rule);
+		if (!rule_opens_hosts(&plan->rules.items[rule->rule]))
+			append_network_rule(rules, plan, rule->rule);
 	VEC_EACH(port, &plan->net.host_ports)
-		append_network_rule(rules, plan, port->rule);
+		if (!rule_opens_hosts(&plan->rules.items[port->rule]))
+			append_network_rule(rules, plan, port->rule);
 	VEC_EACH(port, &plan->net.published)
 		append_network_rule(rules, plan, port->rule);
+	VEC_EACH(rule, &plan->rules)
+		if (rule_opens_hosts(rule))
+			append_network_rule(rules, plan, (unsigned)(rule - plan->rules.items));
 	return json_pack("{s:s, s:i, s:o}", "mode", network_mode_name(plan->net.mode), "rule",
 			 plan->net.mode_rule, "rules", rules);
 }

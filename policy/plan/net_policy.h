@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "policy/language/directive.h"
-#include "policy/language/net_pattern.h"
+#include "policy/language/web_rule.h"
 
 enum net_action {
 	NET_ALLOW,
@@ -29,4 +29,5 @@ struct net_policy {
 	VEC(struct net_rule) rules;
 	VEC(struct net_port) host_ports;
 	VEC(struct net_port) published;
+	struct web_rules web;
 };

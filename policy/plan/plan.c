@@ -51,6 +51,8 @@ static void free_lists(struct plan *plan)
 	free(plan->net.rules.items);
 	free(plan->net.host_ports.items);
 	free(plan->net.published.items);
+	web_rules_clear(&plan->net.web);
+	proxy_plan_clear(&plan->proxy);
 }
 
 void plan_free(const struct plan *finished)
@@ -154,11 +156,33 @@ static void add_port(struct plan *plan, enum directive_id id, const char *operan
 	VEC_PUSH(&plan->net.published, port);
 }
 
+/* One that somebody wrote allows its hosts too. A shipped module's key opens none. */
+static void add_web_rule(struct plan *plan, unsigned index)
+{
+	const struct rule *rule = &plan->rules.items[index];
+	struct web_rules *web = &plan->net.web;
+	struct error checked_before = { 0 };
+	size_t first = web->count;
+
+	if (web_rules_add(web, rule->directive, rule->operand, index, &checked_before) < 0 ||
+	    rule->source.kind == SOURCE_MODULE)
+		return;
+	for (const struct web_rule *added = web->items + first; added < web->items + web->count;
+	     added++) {
+		if (!net_pattern_is_loopback(&added->pattern))
+			VEC_PUSH(&plan->net.rules, { NET_ALLOW, added->pattern, index });
+		else if (plan->net.mode == NETWORK_FILTER)
+			VEC_PUSH(&plan->net.host_ports, { (uint16_t)added->pattern.port, index });
+	}
+}
+
 void plan_add_network_rule(struct plan *plan, unsigned rule)
 {
 	enum directive_id id = plan->rules.items[rule].directive;
 	const char *operand = plan->rules.items[rule].operand;
 
+	if (id == D_SECRET || id == D_HTTP)
+		add_web_rule(plan, rule);
 	if (id == D_HOST_PORT || id == D_PUBLISH)
 		add_port(plan, id, operand, rule);
 	if (id != D_NET && id != D_NET_DENY && (id != D_ROUTINE || operand[0] == '/'))

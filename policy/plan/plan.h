@@ -11,6 +11,7 @@
 #include "common/base/json.h"
 #include "policy/plan/access.h"
 #include "policy/plan/net_policy.h"
+#include "policy/plan/proxy_plan.h"
 #include "policy/plan/rule.h"
 
 /* limen's own corner of the sandbox. The launcher fills it; the plan puts its bin on PATH. */
@@ -151,6 +152,7 @@ struct plan {
 	VEC(struct region) regions;
 	VEC(struct mount) mounts; /* in order */
 	struct net_policy net;
+	struct proxy_plan proxy;
 
 	char *git_folder;   /* the repository's common one, or NULL */
 	char *husky_folder; /* whose hooks are compared after the run, and have no marks; or NULL */

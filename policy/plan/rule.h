@@ -29,6 +29,12 @@ static inline bool rule_is(const struct rule *rule, enum directive_id id, const 
 	return rule->directive == id && strcmp(rule->operand, operand) == 0;
 }
 
+/* Whether limen-proxy reads the requests to its hosts. */
+static inline bool rule_opens_hosts(const struct rule *rule)
+{
+	return rule->directive == D_SECRET || rule->directive == D_HTTP;
+}
+
 /* Whether somebody wrote it: no default, bundle or shipped module did. */
 bool rule_was_chosen(const struct rule *rule);
 

@@ -18,6 +18,23 @@ static void add_hosts(struct draft *draft)
 			draft_add(draft, SECTION_NETWORK, D_NET, *name);
 }
 
+static bool keeps_web_rule(struct draft *draft)
+{
+	bool kept = false, command = false;
+
+	VEC_EACH(run, &draft->past_runs) {
+		VEC_EACH(rule, &(*run)->plan->rules) {
+			kept |= rule_opens_hosts(rule) && rule_was_chosen(rule) &&
+				(*run)->plan->net.mode == NETWORK_FILTER;
+			command |= rule->directive == D_SECRET_FROM;
+		}
+	}
+	if (command)
+		strings_add(&draft->notes,
+			    "Records hold no 'secret-from' command; keep it in your own config");
+	return kept;
+}
+
 void draft_network(struct draft *draft)
 {
 	if (draft->used_host_network) {
@@ -35,7 +52,8 @@ void draft_network(struct draft *draft)
 			    "network does not show. To be sure, observe again with --net '*'");
 	add_hosts(draft);
 
-	bool filter = draft->lines[SECTION_NETWORK].count || draft->proposes_host;
+	bool filter = keeps_web_rule(draft) || draft->lines[SECTION_NETWORK].count ||
+		      draft->proposes_host;
 
 	draft_add(draft, SECTION_FRAME, D_NETWORK, filter ? "filter" : "off");
 	VEC_EACH(run, &draft->past_runs)

@@ -133,12 +133,19 @@ static void print_network(struct page *page)
 	if (net->mode == NETWORK_ON)
 		return;
 	VEC_EACH(rule, &net->rules)
-		if (net->mode == NETWORK_FILTER || rule->action == NET_ROUTINE)
+		if ((net->mode == NETWORK_FILTER || rule->action == NET_ROUTINE) &&
+		    !rule_opens_hosts(rule_at(page, rule->rule)))
 			print_rule(page, rule->rule);
 	VEC_EACH(port, &net->host_ports)
-		print_rule(page, port->rule);
+		if (!rule_opens_hosts(rule_at(page, port->rule)))
+			print_rule(page, port->rule);
 	VEC_EACH(port, &net->published)
 		print_rule(page, port->rule);
+	page->heading = "Secrets and requests";
+	for (unsigned i = 0; i < page->plan->rules.count; i++)
+		if (rule_opens_hosts(rule_at(page, i)) ||
+		    rule_at(page, i)->directive == D_SECRET_FROM)
+			print_rule(page, i);
 }
 
 static char *describe_mount(const struct mount *mount)

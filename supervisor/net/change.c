@@ -1,6 +1,7 @@
 #include "supervisor/net/change.h"
 
 #include "supervisor/net/listening.h"
+#include "supervisor/net/opened.h"
 #include "supervisor/net/publish.h"
 #include "supervisor/net/relay.h"
 #include "supervisor/net/tcp.h"
@@ -40,6 +41,7 @@ void net_set_policy(struct net *net, const struct net_policy *policy)
 	if (policy->mode == NETWORK_ON)
 		return;
 	relays_cut(net->relays, is_newly_denied, policies);
+	opened_cut(net->opened, is_newly_denied, policies);
 	tcp_reconsider(net->tcp);
 }
 

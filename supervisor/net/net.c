@@ -13,10 +13,12 @@
 #include "supervisor/net/advice.h"
 #include "supervisor/net/datagram.h"
 #include "supervisor/net/dns.h"
+#include "supervisor/net/opened.h"
 #include "supervisor/net/proxy.h"
 #include "supervisor/net/publish.h"
 #include "supervisor/net/relay.h"
 #include "supervisor/net/tcp.h"
+#include "supervisor/net/tls_names.h"
 
 enum {
 	CONNECTION_LIMIT = 16384,
@@ -94,6 +96,8 @@ void net_stop(struct net *net)
 		return;
 	publisher_free(net->publisher);
 	tcp_free(net->tcp);
+	tls_names_free(net->tls_names);
+	opened_free(net->opened);
 	dns_free(net->dns);
 	datagrams_free(net->datagrams);
 	relays_free(net->relays);

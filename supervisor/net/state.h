@@ -26,6 +26,8 @@ struct net {
 	struct dns *dns;
 	struct tcp *tcp;
 	struct publisher *publisher;
+	struct opened *opened;		    /* NULL without `secret` and `http` rules */
+	struct tls_names *tls_names;	    /* NULL until the first connection */
 	unsigned connection_limit, opening; /* opening: admitted, and not yet a relay */
 };
 

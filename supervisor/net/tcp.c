@@ -13,7 +13,7 @@
 #include "supervisor/net/datagram.h"
 #include "supervisor/net/listening.h"
 #include "supervisor/net/outbound.h"
-#include "supervisor/net/relay.h"
+#include "supervisor/net/socket_pair.h"
 
 enum {
 	TICK_MS = 250,
@@ -78,7 +78,8 @@ static void relay_if_whole(struct connection *connection)
 
 	if (connection->inside < 0 || connection->outside < 0)
 		return;
-	relays_add(connection->tcp->net->relays, connection->inside, connection->outside, &label);
+	socket_pair_carry(connection->tcp->net, connection->inside, connection->outside,
+			  &connection->to, &label);
 	forget(connection);
 }
 

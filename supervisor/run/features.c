@@ -51,7 +51,7 @@ static int start_shim(UNUSED void *state, struct run_context *run, UNUSED struct
 
 static int prepare_overlays(void *state, struct run_context *run, struct error *err)
 {
-	struct overlays_setup setup = { run->plan, run->record->id, run->replay != NULL,
+	struct overlays_setup setup = { run->launch, run->record->id, run->replay != NULL,
 					run->can_trap, run->record->continues };
 	int r = overlays_prepare(&setup, state, err);
 	const struct overlays *overlays = *(struct overlays **)state;
@@ -87,8 +87,9 @@ static void close_overlays(void *state, struct error *err)
 	overlays_close(*(struct overlays **)state, err);
 }
 
-extern const struct feature tap_feature, manifest_feature, seed_feature, clock_feature,
-	undo_feature, git_config_feature, git_lfs_feature, git_checkouts_feature, git_husky_feature;
+extern const struct feature secrets_feature, tap_feature, manifest_feature, seed_feature,
+	clock_feature, undo_feature, git_config_feature, git_lfs_feature, git_checkouts_feature,
+	git_husky_feature;
 
 /* The order shows in the command's variables, and so in what a replay compares. Overlays are last,
  * so that nothing is held for review unless every other feature has started. */
@@ -97,6 +98,7 @@ const struct feature *const features[] = {
 				 .close = release_mount_points },
 	&(const struct feature){ .start = start_hints },
 	&(const struct feature){ .start = start_shim },
+	&secrets_feature,
 	&tap_feature,
 	&manifest_feature,
 	&seed_feature,

@@ -1,0 +1,40 @@
+#include "policy/plan/proxy_plan.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/base/table.h"
+#include "common/base/text.h"
+
+void proxy_plan_clear(struct proxy_plan *proxy)
+{
+	VEC_EACH(secret, &proxy->secrets) {
+		free(secret->name);
+		free(secret->value);
+		strings_clear(&secret->command);
+	}
+	free(proxy->secrets.items);
+	free(proxy->roots);
+	free(proxy->bundle_path);
+	free(proxy->bundle);
+	free(proxy->user_bundles);
+}
+
+/* It is no secret, and the same in every run, since agents store what they were given. The number
+ * keeps one stand-in from being the start of another. */
+char *secret_stand_in(const char *name, const char *value)
+{
+	/* Programs tell kinds of key apart by these, which say nothing about any one key. */
+	static const char *const kinds[] = {
+		"sk-ant-oat01-", "sk-ant-api03-", "sk-proj-", "sk-",  "github_pat_",
+		"ghp_",		 "gho_",	  "ghu_",     "ghs_", "glpat-",
+		"npm_",		 "hf_",		  "xoxb-",
+	};
+	const char *kind = "";
+
+	ARRAY_EACH(prefix, kinds)
+		if (!kind[0] && value && text_starts_with(value, *prefix))
+			kind = *prefix;
+	return xasprintf("%slimen_stand_in_%s_%016" PRIx64, kind, name,
+			 table_hash(name, strlen(name), 0));
+}

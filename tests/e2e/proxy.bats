@@ -1,0 +1,469 @@
+# `secret`, `secret-from`, `keys` and `http`, against the servers of proxy/servers.py.
+# shellcheck disable=SC2016 # the shell inside expands these
+load helpers
+load proxy/world
+
+SERVED='{"login": "served"}'
+CLIENT=(python3 -IS "$PROXY_TESTS/client.py")
+
+setup_file() {
+	start_world "$BATS_FILE_TMPDIR"
+}
+
+teardown_file() {
+	stop_world
+}
+
+setup() {
+	fresh_home
+	truncate -s 0 "$WORLD"/{seen,tunnels}
+	export KEY_1=$VALUE
+}
+
+# with_secret [LIMEN-OPTION...] -- COMMAND...
+with_secret() {
+	limen -q --secret 'KEY_1 site.test' "$@"
+}
+
+# script LIMEN-OPTION... <SCRIPT: there, `get` is curl with the key, and `code` prints its status.
+script() {
+	limen -q "$@" -- bash -c 'get() { curl -sS -m 20 -H "Authorization: Bearer $KEY_1" "$@"; }
+		code() { get -o /dev/null -w "%{http_code} " "$@" 2>/dev/null || true; }
+		'"$(cat)"
+}
+
+# The requests that had the value anywhere in them, as "PORT HOST LINE".
+carried() {
+	seen --arg value "$VALUE" 'select(tostring | contains($value))
+		| "\(.port) \(.headers.host) \(.line | rtrimstr(" HTTP/1.1"))"'
+}
+
+reasons() {
+	report '.accesses[] | select(.level == "notice") | "\(.target): \(.reason)"' | LC_ALL=C sort -u
+}
+
+@test "the server gets the value, which is nowhere inside and in no record or report" {
+	export COPY="before $VALUE after"
+	scene='curl -sS -H "Authorization: Bearer $KEY_1" "https://site.test/echo?query-text"
+		echo "$COPY $1"; sleep 60 & "${@:2}"; kill $!'
+	run -0 with_secret --env COPY -- bash -c "$scene" - "$VALUE" "${CLIENT[@]}" search "$(rev <<<"$VALUE")"
+	same "$(seen .headers.authorization)" "Bearer $VALUE"
+	[[ ${lines[1]} =~ ^before\ (limen_stand_in_KEY_1_[0-9a-f]{16})\ after\ limen_stand_in ]]
+	[[ ${lines[2]} == 'searched '[2-9] ]]
+	lacks "$output" 'found in'
+	lacks "$output" "$VALUE"
+	for format in text json html sarif; do
+		lacks "$(limen report --all --format $format)" "$VALUE"
+	done
+	lacks "$(limen log)$(with_secret --dry-run --format json -- echo "$VALUE")" "$VALUE"
+	run -1 grep -r "$VALUE" ~
+
+	run -0 limen -q --env KEY_1 -- bash -c 'sleep 60 & "$@"; kill $!' - "${CLIENT[@]}" search "$(rev <<<"$VALUE")"
+	contains "$output" /environ
+	contains "$output" /mem
+}
+
+# bats test_tags=only:user
+@test "curl, git, gh, Node and Python need no setting of their own" {
+	need gh
+	git init -q --bare "$WORLD/git/repository"
+	GH_ENTERPRISE_TOKEN=$VALUE run -0 script --secret 'KEY_1 site.test' --secret 'GH_ENTERPRISE_TOKEN site.test' <<-'END'
+		set -e
+		get https://site.test/curl
+		env -i curl -sS -H "x-api-key: $KEY_1" https://site.test/system-bundle
+		node -e 'fetch("https://site.test/node", { headers: { "x-goog-api-key": process.env.KEY_1 } })
+			.then(response => response.text()).then(text => process.stdout.write(text))'
+		python3 -IS -c 'import os, urllib.request as web
+		print(web.urlopen(web.Request("https://site.test/python", None, {"Api-Key": os.environ["KEY_1"]})).read().decode(), end="")'
+		GH_HOST=site.test gh api user
+		git clone -q "https://me:$KEY_1@site.test/git/repository" 2>/dev/null
+		git -C repository -c user.name=Ada -c user.email=a@b commit -q --allow-empty -m pushed
+		git -C repository push -q origin HEAD:main
+	END
+	same "$(uniq -c <<<"$output" | tr -s ' ')" " 5 $SERVED"
+	same "$(carried | cut -d ' ' -f 4 | xargs)" '/curl /system-bundle /node /python /api/v3/user'
+	same "$(git -C "$WORLD/git/repository" log --format=%s main)" pushed
+	same "$(seen 'select(.line | contains("/git/")).headers.authorization // empty' | sort -u)" \
+		"Basic $(printf %s "me:$VALUE" | base64)"
+	same "$(findings | grep -v ' /')" ""
+}
+
+# bats test_tags=only:user
+@test "so does a static Go program" {
+	need go
+	go build -ldflags '-s -linkmode external -extldflags -static' -o fetch "$PROXY_TESTS/fetch.go" 2>/dev/null
+	run ! ldd fetch
+	same "$(with_secret -- ./fetch https://site.test/go)" "$SERVED"
+	same "$(carried)" '443 site.test GET /go'
+}
+
+@test "the value goes to no other host, port or name, nor in plain text, a body or an address" {
+	OTHER=OTHER-MARKER run -0 script --secret 'KEY_1 site.test site.test:8080' --secret 'OTHER www.site.test' <<-'END'
+		code https://site.test/allowed
+		code https://other.test/unopened
+		code https://www.site.test/opened-for-another
+		code https://site.test:8443/port
+		code https://203.0.113.10/number
+		code http://site.test/plain
+		code http://site.test:8080/plain-on-its-port
+		code -X TRACE https://site.test/trace
+		for place in https://other.test https://www.site.test https://site.test:8443 http://site.test; do
+			code --location-trusted "https://site.test/redirect?$place/led"
+		done
+		code -H 'Host: other.test' https://site.test/host
+		code -H 'Host: site.test:8443' https://site.test/host-port
+		code --request-target https://other.test/absolute https://site.test
+		code -k --connect-to other.test:443:www.site.test:443 -H 'Host: www.site.test' https://other.test/name
+		code --connect-to site.test:443:other.test:443 https://site.test/dialled-another
+		curl -so /dev/null -d "$KEY_1" -H "Cookie: $KEY_1" -H "Idempotency-Key: $KEY_1" -A "$KEY_1" \
+			-H "Proxy-Authorization: $KEY_1" "https://site.test/$KEY_1?$KEY_1"
+	END
+	same "$output" '200 200 200 200 200 200 200 200 200 200 200 200 403 403 403 000 200 '
+	same "$(carried | sed 's/?.*//' | uniq -c | tr -s ' ')" ' 1 443 site.test GET /allowed
+ 4 443 site.test GET /redirect'
+	same "$(seen .line | grep -c /led\ )" 8
+	contains "$(seen 'select(.line | startswith("POST")).body')" limen_stand_in
+	same "$(reasons)" 'site.test:443: a request for another host than the one dialled
+www.site.test:443: a TLS name that is not the one dialled'
+}
+
+@test "nothing is sent to a server that fails verification" {
+	run -0 script --secret 'KEY_1 site.test:*' <<-'END'
+		for port in 9001 9002 9003 8080 8443; do get -k "https://site.test:$port/"; done
+	END
+	contains "${lines[0]}" 'failed verification (unable to get local issuer certificate)'
+	contains "${lines[1]}" 'failed verification (hostname mismatch)'
+	contains "${lines[2]}" 'failed verification (certificate has expired)'
+	contains "${lines[3]}" 'no TLS with the server'
+	same "$(seen .port)" 8443
+	same "$(reasons | grep -c ':900.: a server that failed verification')" 3
+
+	cp "$SSL_CERT_FILE" root.pem
+	SSL_CERT_FILE=$PWD/root.pem run -0 script --secret 'KEY_1 site.test' <<<'code https://site.test/'
+	contains "$output" $'does not trust SSL_CERT_FILE, which a run can write; move it, or add --ro ~/project/root.pem\n502'
+	SSL_CERT_FILE=$PWD/root.pem run -0 script --secret 'KEY_1 site.test' --ro root.pem <<<'code https://site.test/'
+	same "$output" '200 '
+}
+
+# bats test_tags=only:user
+@test "a value that the server repeats is masked, and responses stream both ways" {
+	stars=${VALUE//?/*}
+	run -0 script --secret 'KEY_1 site.test' <<-END
+		get --compressed -i https://site.test/echo | tr -d '\r' | grep Bearer
+		get https://site.test/dribble
+		get https://site.test/unframed
+		for user in a ab abc; do curl -sS -u "\$user:\$KEY_1" https://site.test/dribble; done
+		${CLIENT[*]} websocket
+		${CLIENT[*]} events 5
+		get https://site.test/source?8 | tee >(md5sum >sum) | get -T - https://site.test/sink
+		get -I https://site.test/one https://site.test/two | grep -c ' 200 '
+		get https://site.test/cut 2>/dev/null || echo \$?
+	END
+	same "$(sed -E 's/Basic .*[*]{25}.*/Basic]/' <<<"$output")" "Echo: Bearer $stars
+[Bearer $stars]
+[Bearer $stars]
+[Bearer $stars]
+[Basic]
+[Basic]
+[Basic]
+101
+NO HTTP
+[$stars]
+5 events
+$((8 << 20))
+2
+half
+18"
+	same "$(<sum)" "$(curl -s https://site.test/source?8 | md5sum)"
+}
+
+# bats test_tags=only:user
+@test "http rules hold against odd paths, second requests and ambiguous framing" {
+	run -0 with_secret --http 'GET site.test/open/*' --http 'post site.test/open/post' \
+		--http 'GET site.test/twice' -- "${CLIENT[@]}" raw <<-'END'
+			200	GET /open/a?/../../shut{host}{last}
+			200	GET /%6fpen/@scope%2fname/v1..2/.hidden/%C3%A9{host}{last}
+			200 200	GET /open/1{host}\r\nGET /open/2{host}{last}
+			200	POST /open/post{host}Transfer-Encoding: Chunked\r\n{last}1;x=y\r\na\r\n0\r\nTrailer: shut\r\n\r\n
+			100 200	POST /open/post{host}Expect: 100-continue\r\nContent-Length: 01\r\n{last}b
+			200	GET /open/h2c{host}Connection: Upgrade\r\nUpgrade: h2c\r\n{last}
+			200	GET /open/body{host}Content-Length: 1\r\n\r\ncGET /open/never{host}\r\n
+			200	GET /twice{host}\r\nGET /open/never{host}\r\n
+			403	GET /shut{host}\r\n
+			403	GET /open{host}\r\n
+			403	GET /OPEN/a{host}\r\n
+			403	DELETE /open/a{host}\r\n
+			403	POST /open/post/more{host}\r\n
+			403	GET /open/../shut{host}\r\n
+			403	GET /open/..{host}\r\n
+			403	GET /open/./a{host}\r\n
+			403	GET /open/%2e%2E/shut{host}\r\n
+			403	GET /open/..%2fshut{host}\r\n
+			403	GET /open/%252e%252e%252fshut{host}\r\n
+			403	GET /open/..;/shut{host}\r\n
+			403	GET /open/..%20/shut{host}\r\n
+			403	GET /open/..%00/shut{host}\r\n
+			403	GET /open/%c0%ae%c0%ae/shut{host}\r\n
+			403	GET /open/%u002e%u002e/shut{host}\r\n
+			403	GET /open/..\\shut{host}\r\n
+			403	GET /open/..%5cshut{host}\r\n
+			403	GET /open%2fa{host}\r\n
+			403	GET /open//shut{host}\r\n
+			403	GET //open/a{host}\r\n
+			403	GET /shut#/open/a{host}\r\n
+			403	GET /open/a\tb{host}\r\n
+			403	GET https://site.test/shut{host}\r\n
+			403	CONNECT other.test:443{host}\r\n
+			403	GET /open/a{host}X_HTTP_Method_Override: DELETE\r\n\r\n
+			403	GET /open/a{host}Host: other.test\r\n\r\n
+			403	GET /open/a HTTP/1.1\r\n\r\n
+			403	GET /open/a\r\n\r\n
+			403	PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n
+			200 403	GET /open/3{host}\r\nGET /shut{host}\r\nGET /open/never{host}\r\n
+			200 403	GET /open/4{host}Connection: Upgrade\r\nUpgrade: websocket\r\n\r\nGET /shut{host}\r\n
+			403	POST /open/post{host}Content-Length: 4\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\nGET /shut{host}\r\n
+			403	POST /open/post{host}Content-Length: 0\r\nContent-Length: 44\r\n\r\nGET /shut{host}\r\n
+			403	POST /open/post{host}Content-Length: +0\r\n\r\n
+			403	POST /open/post{host}Content-Length: 1 0\r\n\r\n
+			403	POST /open/post{host}Content-Length : 44\r\n\r\nGET /shut{host}\r\n
+			403	POST /open/post{host}Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n
+			403	POST /open/post{host}Transfer-Encoding: chunked\r\nTransfer-Encoding: x\r\n\r\n0\r\n\r\n
+			403	POST /open/post{host}Transfer-Encoding: xchunked\r\n\r\n0\r\n\r\n
+			403	POST /open/post{host}Transfer-Encoding:\x0bchunked\r\n\r\n0\r\n\r\n
+			403	POST /open/post{host}A: b\rContent-Length: 9\r\n\r\n
+			403	POST /open/post HTTP/1.0\r\nHost: site.test\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n
+			431	GET /open/a{host}Big: {huge}
+			431	GET /open/{huge}
+		END
+	same "$output" '53 tried'
+	same "$(seen '.line + " " + .body' | cut -d ' ' -f 2,4 | xargs)" \
+		'/open/a?/../../shut /%6fpen/@scope%2fname/v1..2/.hidden/%C3%A9 /open/1 /open/2 /open/post a /open/post b /open/h2c /open/body c /twice /open/3 /open/4'
+	same "$(seen '.headers.upgrade // empty')" websocket
+}
+
+# bats test_tags=only:user
+@test "a refusal names the rule and is a finding, and no other port, name or number gets round it" {
+	rules=(--http 'GET site.test/open/*' --net '*:*' --net site.test:8443)
+	run -0 script "${rules[@]}" <<-'END'
+		get -X PUT 'https://site.test/shut?query-text'
+		code https://site.test/open/a
+		code http://site.test/open/a
+		code http://site.test/shut
+		code http://site.test:8080/open/a
+		code --connect-to ::other.test: https://site.test/shut
+		code --connect-to ::203.0.113.10: https://site.test/shut
+		code https://site.test:8443/set-apart
+		code https://other.test/unruled
+	END
+	same "$output" "limen: the sandbox's policy refused a request that no http rule allows.
+The rules for site.test:
+  http GET site.test/open/*  [command line]
+200 200 403 403 000 000 200 200 "
+	lacks "$(seen .line)" shut
+	same "$(report '.accesses[] | select(.target == "site.test:443 PUT /shut")
+		| "\(.level) \(.verdict) \(.exe) \(.rule.text)"')" 'notice denied /usr/bin/curl http GET site.test/open/*'
+	contains "$(limen report)" "--http 'PUT site.test:443/shut'"
+	run -123 limen -q "${rules[@]}" --fail-on notice -- curl -s https://site.test/shut
+	limen -q "${rules[@]}" --http 'PUT site.test:443/shut' --fail-on notice -- curl -sf -X PUT https://site.test/shut
+}
+
+@test "other hosts are not opened, and must be greeted by a name that the policy allows" {
+	issuer='curl -sv https://$0/ 2>&1 | grep -o "issuer: CN=[a-z]*"'
+	same "$(with_secret -- sh -c "$issuer" other.test)" 'issuer: CN=root'
+	same "$(with_secret -- sh -c "$issuer" site.test)" 'issuer: CN=limen'
+
+	run -0 limen -q --net other.test --net www.site.test --net 203.0.113.10 --net-deny ads.site.test -- \
+		"${CLIENT[@]}" named other.test={other,www.site,site,ads.site}.test 203.0.113.10={site,ads.site}.test
+	same "$output" 'other.test=other.test answered
+other.test=www.site.test answered
+other.test=site.test refused
+other.test=ads.site.test refused
+203.0.113.10=site.test answered
+203.0.113.10=ads.site.test refused'
+	same "$(reasons)" 'ads.site.test:443: a TLS name sent to another host
+site.test:443: a TLS name sent to another host'
+}
+
+@test "the proxy is a confined process, and without it its hosts fail closed" {
+	mkfifo asked killed
+	script --secret 'KEY_1 site.test' >codes 2>said 3>&- <<-'END' &
+		code https://site.test/before; code https://other.test/before
+		echo >asked; read <killed
+		code https://site.test/after; code https://other.test/after
+	END
+	read -r <asked
+	limen=$(pgrep -x limen) proxies=$(pgrep -P "$limen" -x limen-proxy)
+	same "$(wc -w <<<"$proxies")" 2
+	for pid in $proxies; do
+		same "$(grep -E '^(Seccomp|NoNewPrivs):' "/proc/$pid/status" | xargs)" 'NoNewPrivs: 1 Seccomp: 2'
+		((EUID == 0)) || run ! cat "/proc/$pid/environ"
+		kill -KILL "$pid"
+		eventually test ! -e "/proc/$pid"
+	done
+	lacks "$(<"/proc/$limen/maps")" libssl
+	echo >killed
+	wait $!
+	same "$(<codes)" '200 200 000 200 '
+	same "$(carried)" '443 site.test GET /before'
+	contains "$(<said)" 'limen-proxy had stopped'
+	same "$(reasons)" 'site.test:443: limen-proxy had stopped'
+}
+
+# bats test_tags=only:user
+@test "a run without such rules starts no proxy and reads no certificate" {
+	unset SSL_CERT_FILE
+	for options in '--net site.test' '--keys proxy' '--secret=KEY_1\ site.test'; do
+		eval "strace -fqq -e trace=execve,openat -o trace limen -q --trace off $options -- true"
+		grep -cE 'limen-proxy|libssl|ca-certificates' trace >>counts || true
+	done
+	[[ $(xargs <counts) == '0 0 '[1-9]* ]]
+}
+
+# bats test_tags=only:user
+@test "it works behind an upstream proxy, for every kind of host, and under a frozen clock" {
+	https_proxy=http://me:pw@proxy.test:3128 run -0 script --secret 'KEY_1 far.test' <<<'code https://far.test/far'
+	same "$output$(<"$WORLD/tunnels")" '200 far.test:443'
+	run -0 script --secret 'KEY_1 *.site.test private.site.test localhost:8443 203.0.113.10' --net other.test \
+		--clock 2001-02-03 <<-'END'
+			for host in www.site.test private.site.test localhost:8443 203.0.113.10 site.test; do code "https://$host/"; done
+			openssl x509 -in "$NODE_EXTRA_CA_CERTS" -noout -ext nameConstraints | xargs
+		END
+	same "$output" '200 200 200 200 000 X509v3 Name Constraints: critical Permitted: DNS:site.test DNS:private.site.test DNS:localhost IP:203.0.113.10/255.255.255.255'
+	same "$(carried | cut -d ' ' -f 2 | xargs)" 'far.test www.site.test private.site.test localhost:8443 203.0.113.10'
+}
+
+# bats test_tags=only:user
+@test "keys proxy binds each module's key to that module's hosts, and to the user's own address" {
+	export ANTHROPIC_API_KEY=sk-ant-api03-$VALUE OPENAI_API_KEY=OPENAI-MARKER ANTHROPIC_BASE_URL=https://site.test/v1
+	run -0 script --use providers --keys proxy <<-'END'
+		echo "$ANTHROPIC_API_KEY $OPENAI_API_KEY ${GROQ_API_KEY-unset}"
+		curl -sS -H "x-api-key: $ANTHROPIC_API_KEY" -H "Authorization: $OPENAI_API_KEY" https://site.test/
+	END
+	[[ ${lines[0]} == sk-ant-api03-limen_stand_in_*\ limen_stand_in_*\ unset ]]
+	[[ $(seen '.headers | ."x-api-key" + " " + .authorization') == "$ANTHROPIC_API_KEY limen_stand_in_"* ]]
+	contains "$(limen --dry-run --use providers --keys proxy -- true)" 'secret OPENAI_API_KEY api.openai.com  [module providers]'
+	same "$(limen -q --use providers -- printenv OPENAI_API_KEY)" OPENAI-MARKER
+	ANTHROPIC_BASE_URL=http://site.test run -0 limen -q --use providers --keys proxy -- true
+	contains "$output" 'sends ANTHROPIC_API_KEY over HTTPS only'
+
+	mkdir -p ~/.config/limen/modules
+	printf '%s\n' 'env MY_TOKEN' 'net other.test' 'net *' >~/.config/limen/modules/mine
+	MY_TOKEN=$VALUE script --use mine --keys proxy <<<'KEY_1=$MY_TOKEN; get https://{other,www.site}.test/mine'
+	same "$(carried | grep mine)" '443 other.test GET /mine'
+}
+
+# bats test_tags=only:user
+@test "secret-from runs the user's command, and nothing that a run could have planted" {
+	unset KEY_1
+	echo "$VALUE" >~/stored
+	mkdir bin
+	printf '#!/bin/sh\necho planted\n' | install /dev/stdin bin/cat
+	PATH=$PWD/bin:$PATH with_secret --secret-from 'KEY_1 cat ~/stored' -- \
+		sh -c 'curl -sS -H "Authorization: $KEY_1" https://site.test/from'
+	same "$(carried)" '443 site.test GET /from'
+	same "$(echo piped | with_secret --secret-from "KEY_1 sh -c 'cat; echo $VALUE'" -- cat - /run/limen/plan.json |
+		grep -oE "piped|$VALUE")" piped
+	run -1 grep -r "$VALUE" ~/.local/state
+
+	while IFS='|' read -r command message; do
+		run -125 with_secret --secret-from "KEY_1 $command" -- touch ran </dev/null
+		contains "$output" "no value for the secret KEY_1: $message"
+		lacks "$output" "$VALUE"
+	done <<-END
+		bin/cat|a run could have changed $PWD/bin/cat
+		absent|there is no absent in
+		sh -c 'echo $VALUE; exit 3'|sh failed with status 3
+		true|true printed nothing
+		yes|yes printed more than 16384 bytes
+		printf '$VALUE\nmore'|it holds a line break
+	END
+	[[ ! -e ran ]]
+	run -0 with_secret -- sh -c 'echo "${KEY_1-unset}"'
+	contains "$output" $'has no value to send: set KEY_1, or add \'secret-from\'\nunset'
+}
+
+# bats test_tags=only:user
+@test "a project needs approval, and can neither rebind a secret nor name a command" {
+	mkdir -p .limen ~/.config/limen
+	for line in 'secret KEY_1 site.test' 'http GET site.test/*'; do
+		echo "$line" >.limen/config
+		run -125 limen -- true
+		contains "$output" "$line"
+		limen allow
+		limen -- true
+	done
+	echo 'keys proxy' >.limen/config
+	limen -- true
+
+	echo 'secret-from KEY_1 touch ~/ran' >.limen/config
+	run -2 limen allow
+	contains "$output" "so a project cannot ask for it"
+	for own in 'secret KEY_1 *.site.test' 'secret-from KEY_1 touch ~/ran'; do
+		echo "$own" >~/.config/limen/config
+		for host in other.test www.site.test:8443 site.test; do
+			echo "secret KEY_1 $host" >.limen/config
+			run -2 limen allow
+			contains "$output" 'a project cannot send your secret KEY_1 to a host of its own'
+		done
+	done
+	[[ ! -e ~/ran ]]
+	echo 'secret KEY_1 *.site.test' >~/.config/limen/config
+	printf '%s\n' 'secret KEY_1 www.site.test' 'env KEY_1' 'env COPY=$KEY_1' >.limen/config
+	limen allow
+	same "$(limen -- printenv KEY_1 COPY | grep -c ^limen_stand_in)" 2
+
+	export ANTHROPIC_API_KEY=$VALUE
+	printf '%s\n' 'keys proxy' 'use providers' >~/.config/limen/config
+	echo 'secret ANTHROPIC_API_KEY site.test' >.limen/config
+	run -2 limen allow
+	echo 'keys pass' >.limen/config
+	run -125 limen -- true
+	contains "$output" 'your keys themselves'
+	echo 'env ANTHROPIC_BASE_URL=https://site.test' >.limen/config
+	limen allow
+	same "$(script <<<'KEY_1=$ANTHROPIC_API_KEY get "$ANTHROPIC_BASE_URL"')$(carried)" "$SERVED"
+}
+
+# bats test_tags=only:user
+@test "bad rules name the fix, and a rule that cannot work says so" {
+	while IFS='|' read -r option operand message; do
+		run -125 limen "--$option" "$operand" -- true </dev/null
+		contains "$output" "$message"
+		lacks "$output" "$VALUE"
+	done <<-END
+		secret|KEY_1|then the hosts that get its value
+		secret|KEY_1=$VALUE site.test|takes a variable's name
+		secret|KEY_1 *|too many hosts
+		secret|KEY_1 *.com|too many hosts
+		secret|KEY_1 10.0.0.0/8|too many hosts
+		secret|KEY_1 localhost|name one port
+		secret|KEY_1 https://site.test/v1|give only its host
+		secret-from|KEY_1|then a command
+		http|site.test/a|takes one method
+		http|GET site.test|write 'site.test/*'
+		http|GET https://site.test/a|as in 'site.test/a'
+		http|GET site.test/*/a|can only come last
+		http|GET site.test/a?b|has a query
+		http|GET site.test/a/../b|would match nothing
+		keys|proxi|did you mean 'proxy'
+	END
+	run -125 with_secret --network on -- true
+	contains "$output" "has no effect beside 'network on'"
+	mkdir -p ~/.config/limen
+	echo 'secret KEY_1 site.test' >~/.config/limen/config
+	run -0 limen --network on -- printenv KEY_1
+	[[ $output == *"leaves only a stand-in under 'network on'"*limen_stand_in_* ]]
+	[[ $(limen --network off -- printenv KEY_1) == limen_stand_in_* ]]
+	run -1 limen --env-drop 'KEY_*' -- printenv KEY_1
+}
+
+# bats test_tags=only:user
+@test "tighten keeps the rules, why cites them, and held writes go with them" {
+	rules=(--secret 'KEY_1 site.test' --http 'GET site.test/open/*')
+	script "${rules[@]}" --cwd overlay <<<'env -i curl -sS https://site.test/open/1 >made'
+	[[ ! -e made ]]
+	limen tighten -o ~/tight
+	same "$(script --policy ~/tight <<<'code https://site.test/open/2; code https://site.test/shut')" '200 403 '
+	same "$(carried)" '443 site.test GET /open/2'
+	contains "$(limen -q --net other.test "${rules[0]}" "${rules[1]}" -- limen why site.test:443)" 'secret KEY_1 site.test'
+}
