@@ -133,7 +133,7 @@ static int read_text(const struct compiler *compiler, const char *path, size_t l
 	if (target.error || compiler_suspect_link(compiler, &target))
 		return target.error ?: ELOOP;
 	if (!S_ISREG(target.status.st_mode))
-		return ENOENT;
+		return S_ISFIFO(target.status.st_mode) ? ESPIPE : ENOENT;
 
 	AUTO_CLOSE int fd = open(target.path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 

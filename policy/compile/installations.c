@@ -12,6 +12,7 @@
 #include "policy/compile/recognise.h"
 #include "policy/compile/search_path.h"
 #include "policy/compile/showing.h"
+#include "policy/compile/written.h"
 #include "policy/data/shipped.h"
 #include "policy/host/glob.h"
 
@@ -144,6 +145,24 @@ static void take(struct finder *finder, const struct recogniser *row, const char
 	}
 }
 
+/* Whether a run in another project could have dressed the folder up as an environment. */
+static bool may_be_project(struct compiler *compiler, const char *root)
+{
+	const char *name = path_name(root);
+
+	if (compiler_shows(compiler, root) || !strcmp(name + (name[0] == '.'), "venv") ||
+	    !written_earlier(compiler, root))
+		return false;
+
+	AUTO_FREE char *brief = path_abbreviate(root, compiler->policy->home);
+	AUTO_FREE char *option = compiler_path_option(compiler, D_RO, root);
+
+	compiler_note(compiler, SETUP_MISSED, option,
+		      "%s, since an earlier run could have made it look like an installation",
+		      brief);
+	return true;
+}
+
 /* Returns whether path is now among what is shown. */
 static bool visit(struct finder *finder, const char *path, enum lead lead)
 {
@@ -151,11 +170,16 @@ static bool visit(struct finder *finder, const char *path, enum lead lead)
 	const struct recogniser *row = is_of_system(path) || is_refused(finder, path)
 					       ? NULL
 					       : recognise(&finder->recognisers, path, lead, &root);
-	AUTO_FREE char *repository = row ? path_join(root, ".git") : NULL;
 
-	/* A run in another project could have dressed it up as an environment. */
-	if (!row || (lead == LEAD_ANY && access(repository, F_OK) == 0))
+	/* A checkout's lib is source, whatever lies beside it. */
+	if (!row || ((lead == LEAD_ANY || row->lead == LEAD_COMPILED) &&
+		     compiler_exists(finder->compiler, root, ".git")))
 		return false;
+	if (lead == LEAD_ANY && !tree_inherited(tree_descend(finder->taken, root)) &&
+	    may_be_project(finder->compiler, root)) {
+		strings_add(&finder->refused, root);
+		return false;
+	}
 	take(finder, row, root);
 	return row->lead <= LEAD_USER || row->parts[0] == '.';
 }
@@ -268,7 +292,7 @@ static void follow_list(struct finder *finder, const char *list, bool with_progr
 			follow_programs(finder, *path);
 }
 
-static void follow_catalogue(struct finder *finder)
+static void follow_catalogue(struct finder *finder, bool only_shown)
 {
 	const struct policy *policy = finder->compiler->policy;
 	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "leads"));
@@ -277,6 +301,8 @@ static void follow_catalogue(struct finder *finder)
 	for (const char *row; shipped_next_row(&rest, &row, 1);) {
 		AUTO(strings_clear) struct strings paths = { 0 };
 
+		if (only_shown && row[0] != '+')
+			continue;
 		if (row[0] == '$') {
 			const char *value = getenv(row + 1) ?: "";
 
@@ -388,12 +414,15 @@ bool installations_hold(const struct compiler *compiler, const char *folder)
 void claims_add_installations(struct compiler *compiler)
 {
 	const struct policy *policy = compiler->policy;
+	struct finder finder = finder_new(compiler, policy_uses(policy, MODULE) ? MODULE : NULL);
 
-	if (!policy_uses(policy, MODULE))
-		return;
-
-	struct finder finder = finder_new(compiler, MODULE);
-
+	written_note(compiler);
+	/* What toolchains' modules show still has its token files covered. */
+	if (!finder.showing.module) {
+		follow_catalogue(&finder, true);
+		showing_clear(&finder.showing);
+		return finder_finish(&finder);
+	}
 	strings_addf(&finder.refused, "%s/limen", compiler->xdg[DIR_STATE]);
 	VEC_EACH(statement, &policy->statements)
 		if (statement->id == D_DROP && !policy_uses(policy, statement->operand))
@@ -407,6 +436,6 @@ void claims_add_installations(struct compiler *compiler)
 		    strcmp(statement->source.name, MODULE) == 0 && !statement->untrusted)
 			follow_list(&finder, value + 1, false);
 	}
-	follow_catalogue(&finder);
+	follow_catalogue(&finder, false);
 	finder_finish(&finder);
 }

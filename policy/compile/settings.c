@@ -113,6 +113,13 @@ static bool knows(void *context, const char *key)
 /* The copy to show, or NULL if there is nothing to go by. */
 static char *filter_file(struct carrier *carrier, const char *path)
 {
+	static const struct {
+		int error;
+		const char *text;
+	} reasons[] = { { EFBIG, "is larger than 1 MiB" },
+			{ EILSEQ, "is not UTF-8 text" },
+			{ ESPIPE, "is a pipe" },
+			{ ELOOP, "lies behind a link that a sandbox could have made" } };
 	int error;
 	unsigned odd_line;
 	AUTO_FREE char *text = compiler_read(carrier->compiler, path, MOST_FILE_BYTES, &error);
@@ -120,12 +127,9 @@ static char *filter_file(struct carrier *carrier, const char *path)
 	strings_clear(&carrier->carried);
 	strings_clear(&carrier->withheld);
 	carrier->has_credential = false;
-	if (error == EFBIG || error == EILSEQ || error == ELOOP)
-		strings_addf(&carrier->withheld, "all, since it %s",
-			     error == EFBIG ? "is larger than 1 MiB"
-			     : error == EILSEQ
-				     ? "is not UTF-8 text"
-				     : "lies behind a link that a sandbox could have made");
+	ARRAY_EACH(reason, reasons)
+		if (reason->error == error)
+			strings_addf(&carrier->withheld, "all, since it %s", reason->text);
 	if (!text)
 		return NULL;
 
@@ -137,14 +141,14 @@ static char *filter_file(struct carrier *carrier, const char *path)
 	return copy;
 }
 
-static void note_file(const struct carrier *carrier, const char *path)
+static void note_file(const struct carrier *carrier, const char *path, const char *grant)
 {
 	struct compiler *compiler = carrier->compiler;
 	AUTO_FREE char *brief = path_abbreviate(path, compiler->policy->home);
 	AUTO_FREE char *carried = join_names(&carrier->carried);
 	AUTO_FREE char *withheld = join_names(&carrier->withheld);
 	AUTO_FREE char *hide = compiler_path_option(compiler, D_HIDE, path);
-	AUTO_FREE char *show = compiler_path_option(compiler, D_RO, path);
+	AUTO_FREE char *show = compiler_path_option(compiler, D_RO, grant);
 
 	if (*carried)
 		compiler_note(compiler, SETUP_CARRIED, hide, "%s: %s", brief, carried);
@@ -254,7 +258,7 @@ static bool carry_settings_file(struct carrier *carrier, const char *path, bool 
 	if (shown && linked && !apart && !carrier->has_credential &&
 	    !is_known_secret(compiler, path))
 		return true;
-	note_file(carrier, path);
+	note_file(carrier, path, compiler_suspect_link(compiler, &target) ? target.path : path);
 	if (!copy || !(*copy || carrier->has_credential))
 		return false;
 	if (apart && *copy)
@@ -319,6 +323,15 @@ static bool moves_file(const char *name)
 	return at && strchr(" /\n", at[strlen(word)]);
 }
 
+/* A tool sets many variables for its children, which are not the user's. */
+static bool is_started_by(const struct tool *tool)
+{
+	VEC_EACH(name, &tool->keys->rows[ROW_PARENT])
+		if (getenv(*name))
+			return true;
+	return false;
+}
+
 static void carry_setting_variable(struct carrier *carrier, const char *name, const char *key,
 				   const char *value)
 {
@@ -340,9 +353,11 @@ static void carry_setting_variable(struct carrier *carrier, const char *name, co
 	follow_value(carrier, list, key, clean);
 	if (all)
 		return;
-	/* A tool sets many unknown ones for its own children, so only the dry run lists those. */
 	if (list >= KEY_CREDENTIAL)
-		return compiler_note(compiler, list == KEY_UNKNOWN ? SETUP_WITHHELD : SETUP_MISSED,
+		return compiler_note(compiler,
+				     list == KEY_UNKNOWN && is_started_by(carrier->tool)
+					     ? SETUP_WITHHELD
+					     : SETUP_MISSED,
 				     pass, "the variable %s", name);
 	if (strcmp(clean, value) != 0)
 		compiler_note(compiler, SETUP_MISSED, pass, "the login in the variable %s", name);

@@ -9,8 +9,8 @@
 struct settings_table settings_table_load(void)
 {
 	static const char *const names[KEY_UNKNOWN] = {
-		"file",	   "via",	   "kept",   "shared", "prefix",      "keys",
-		"proxies", "certificates", "stores", "idle",   "credentials",
+		"file", "via",	   "kept",	   "shared", "prefix", "parent",
+		"keys", "proxies", "certificates", "stores", "idle",   "credentials",
 	};
 	struct settings_table table = { .text = xstrdup(shipped_text("catalogue", "settings")) };
 	char *rest = table.text;

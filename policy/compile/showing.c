@@ -114,6 +114,13 @@ static void bring_links(const struct showing *showing, const char *path)
 			return claims_imply(compiler, path, RIGHT_READ, showing->module);
 }
 
+void showing_clear(struct showing *showing)
+{
+	tree_free(TAKE(showing->wanted), NULL);
+	strings_clear(&showing->links);
+	strings_clear(&showing->masks);
+}
+
 void showing_finish(struct showing *showing)
 {
 	if (showing->wanted) {
@@ -124,7 +131,5 @@ void showing_finish(struct showing *showing)
 		mask(showing, *path);
 	VEC_EACH(path, &showing->links)
 		bring_links(showing, *path);
-	tree_free(TAKE(showing->wanted), NULL);
-	strings_clear(&showing->links);
-	strings_clear(&showing->masks);
+	showing_clear(showing);
 }

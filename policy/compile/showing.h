@@ -15,3 +15,6 @@ void showing_want(struct showing *showing, const char *path);
 
 /* Makes the claims, and releases the set. */
 void showing_finish(struct showing *showing);
+
+/* Forgets what was wanted. */
+void showing_clear(struct showing *showing);

@@ -25,6 +25,7 @@ NEVER_NULL char *dirs_base(enum limen_dir dir, const char *home);
 #define STATE_CHANGES ".changes"
 #define STATE_IMPORTS ".imports"
 #define STATE_LIVE ".live"
+#define STATE_WRITTEN ".written"
 #define STATE_UNDO ".undo"
 #define STATE_MOUNT_POINTS ".mount-points"
 

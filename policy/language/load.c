@@ -145,12 +145,13 @@ static int add_files(struct loader *loader, const struct strings *files)
 }
 
 static int add_argument(struct loader *loader, struct statements *list,
-			const struct argument *argument)
+			const struct argument *argument, const char *variable)
 {
 	struct reader reader = reader_for(loader, ORIGIN_COMMAND_LINE);
 	AUTO_FREE char *operand = words_expand_home(argument->value, reader.home);
 	AUTO_FREE char *written = path_abbreviate(argument->value, reader.home);
 
+	reader.name = variable ?: reader.name;
 	return argument->list ? safehouse_add_list(&loader->modules, list, &reader, 0, argument->id,
 						   argument->value, loader->err)
 			      : statements_add(list, &reader, 0, argument->id, operand, written,
@@ -161,10 +162,10 @@ static int add_inherited(struct loader *loader)
 {
 	int r = 0;
 
-	VEC_EACH(argument, &loader->request->inherited) {
+	VEC_EACH(inherited, &loader->request->inherited) {
 		struct statements list = { 0 };
 
-		r = add_argument(loader, &list, argument) ?: r;
+		r = add_argument(loader, &list, &inherited->argument, inherited->variable) ?: r;
 		r = layers_add(&loader->layers, &list, loader->err) ?: r;
 	}
 	return r;
@@ -193,7 +194,7 @@ static int add_command_line(struct loader *loader)
 		r = layers_read_shipped(&list, &bundle, "", "hermetic", loader->err);
 	}
 	VEC_EACH(argument, &loader->request->arguments) {
-		r = add_argument(loader, &list, argument) ?: r;
+		r = add_argument(loader, &list, argument, NULL) ?: r;
 		if (r == -E2BIG)
 			break;
 	}

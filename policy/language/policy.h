@@ -18,6 +18,11 @@ struct argument {
 	bool list; /* in Safehouse's spelling */
 };
 
+struct inherited {
+	struct argument argument;
+	const char *variable;
+};
+
 struct arguments {
 	struct argument *items;
 	size_t count, capacity;
@@ -40,7 +45,7 @@ struct policy_request {
 	bool hermetic;
 	struct strings presets, files, appended;
 	struct arguments arguments;
-	struct arguments inherited; /* from variables: each is a layer below the arguments */
+	VEC(struct inherited) inherited; /* each is a layer below the arguments */
 	enum safehouse_use safehouse;
 	struct strings notes; /* the first warnings; safe to print */
 	char **command;	      /* may be empty */

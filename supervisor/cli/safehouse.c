@@ -48,7 +48,7 @@ int safehouse_read_variables(struct options *options, struct error *err)
 		if (value && value[0])
 			announce(options, list->name);
 		if (value && !request->hermetic)
-			VEC_PUSH(&request->inherited, { list->id, value, true });
+			VEC_PUSH(&request->inherited, { { list->id, value, true }, list->name });
 	}
 	if (workdir)
 		announce(options, WORKDIR);
@@ -61,7 +61,7 @@ int safehouse_read_variables(struct options *options, struct error *err)
 	if (workdir && workdir[0])
 		request->workdir = workdir;
 	else if (workdir)
-		VEC_PUSH(&request->inherited, { D_CWD, (char *)"none", false });
+		VEC_PUSH(&request->inherited, { { D_CWD, (char *)"none", false }, WORKDIR });
 	return 0;
 }
 

@@ -66,6 +66,8 @@ setup() {
 	same "$(SAFEHOUSE_WORKDIR=~/docs limen pwd)" ~/docs
 	same "$(SAFEHOUSE_WORKDIR=~/docs limen --workdir . pwd)" "$PWD"
 	same "$(SAFEHOUSE_WORKDIR='' limen pwd)" ~
+	SAFEHOUSE_ENV_PASS='A;B' run -125 limen true
+	contains "$output" "limen: SAFEHOUSE_ENV_PASS: "
 	SAFEHOUSE_TRUST_WORKDIR_CONFIG=maybe run -125 limen true
 }
 

@@ -163,6 +163,11 @@ option_for() {
 	echo 'GOFLAGS=MARKER' >~/other
 	ln -s ~/other env
 	same "$(GOENV=$PWD/env markers_inside)" searched
+	npm_config_userconfig=$PWD/env run -0 limen true
+	same "$(option_for 'behind a link')" '--ro ~/other'
+	same "$(npm_config_userconfig=$PWD/env limen --ro ~/other sh -c 'cat $npm_config_userconfig')" GOFLAGS=MARKER
+	mkfifo ~/.yarnrc
+	contains "$(limen true 2>&1)" '~/.yarnrc: all, since it is a pipe'
 }
 
 # bats test_tags=only:user
@@ -208,20 +213,53 @@ option_for() {
 
 	PATH=$conda/envs/a/bin:$PATH run --separate-stderr limen --use claude -- grep -rhs INNER- ~
 	same "$output" INNER-SHOWN
+	run -1 --separate-stderr limen --drop installations -- grep -rhs INNER- ~/{miniconda3,.virtualenvs,.pyenv,.nvm}
+	same "$output" ""
 }
 
 # bats test_tags=only:user
-@test "a repository that an earlier run dressed up as an environment stays hidden" {
-	put ~/other/lib/app.rb <<<'SOURCE'
-	mkdir ~/other/bin
-	touch ~/other/pyvenv.cfg
-	rm -rf .venv
-	ln -s ~/other .venv
-	run ! limen -- cat ~/other/lib/app.rb
-	ln -s /usr/bin/python3 ~/other/bin/python
-	limen -- grep -q SOURCE ~/other/lib/app.rb
-	git init -q ~/other
-	run ! limen -- cat ~/other/lib/app.rb
+@test "a project that an earlier run dressed up as an environment stays hidden" {
+	dress='mkdir -p bin; touch pyvenv.cfg; ln -s /usr/bin/python3 bin/python'
+	for folder in ~/{real,repository,plain,mono/api,granted,sibling/.venv}; do
+		put "$folder/lib/app.rb" <<<'SOURCE'
+	done
+	(cd ~/real && sh -c "$dress")
+	limen --rw ~/real true
+	(cd ~/repository && sh -c "$dress" && git init -q)
+	(cd ~/plain && limen sh -c "$dress")
+	(cd ~/mono && limen sh -c "cd api; $dress")
+	(cd ~/sibling && limen sh -c "cd .venv; $dress")
+	limen --rw ~/granted sh -c "cd ~/granted; $dress"
+	for folder in ~/{real,sibling/.venv}; do
+		ln -sfn "$folder" .venv
+		same "$(limen cat "$folder/lib/app.rb" 2>&1)" SOURCE
+	done
+	for folder in ~/{repository,plain,mono/api,granted}; do
+		ln -sfn "$folder" .venv
+		run ! limen cat "$folder/lib/app.rb"
+	done
+	same "$(option_for 'an earlier run')" '--ro ~/granted'
+	same "$(limen --ro ~/granted cat .venv/lib/app.rb 2>&1)" SOURCE
+}
+
+# bats test_tags=only:user
+@test "a program that is linked from a checkout shows none of its source" {
+	mkdir -p ~/.local/bin ~/src/tool/{bin,share/man}
+	put ~/src/tool/lib/main.c <<<MARKER
+	cp /usr/bin/rev ~/src/tool/bin/tool
+	ln -s ~/src/tool/bin/tool ~/.local/bin
+	PATH=~/.local/bin:$PATH
+	limen test -e ~/src/tool/lib/main.c
+	git init -q ~/src/tool
+	limen test ! -e ~/src/tool/lib/main.c
+	same "$(limen sh -c 'echo ab | tool')" ba
+}
+
+# bats test_tags=only:user
+@test "a link that a run left in its state makes no secret of its target" {
+	put ~/notes/a <<<text
+	limen --use claude sh -c 'mkdir -p "$CLAUDE_CONFIG_DIR"; ln -s ~/notes "$CLAUDE_CONFIG_DIR/x"'
+	same "$(limen --profile local cat ~/notes/a 2>&1)" text
 }
 
 @test "a key alone on a line of .npmrc is carried, and a stray word is neither carried nor named" {
@@ -230,10 +268,12 @@ option_for() {
 	lacks "$(limen --dry-run true 2>&1)" MARKER
 }
 
-@test "the dry run names a tool's variable that is not carried" {
+@test "a tool's variable that is not carried is named, unless the tool set it" {
+	echo '{"scripts": {"go": "limen true"}}' >package.json
+	same "$(npm run --silent go 2>&1)" ""
 	export PIP_NO_DEPS=1 UV_NO_DEV=1 npm_config_tag=next PIP_CONFIG_FILE=~/pip.conf
 	printf '[global]\nretries=1\n' >~/pip.conf
-	run -0 limen --dry-run true
+	run -0 limen true
 	for name in PIP_NO_DEPS UV_NO_DEV npm_config_tag; do
 		contains "$output" "--env $name"
 	done

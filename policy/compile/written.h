@@ -1,0 +1,11 @@
+/* The folders that runs could write. A run can make its project look like an environment, for a
+ * link in another project to lead there. So each leaves a mark in limen's state. */
+#pragma once
+
+#include "policy/compile/compiler.h"
+
+/* Adds the marks that are missing to the folders that this run creates. */
+void written_note(struct compiler *compiler);
+
+/* Whether an earlier run could write this folder. */
+bool written_earlier(const struct compiler *compiler, const char *folder);
