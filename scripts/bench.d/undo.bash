@@ -17,7 +17,7 @@ bench_undo() {
 	tar -czhf npm.tgz --transform 's,^\.,package,' -C "$(dirname "$(realpath "$(command -v npm)")")/.." .
 
 	race_undo "C build" 9 "rm -rf build; make -s -j2 CFLAGS=-O2 $(echo build/obj/common/base/{alloc,error,file,json,path,text}.o)"
-	race_undo "npm install" 7 "rm -rf node_modules; npm install --offline --silent --no-audit --no-save --ignore-scripts ./npm.tgz"
+	race_undo "npm install" 5 "rm -rf node_modules; npm install --offline --silent --no-audit --no-save --ignore-scripts ./npm.tgz"
 	mkdir -p tree/{1..1000}
 	printf '%s\n' tree/{1..1000}/{1..50} | xargs touch
 	race_undo "Start among 50,000 files" 31 true
