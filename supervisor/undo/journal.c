@@ -2,6 +2,7 @@
  * after its copy and before the change, so whatever a kill leaves is true. */
 #include "supervisor/undo/journal.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -46,8 +47,7 @@ struct journal *journal_new(const char *home, const char *id, const char *projec
 				     .undoes = undoes ? xstrdup(undoes) : NULL,
 				     .began_ns = (int64_t)clock_ns(CLOCK_REALTIME_COARSE),
 				     .root = open("/", O_PATH | O_CLOEXEC),
-				     .store = -1,
-				     .lines = -1 };
+				     .store = -1 };
 	return journal;
 }
 
@@ -65,7 +65,7 @@ void journal_free(struct journal *journal)
 	TABLE_CLEAR(journal->entries, entry_free);
 	TABLE_CLEAR(journal->inodes, free);
 	close_slot(&journal->root);
-	close_slot(&journal->lines);
+	fclose_slot(&journal->lines);
 	close_slot(&journal->store);
 	free(journal->folder);
 	free(journal->id);
@@ -99,44 +99,78 @@ bool file_states_equal(const struct file_state *a, const struct file_state *b)
 	return a->mode == b->mode && a->size == b->size && a->modified_ns == b->modified_ns;
 }
 
-static json_t *state_to_json(const struct file_state *state)
+/* A line that a full disk cuts short must not swallow the next, so newlines go first. */
+static void print_header(const struct journal *journal, FILE *out)
 {
-	return json_pack("[iII]", state->mode, (json_int_t)state->size,
-			 (json_int_t)state->modified_ns);
+	AUTO_JSON json_t *line = json_pack(
+		"{si sI so ss* sb sI sI}", "format", 1, "began", (json_int_t)journal->began_ns,
+		"project", json_from_bytes(journal->project), "undoes", journal->undoes, "ended",
+		journal->ended, "bytes", (json_int_t)journal->bytes, "unsaved",
+		(json_int_t)journal->unsaved);
+
+	fputc('\n', out);
+	json_dumpf(line, out, JSON_COMPACT);
 }
 
-static json_t *header_line(const struct journal *journal)
+static void print_text(const char *key, const char *text, FILE *out)
 {
-	return json_pack("{si sI so ss* sb sI sI}", "format", 1, "began",
-			 (json_int_t)journal->began_ns, "project",
-			 json_from_bytes(journal->project), "undoes", journal->undoes, "ended",
-			 journal->ended, "bytes", (json_int_t)journal->bytes, "unsaved",
-			 (json_int_t)journal->unsaved);
+	const char *end = text;
+
+	while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+		end++;
+	if (!*end) {
+		fprintf(out, "\"%s\":\"%s\",", key, text);
+		return;
+	}
+
+	AUTO_JSON json_t *json = json_from_bytes(text);
+
+	fprintf(out, "\"%s\":", key);
+	json_dumpf(json, out, JSON_ENCODE_ANY);
+	fputc(',', out);
 }
 
-static json_t *entry_line(const struct journal *journal, const struct journal_entry *entry)
+static void print_state(const char *key, const struct file_state *state, FILE *out)
 {
-	return json_pack("{so so so* so* si sI}", "path", json_from_bytes(entry->path), "before",
-			 state_to_json(&entry->before), "after",
-			 journal->ended ? state_to_json(&entry->after) : NULL, "link",
-			 entry->link ? json_from_bytes(entry->link) : NULL, "copy", entry->copy,
-			 "inode", (json_int_t)entry->inode);
+	fprintf(out, "\"%s\":[%u,%" PRId64 ",%" PRId64 "],", key, state->mode, state->size,
+		state->modified_ns);
 }
 
-/* Releases line. One that a full disk cuts short must not swallow the next, so newlines go first.
- */
-static int append(int fd, json_t *line)
+/* By hand, since a call waits for it, and building a JSON value would take longer than the rest. */
+static void print_entry(const struct journal *journal, const struct journal_entry *entry, FILE *out)
 {
-	AUTO_JSON json_t *owned = line;
-	AUTO_FREE char *json = must_alloc(json_dumps(owned, JSON_COMPACT));
-	AUTO_FREE char *text = xasprintf("\n%s", json);
+	fputs("\n{", out);
+	print_text("path", entry->path, out);
+	print_state("before", &entry->before, out);
+	if (journal->ended)
+		print_state("after", &entry->after, out);
+	if (entry->link)
+		print_text("link", entry->link, out);
+	fprintf(out, "\"copy\":%u,\"inode\":%" PRId64 "}", entry->copy, (int64_t)entry->inode);
+}
 
-	return file_write_fd(fd, text, strlen(text));
+static int flush(FILE *out)
+{
+	int r = fflush(out) != 0 || ferror(out) ? -(errno ?: EIO) : 0;
+
+	clearerr(out);
+	return r;
+}
+
+/* Starts a list. On failure returns NULL and sets errno. */
+static FILE *open_list(const struct journal *journal, const char *name)
+{
+	int fd = openat(journal->store, name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	FILE *out = fd < 0 ? NULL : must_alloc(fdopen(fd, "w"));
+
+	if (out)
+		print_header(journal, out);
+	return out;
 }
 
 static int create(struct journal *journal)
 {
-	if (journal->lines >= 0)
+	if (journal->lines)
 		return 0;
 
 	int r = file_make_dirs(journal->folder, 0700);
@@ -146,12 +180,11 @@ static int create(struct journal *journal)
 	if (r < 0 || journal->store < 0 || flock(journal->store, LOCK_EX) < 0)
 		return r ?: -errno;
 
-	AUTO_CLOSE int fd =
-		openat(journal->store, LINES, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	AUTO_FCLOSE FILE *out = open_list(journal, LINES);
 
-	r = fd < 0 ? -errno : append(fd, header_line(journal));
+	r = out ? flush(out) : -errno;
 	if (r == 0)
-		journal->lines = take_fd(&fd);
+		journal->lines = TAKE(out);
 	return r;
 }
 
@@ -297,7 +330,10 @@ bool journal_keep(struct journal *journal, const char *path, enum keeping how, b
 	}
 	HASH_ADD_KEYPTR(hh, journal->entries, entry->path, strlen(path), entry);
 
-	int written = journal->lines < 0 ? 0 : append(journal->lines, entry_line(journal, entry));
+	if (journal->lines)
+		print_entry(journal, entry, journal->lines);
+
+	int written = journal->lines ? flush(journal->lines) : 0;
 
 	note_failure(journal, r ?: written);
 	return true;
@@ -371,13 +407,11 @@ void journal_end(struct journal *journal)
 	struct stat status;
 	bool changed = false;
 
-	if (journal->lines < 0)
+	if (!journal->lines)
 		return;
 	journal->ended = true;
 
-	AUTO_CLOSE int fd = openat(journal->store, LINES ".new",
-				   O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	int r = fd < 0 ? -errno : append(fd, header_line(journal));
+	AUTO_FCLOSE FILE *out = open_list(journal, LINES ".new");
 
 	journal_open_folders(journal, S_IXUSR, NULL);
 	JOURNAL_EACH(entry, journal) {
@@ -386,11 +420,13 @@ void journal_end(struct journal *journal)
 			continue;
 		changed |= !S_ISDIR(entry->before.mode) || entry->before.mode != entry->after.mode;
 		wanted[entry->copy] = true;
-		r = r ?: append(fd, entry_line(journal, entry));
+		if (out)
+			print_entry(journal, entry, out);
 	}
 	journal_close_folders(journal);
 	/* If this fails, the old list stands, as after a kill. */
-	if (r == 0 && renameat(journal->store, LINES ".new", journal->store, LINES) == 0)
+	if (out && flush(out) == 0 &&
+	    renameat(journal->store, LINES ".new", journal->store, LINES) == 0)
 		part_from_survivors(journal, wanted);
 	if (!changed)
 		folder_remove(journal->folder);

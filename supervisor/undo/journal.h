@@ -30,7 +30,8 @@ struct journal {
 	char *undoes; /* the id of what this one undid, or NULL for a run */
 	bool ended;   /* only then are the entries' `after` known */
 	int64_t began_ns, ended_ns;
-	int root, store, lines; /* /, the locked folder and its list; -1 until needed */
+	int root, store; /* / and the locked folder, which is -1 until needed */
+	FILE *lines;
 	struct journal_entry *entries;
 	struct kept_inode *inodes;
 	unsigned copies;
