@@ -1,5 +1,6 @@
 /* limen log */
 #include <inttypes.h>
+#include <string.h>
 
 #include "common/base/text.h"
 #include "supervisor/cli/commands.h"
@@ -10,10 +11,20 @@
 /* The end of a run that was killed shows only as its lock going, which inotify does not tell. */
 #define POLL_MICROSECONDS 50000
 
+#define COMMAND_WIDTH 60
+
+/* Which events to print. What the audit missed, and the run's end, always pass. */
+struct filter {
+	enum level least;
+	bool by_command;
+	command_id command;
+};
+
 /* How much of a growing record has been printed. */
 struct progress {
 	const struct palette *ink;
-	size_t programs, accesses, traffic, blind_spots;
+	struct filter filter;
+	size_t commands, repeats, programs, accesses, traffic, blind_spots;
 	uint64_t lost;
 	bool ended;
 };
@@ -25,9 +36,39 @@ static void print_start(const struct progress *done, uint64_t ms, const char *co
 	       done->ink->reset, colour, label, done->ink->reset);
 }
 
+/* A command takes in the install scripts and shells that it started. */
+static bool is_chosen(const struct filter *filter, const struct record *record, command_id id)
+{
+	while (filter->command && id > filter->command)
+		id = record_command(record, id)->parent;
+	return !filter->by_command || id == filter->command;
+}
+
+static bool passes(const struct progress *done, const struct record *record, enum level level,
+		   uint32_t program)
+{
+	return level >= done->filter.least &&
+	       is_chosen(&done->filter, record, record_program(record, program)->command);
+}
+
+static void print_command(const struct progress *done, const struct record *record,
+			  const struct record_command *command)
+{
+	if (done->filter.least > LEVEL_NONE || !is_chosen(&done->filter, record, command->id))
+		return;
+
+	AUTO_FREE char *text = words_asked(command, SIZE_MAX);
+
+	print_start(done, command->ms, done->ink->bold, "command");
+	printf("#%" PRIu32 " %s\n", command->id, text);
+}
+
 static void print_program(const struct progress *done, const struct record *record,
 			  const struct record_program *program)
 {
+	if (!passes(done, record, LEVEL_NONE, program->id))
+		return;
+
 	AUTO_FREE char *command = text_shell_line(program->argv.items);
 	AUTO_FREE char *parent = words_program(record_program(record, program->parent));
 
@@ -36,25 +77,47 @@ static void print_program(const struct progress *done, const struct record *reco
 	       program->parent ? parent : "limen", done->ink->reset);
 }
 
+/* An access, as made by this program at this time. */
 static void print_access(const struct progress *done, const struct record *record,
-			 const struct record_access *access)
+			 const struct record_access *access, uint32_t by, uint64_t ms)
 {
-	AUTO_FREE char *target = words_target(record, access->target);
-	AUTO_FREE char *program = words_program(record_program(record, access->program));
+	if (!passes(done, record, access->level, by))
+		return;
 
-	print_start(done, access->ms, done->ink->level[access->level],
-		    verdict_names[access->verdict]);
-	printf("%-7s %s  by %s", op_names[access->op], target, program);
+	const struct record_program *maker = record_program(record, by);
+	const struct record_command *command = record_command(record, maker->command);
+	const char *remark = access->sensitive ?: access->name;
+	AUTO_FREE char *target = words_target(record, access->target);
+	AUTO_FREE char *program = words_program(maker);
+	AUTO_FREE char *safe = remark ? text_escape(remark) : NULL;
+
+	print_start(done, ms, done->ink->level[access->level], verdict_names[access->verdict]);
+	printf("%-7s %s", op_names[access->op], target);
+	if (safe)
+		printf(" (%s)", safe);
+	printf("  by %s", program);
 	if (access->level != LEVEL_NONE) {
 		AUTO_FREE char *rule = words_rule(record, record_rule(record, access->rule));
 
 		printf("; %s, rule: %s", level_names[access->level], rule);
 	}
+	if (command)
+		printf("  %s#%" PRIu32 "%s", done->ink->dim, command->id, done->ink->reset);
+	/* Under --level the line that began the command is not there to look up. */
+	if (command && done->filter.least > LEVEL_NONE) {
+		AUTO_FREE char *text = words_asked(command, COMMAND_WIDTH);
+
+		printf(" %s", text);
+	}
 	putchar('\n');
 }
 
-static void print_traffic(const struct progress *done, const struct record_traffic *traffic)
+static void print_traffic(const struct progress *done, const struct record *record,
+			  const struct record_traffic *traffic)
 {
+	if (!passes(done, record, LEVEL_NONE, traffic->program))
+		return;
+
 	AUTO_FREE char *target = text_escape(traffic->target);
 	AUTO_FREE char *address = text_escape(traffic->address);
 
@@ -63,14 +126,38 @@ static void print_traffic(const struct progress *done, const struct record_traff
 	       traffic->sent, traffic->received);
 }
 
+/* A batch brings new accesses and repeats together, each in the order of time. */
+static void print_accesses(struct progress *done, const struct record *record)
+{
+	while (done->repeats < record->repeats.count || done->accesses < record->accesses.count) {
+		const struct record_repeat *repeat = done->repeats < record->repeats.count
+							     ? &record->repeats.items[done->repeats]
+							     : NULL;
+		const struct record_access *access =
+			done->accesses < record->accesses.count
+				? &record->accesses.items[done->accesses]
+				: NULL;
+
+		if (access && (!repeat || access->ms <= repeat->ms)) {
+			print_access(done, record, access, access->program, access->ms);
+			done->accesses++;
+		} else if (repeat) {
+			print_access(done, record, record_access(record, repeat->access),
+				     repeat->program, repeat->ms);
+			done->repeats++;
+		}
+	}
+}
+
 static void print_news(struct progress *done, const struct record *record)
 {
+	if (done->commands < record->commands.count)
+		print_command(done, record, &record->commands.items[done->commands++]);
 	if (done->programs < record->programs.count)
 		print_program(done, record, &record->programs.items[done->programs++]);
-	while (done->accesses < record->accesses.count)
-		print_access(done, record, &record->accesses.items[done->accesses++]);
+	print_accesses(done, record);
 	if (done->traffic < record->traffic.count)
-		print_traffic(done, &record->traffic.items[done->traffic++]);
+		print_traffic(done, record, &record->traffic.items[done->traffic++]);
 	if (done->blind_spots < record->blind_spots.count) {
 		AUTO_FREE char *what =
 			text_escape(record->blind_spots.items[done->blind_spots++].what);
@@ -93,20 +180,41 @@ static void print_news(struct progress *done, const struct record *record)
 	}
 }
 
+static int parse_filter(const char *level, const char *command, struct filter *filter,
+			struct error *err)
+{
+	int least = level ? name_index(level_names, LEVEL_COUNT, level) : LEVEL_NONE;
+	const char *digits = command ? command + (command[0] == '#') : "0";
+	size_t length = strspn(digits, "0123456789");
+
+	if (least < 0)
+		return fail(err, EINVAL, "--level takes alert, notice or routine, not '%s'", level);
+	if (length == 0 || length > 9 || digits[length])
+		return fail(err, EINVAL,
+			    "--command takes a number from `limen report --by command`, not '%s'",
+			    command);
+	*filter = (struct filter){ least, command, strtoul(digits, NULL, 10) };
+	return 0;
+}
+
 int command_log(char **argv, struct error *err)
 {
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO(record_free_slot) struct record *record = NULL;
 	AUTO_FREE char *path = NULL;
-	const char *follow = NULL;
+	struct progress done = { .ink = palette_for(stdout) };
+	const char *follow = NULL, *level = NULL, *command = NULL;
 	const struct flag flags[] = {
 		{ "follow", 'f', NULL, &follow, "keep printing until the run ends" },
+		{ "level", 0, "LEVEL", &level,
+		  "only alert, notice or routine accesses, and worse" },
+		{ "command", 0, "ID", &command, "only what this command did" },
 		{ 0 },
 	};
 	const struct usage usage = {
-		.synopsis = "log [--follow] [RUN]",
-		.about = "Prints a run's events in order. An access shows the first time a program "
-			 "makes it.",
+		.synopsis = "log [OPTION...] [RUN]",
+		.about = "Prints a run's events in order. An access shows the first time that a\n"
+			 "command makes it with each program.",
 		.flags = flags,
 		.max_runs = 1,
 	};
@@ -114,14 +222,14 @@ int command_log(char **argv, struct error *err)
 
 	if (r <= 0)
 		return r;
-	r = store_find(selection_run(&selection), selection.project, &path, err);
+	r = parse_filter(level, command, &done.filter, err);
 	if (r == 0)
-		r = record_begin(path, RECORD_EVERYTHING, &record, err);
+		r = store_find(selection_run(&selection), selection.project, &path, err);
+	if (r == 0)
+		r = record_begin(path, done.filter.least ? RECORD_FINDINGS : RECORD_EVERYTHING,
+				 &record, err);
 	if (r != 0)
 		return r;
-
-	struct progress done = { .ink = palette_for(stdout) };
-
 	for (bool more = true; more;) {
 		more = record_step(record);
 		print_news(&done, record);
@@ -132,5 +240,10 @@ int command_log(char **argv, struct error *err)
 	}
 	r = output_finish_stdout(0, err);
 	words_warn_of_gaps(record);
+	if (r == 0 && done.filter.command && !record_command(record, done.filter.command))
+		return fail(err, ENOENT,
+			    "the run has no command %" PRIu32
+			    "; `limen report --by command` lists them",
+			    done.filter.command);
 	return r;
 }

@@ -3,6 +3,7 @@
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/report/fail_on.h"
+#include "supervisor/report/merge.h"
 #include "supervisor/report/words.h"
 
 enum format {
@@ -23,7 +24,8 @@ static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
 };
 
 struct request {
-	const char *all, *format, *file, *fail_on, *baseline;
+	const char *all, *format, *file, *fail_on, *baseline, *by;
+	bool by_command;
 };
 
 /* A program that reads the other formats finds this in them, but its user may not. */
@@ -36,8 +38,8 @@ static void warn_of_gaps(const struct records *records)
 static int write_report(const struct request *request, enum format format,
 			const struct fail_on *limit, const struct strings *paths, struct error *err)
 {
-	AUTO(records_clear) struct records records = { 0 };
-	AUTO(report_clear) struct report report = { .all = request->all };
+	AUTO(merge_clear) struct merge merge = { 0 };
+	AUTO(report_clear) struct report report = { .merge = &merge, .all = request->all };
 	AUTO(output_clear) struct output output = { 0 };
 	bool everything = request->all || format == FORMAT_HTML || fail_on_needs_everything(limit);
 	int r = output_open(&output, request->file, paths, err);
@@ -46,18 +48,21 @@ static int write_report(const struct request *request, enum format format,
 		return r;
 
 	int unread =
-		records_load(paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, &records, err);
+		merge_load(&merge, paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, err);
 
-	if (records.count == 0)
+	if (merge.records.count == 0)
 		return unread;
-	report_build(&report, &records);
+	report_build(&report, &merge.records);
 
 	bool passes = fail_on_apply(limit, &report);
 
-	writers[format](&report, output.stream);
+	if (format == FORMAT_TEXT && request->by_command)
+		report_write_by_command(&report, output.stream);
+	else
+		writers[format](&report, output.stream);
 	r = output_commit(&output, err);
 	if (format != FORMAT_TEXT || request->file)
-		warn_of_gaps(&records);
+		warn_of_gaps(&merge.records);
 	if (!passes) {
 		AUTO_FREE char *why = fail_on_explain(&report);
 
@@ -70,12 +75,15 @@ static int write_report(const struct request *request, enum format format,
 
 int command_report(char **argv, struct error *err)
 {
+	static const char *const orders[] = { "level", "command" };
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO(strings_clear) struct strings paths = { 0 };
 	AUTO(fail_on_clear) struct fail_on limit = { 0 };
 	struct request request = { 0 };
 	const struct flag flags[] = {
 		{ "all", 0, NULL, &request.all, "list routine denials and allowed accesses too" },
+		{ "by", 0, "ORDER", &request.by,
+		  "level (the default), or command: each one in turn" },
 		{ "format", 0, "FORMAT", &request.format,
 		  "text (the default), json, html or sarif" },
 		{ "output", 'o', "FILE", &request.file, "write to FILE" },
@@ -97,9 +105,11 @@ int command_report(char **argv, struct error *err)
 		return r;
 
 	int format = flags_choose("format", request.format, format_names, FORMAT_COUNT, err);
+	int by = flags_choose("by", request.by, orders, ARRAY_SIZE(orders), err);
 
-	if (format < 0)
-		return format;
+	if (format < 0 || by < 0)
+		return -EINVAL;
+	request.by_command = by;
 	r = fail_on_prepare(&limit, request.fail_on, request.baseline, selection.project, err);
 	if (r == 0)
 		r = store_select(&selection.runs, &selection.filter, &paths, err);

@@ -79,7 +79,6 @@ bool record_step(struct record *record)
 	struct line line;
 	int r = lines_next(&record->lines, &line);
 
-	record->repeats.count = 0;
 	if (r == 0) {
 		record->running = !record->chain.ended && is_locked(record->lines.fd);
 		/* The writer may have finished between the read and the look at its lock. */
@@ -181,6 +180,13 @@ int record_begin(const char *path, enum record_depth depth, struct record **ret,
 	return r;
 }
 
+static int compare_repeats(const void *first, const void *second)
+{
+	const struct record_repeat *a = first, *b = second;
+
+	return (a->access > b->access) - (a->access < b->access);
+}
+
 int record_load(const char *path, enum record_depth depth, struct record **ret, struct error *err)
 {
 	int r = record_begin(path, depth, ret, err);
@@ -193,6 +199,9 @@ int record_load(const char *path, enum record_depth depth, struct record **ret, 
 		;
 	VEC_EACH(access, &(*ret)->accesses)
 		command_ids_sort(&access->commands);
+	if ((*ret)->repeats.count)
+		qsort((*ret)->repeats.items, (*ret)->repeats.count, sizeof(struct record_repeat),
+		      compare_repeats);
 	lines_close(&(*ret)->lines);
 	return 0;
 }

@@ -125,7 +125,7 @@ struct record {
 	VEC(struct record_program) programs;
 	VEC(struct record_command) commands; /* in order; approximate if format is 1 */
 	VEC(struct record_access) accesses;
-	VEC(struct record_repeat) repeats; /* only those of the line that record_step() last read */
+	VEC(struct record_repeat) repeats; /* record_load() leaves them sorted by access */
 	/* False for format 1, and for a run that has not ended or had no sensor: all that is known
 	 * then is what was opened for writing. Every depth but the first keeps them. */
 	bool knows_changes;

@@ -10,6 +10,7 @@
 #include "supervisor/report/words.h"
 
 #define GROUPS_SHOWN 3
+#define COMMAND_WIDTH 48
 
 struct closing {
 	struct fail_on limit;
@@ -36,36 +37,68 @@ void closing_free(struct closing *closing)
 	free(closing);
 }
 
-static bool is_worth_a_line(const struct row *row)
+/* One of the commands that made these rows, an install script if there is one; or NULL. */
+static const struct record_command *find_command(const struct report *report,
+						 const struct row *rows, size_t count)
 {
-	return row->fails || (row_access(row)->level >= LEVEL_NOTICE && !row->known);
+	AUTO(command_ids_clear) struct command_ids numbers = { 0 };
+	const struct record_command *found = NULL;
+
+	rows_commands(report, rows, count, &numbers);
+	for (size_t i = 0; i < numbers.count; i++) {
+		const struct record_command *command =
+			report_command(report, command_ids_items(&numbers)[i]).command;
+
+		if (!found || (command->package && !found->package))
+			found = command;
+	}
+	return found;
 }
 
-static void print_group(const struct group *group)
+/* An agent reads its own .env in most runs, so only a package's sensitive read is news. */
+static bool is_worth_a_line(const struct report *report, const struct group *group)
+{
+	const struct row *row = group->rows;
+
+	if (!row_stands_out(row) || row->fails || !row_is_sensitive(row))
+		return row_stands_out(row);
+
+	const struct record_command *command = find_command(report, group->rows, group->count);
+
+	return command && command->package;
+}
+
+static void print_group(const struct report *report, const struct group *group)
 {
 	const struct palette *ink = palette_for(stderr);
 	const struct row *row = group->rows;
 	const struct record_access *access = row_access(row);
 	AUTO_FREE char *sentence = words_sentence(row);
 	AUTO_FREE char *rule = words_rule(row_record(row), row_rule(row));
-	AUTO_FREE char *permit = group_permit(group, 1);
+	AUTO_FREE char *reason = words_reason(row);
+	AUTO(permits_clear) struct permits permits = { 0 };
+	const struct record_command *command = find_command(report, row, 1);
 
-	fprintf(stderr, "limen: %s%s:%s %s", ink->level[access->level],
-		access->level == LEVEL_NONE ? "allowed" : level_names[access->level], ink->reset,
-		sentence);
-	if (access->reason) {
-		AUTO_FREE char *reason = text_escape(access->reason);
-
+	group_permits(group, 1, &permits);
+	fprintf(stderr, "limen: %s%s:%s %s", ink->level[access->level], words_level(row),
+		ink->reset, sentence);
+	if (reason)
 		fprintf(stderr, " (%s)", reason);
-	}
 	if (group->count > 1) {
 		AUTO_FREE char *more = words_count(group->count - 1, NULL);
 
 		fprintf(stderr, ", and %s more like it", more);
 	}
+	if (command) {
+		AUTO_FREE char *asked = words_asked(command, COMMAND_WIDTH);
+
+		fprintf(stderr, "; %scommand:%s %s", ink->dim, ink->reset, asked);
+	}
 	fprintf(stderr, "\n       %srule:%s %s", ink->dim, ink->reset, rule);
-	if (permit)
-		fprintf(stderr, "; %sto permit:%s %s", ink->dim, ink->reset, permit);
+	if (permits.options.count)
+		fprintf(stderr, "; %sto permit:%s", ink->dim, ink->reset);
+	VEC_EACH(option, &permits.options)
+		fprintf(stderr, " %s", *option);
 	fputc('\n', stderr);
 }
 
@@ -91,10 +124,10 @@ static void print_summary(const struct report *report, const char *run)
 	size_t groups = 0, unshown = 0;
 
 	for (struct group group = { 0 }; group_next(report, &group);) {
-		if (!is_worth_a_line(group.rows))
+		if (!is_worth_a_line(report, &group))
 			continue;
 		if (groups++ < GROUPS_SHOWN)
-			print_group(&group);
+			print_group(report, &group);
 		else
 			unshown += group.count;
 	}

@@ -4,10 +4,9 @@
 
 #include "common/base/blank.h"
 #include "common/base/path.h"
-#include "common/base/text.h"
 
 #define CROWD 4
-#define MOST_OPTIONS 3
+#define BRIEF_ROWS 5
 
 static bool belong_together(const struct row *a, const struct row *b)
 {
@@ -16,7 +15,7 @@ static bool belong_together(const struct row *a, const struct row *b)
 	return a->folder == b->folder && a->known == b->known && a->fails == b->fails &&
 	       x->level == y->level && x->verdict == y->verdict &&
 	       strcmp(row_rule(a)->text, row_rule(b)->text) == 0 &&
-	       strcmp(x->reason ? x->reason : "", y->reason ? y->reason : "") == 0;
+	       strcmp(x->reason ?: x->sensitive ?: "", y->reason ?: y->sensitive ?: "") == 0;
 }
 
 bool group_next(const struct report *report, struct group *group)
@@ -32,76 +31,96 @@ bool group_next(const struct report *report, struct group *group)
 	return true;
 }
 
-static char *folder_permit(const struct group *group)
+size_t group_brief(const struct group *group)
 {
-	struct refusal refusal = sighting_refusal(group->rows->sightings);
-	AUTO_FREE char *folder = path_parent(refusal.target);
-	size_t targets = 1;
-
-	if (refusal.target[0] != '/' || row_access(group->rows)->level == LEVEL_ALERT ||
-	    path_within(refusal.home, folder) || path_within(folder, "/dev"))
-		return NULL;
-	refusal.op = OP_READ;
-	for (size_t i = 0; i < group->count; i++) {
-		const struct record_access *access = row_access(&group->rows[i]);
-
-		if (access->op == OP_CONNECT)
-			return NULL;
-		if (access->op == OP_WRITE || access->op == OP_DELETE)
-			refusal.op = OP_WRITE;
-		if (i > 0 && strcmp(access->target, row_access(&group->rows[i - 1])->target) != 0)
-			targets++;
-	}
-	refusal.target = folder;
-	refusal.missing = false;
-	refusal.directory = true;
-	return targets >= CROWD && !is_blanked(folder) ? permit_option(&refusal) : NULL;
+	return group->count <= BRIEF_ROWS + 1 ? group->count : BRIEF_ROWS;
 }
 
-/* Whether a write to the same target, which its own permit covers, is among the rows. */
+static void add_permit(const struct refusal *refusal, json_t *seen, struct permits *permits)
+{
+	AUTO_FREE char *option = permit_option(refusal);
+
+	if (!option || json_object_get(seen, option))
+		return;
+
+	AUTO_FREE char *line = permit_line(refusal);
+
+	json_object_set_new_nocheck(seen, option, json_true());
+	strings_add(&permits->options, option);
+	strings_add(&permits->lines, line);
+}
+
+/* Whether enough files of one folder were refused changing, or else reading, to name the folder. */
+static bool is_crowd(const struct group *group, const char *folder, bool changes)
+{
+	const struct row *first = group->rows;
+	const struct rule *rule = row_rule(first);
+	const char *previous = "";
+	size_t targets = 0;
+
+	/* A pattern for the files would outrank a grant of their folder. */
+	if (row_access(first)->level == LEVEL_ALERT ||
+	    row_access(first)->verdict != VERDICT_DENIED ||
+	    path_within(row_record(first)->home, folder) || path_within(folder, "/dev") ||
+	    is_blanked(folder) ||
+	    (rule->directive == D_HIDE && !path_within(folder, rule->operand)))
+		return false;
+	for (size_t i = 0; i < group->count && targets < CROWD; i++) {
+		const struct record_access *access = row_access(&first[i]);
+
+		if (access->op == OP_CONNECT || op_changes(access->op) != changes)
+			continue;
+		targets += strcmp(access->target, previous) != 0;
+		previous = access->target;
+	}
+	return targets == CROWD;
+}
+
+/* Whether the permit of a write to the same target, among the rows shown, covers this one too. */
 static bool is_also_written(const struct group *group, size_t shown, size_t index)
 {
 	const struct record_access *access = row_access(&group->rows[index]);
+	size_t i = index;
 
-	for (size_t i = 0; access->op != OP_WRITE && access->op != OP_DELETE && i < shown; i++) {
-		const struct record_access *other = row_access(&group->rows[i]);
-
-		if (other->op == OP_WRITE && strcmp(other->target, access->target) == 0)
+	if (op_changes(access->op) || access->op == OP_CONNECT)
+		return false;
+	while (i > 0 && strcmp(row_access(&group->rows[i - 1])->target, access->target) == 0)
+		i--;
+	for (; i < shown && strcmp(row_access(&group->rows[i])->target, access->target) == 0; i++)
+		if (row_access(&group->rows[i])->op == OP_WRITE)
 			return true;
-	}
 	return false;
 }
 
-char *group_permit(const struct group *group, size_t shown)
+void group_permits(const struct group *group, size_t shown, struct permits *permits)
 {
-	if (row_access(group->rows)->verdict == VERDICT_ALLOWED)
-		return NULL;
+	struct refusal whole = sighting_refusal(group->rows->sightings);
+	AUTO_FREE char *folder = whole.target[0] == '/' ? path_parent(whole.target) : NULL;
+	AUTO_JSON json_t *seen = must_alloc(json_object());
+	bool changes = folder && is_crowd(group, folder, true);
+	bool reads = changes || (folder && is_crowd(group, folder, false));
 
-	char *all = folder_permit(group);
-
-	if (all)
-		return all;
-
-	AUTO(strings_clear) struct strings seen = { 0 };
-
-	for (size_t i = 0; i < shown || (!all && i < group->count); i++) {
-		struct refusal refusal = sighting_refusal(group->rows[i].sightings);
-		AUTO_FREE char *option = permit_option(&refusal);
-
-		if (!option || !sighting_has_permit(group->rows[i].sightings) ||
-		    is_also_written(group, shown, i) ||
-		    name_index((const char *const *)seen.items, (int)seen.count, option) >= 0)
-			continue;
-		if (seen.count == MOST_OPTIONS) {
-			AUTO_FREE char *some = all;
-
-			return xasprintf("%s and so on", some);
-		}
-		strings_add(&seen, option);
-
-		AUTO_FREE char *earlier = all;
-
-		all = earlier ? xasprintf("%s %s", earlier, option) : TAKE(option);
+	if (reads) {
+		whole.op = changes ? OP_WRITE : OP_READ;
+		whole.target = folder;
+		whole.missing = false;
+		whole.directory = true;
+		add_permit(&whole, seen, permits);
 	}
-	return all;
+	/* A folder on the way to a file has no permit of its own, so go on until there is one. */
+	for (size_t i = 0; i < shown || (!permits->options.count && i < group->count); i++) {
+		struct refusal refusal = sighting_refusal(group->rows[i].sightings);
+		bool covered =
+			refusal.op != OP_CONNECT && (op_changes(refusal.op) ? changes : reads);
+
+		if (!covered && sighting_has_permit(group->rows[i].sightings) &&
+		    !is_also_written(group, shown, i))
+			add_permit(&refusal, seen, permits);
+	}
+}
+
+void permits_clear(struct permits *permits)
+{
+	strings_clear(&permits->options);
+	strings_clear(&permits->lines);
 }

@@ -12,6 +12,15 @@ struct group {
 /* Steps a zeroed group through the report. Returns false after the last. */
 bool group_next(const struct report *report, struct group *group);
 
-/* The options that would permit the first `shown` rows; or, for a crowd in one directory that holds
- * no alert, the directory. NULL if there are none. The caller frees. */
-char *group_permit(const struct group *group, size_t shown);
+/* How many of its rows a short report names. */
+size_t group_brief(const struct group *group);
+
+/* Permits for a shell, and the same for a policy file. */
+struct permits {
+	struct strings options, lines;
+};
+
+/* Adds what would permit the first `shown` rows, each permit once. A crowd in one directory that
+ * holds no alert gets the directory. */
+void group_permits(const struct group *group, size_t shown, struct permits *permits);
+void permits_clear(struct permits *permits);

@@ -1,5 +1,5 @@
 /* The report for scripts. Rows are written one at a time, so a large one is never held twice. */
-#include "supervisor/report/report.h"
+#include "supervisor/report/effects.h"
 
 #define REPORT_FORMAT 1
 #define PARENT_LIMIT 32
@@ -15,7 +15,7 @@ json_t *report_run_json(const struct record *record)
 				      json_pack("{so sI}", "what", json_from_bytes(spot->what),
 						"count", (json_int_t)spot->count));
 	/* clang-format off */
-	return must_alloc(json_pack("{so so so so so so so sI so so sb sb sI so so}",
+	return must_alloc(json_pack("{so so so so so so so sI so so sb sb sI so so sb sb}",
 		"id", json_from_bytes(record->id),
 		"command", json_from_words(record->command.items),
 		"cwd", json_from_bytes(record->cwd),
@@ -30,17 +30,37 @@ json_t *report_run_json(const struct record *record)
 		"running", record->running,
 		"lost", (json_int_t)record->lost,
 		"blind_spots", blind_spots,
-		"gaps", json_from_words(gaps.items)));
+		"gaps", json_from_words(gaps.items),
+		"exact_commands", record->format >= 2,
+		"exact_changes", record->knows_changes));
 	/* clang-format on */
 }
 
-static json_t *run_ids(const struct row *row)
+static json_t *bytes_or_null(const char *bytes)
 {
+	return bytes ? json_from_bytes(bytes) : NULL;
+}
+
+static json_t *numbers_json(const struct command_ids *numbers)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < numbers->count; i++)
+		json_array_append_new(array, json_integer(command_ids_items(numbers)[i]));
+	return array;
+}
+
+static json_t *run_ids(const struct report *report, const struct row *row)
+{
+	AUTO(command_ids_clear) struct command_ids places = { 0 };
 	json_t *ids = json_array();
 
-	for (size_t i = 0; i < row->sighting_count; i++)
-		if (i == 0 || row->sightings[i].record != row->sightings[i - 1].record)
-			json_array_append_new(ids, json_from_bytes(row->sightings[i].record->id));
+	row_runs(report, row, &places);
+	for (size_t i = 0; i < places.count; i++)
+		json_array_append_new(
+			ids,
+			json_from_bytes(
+				report->records->items[command_ids_items(&places)[i] - 1]->id));
 	return ids;
 }
 
@@ -73,9 +93,11 @@ static json_t *permit(const struct row *row)
 static json_t *row_json(const struct report *report, const struct row *row)
 {
 	const struct record_access *access = row_access(row);
+	AUTO(command_ids_clear) struct command_ids commands = { 0 };
 
+	rows_commands(report, row, 1, &commands);
 	/* clang-format off */
-	return json_pack("{ss so ss ss sI so so so s{so so} so* so* so*}",
+	return json_pack("{ss so ss ss sI so so so so s{so so} so* so* so* so* so* so*}",
 		"op", op_names[access->op],
 		"target", json_from_bytes(access->target),
 		"verdict", verdict_names[access->verdict],
@@ -83,14 +105,58 @@ static json_t *row_json(const struct report *report, const struct row *row)
 		"count", (json_int_t)row->count,
 		"exe", json_from_bytes(row_program(row)->exe),
 		"parents", parents(row),
-		"runs", run_ids(row),
+		"runs", run_ids(report, row),
+		"commands", numbers_json(&commands),
 		"rule",
 			"text", json_from_bytes(row_rule(row)->text),
 			"source", json_from_bytes(row_rule(row)->source.text),
-		"reason", access->reason ? json_from_bytes(access->reason) : NULL,
+		"reason", bytes_or_null(access->reason),
+		"sensitive", bytes_or_null(access->sensitive),
+		"name", bytes_or_null(row_name(row)),
+		"failed", row_failed(row) ? json_true() : NULL,
 		"permit", permit(row),
 		"new", report->baseline ? json_boolean(!row->known) : NULL);
 	/* clang-format on */
+}
+
+static json_t *command_json(const struct report *report, command_id number)
+{
+	struct report_command found = report_command(report, number);
+	command_id parent = report_command_number(report, found.record, found.command->parent);
+
+	/* clang-format off */
+	return json_pack("{sI so sI so so* so*}",
+		"id", (json_int_t)number,
+		"run", json_from_bytes(found.record->id),
+		"ms", (json_int_t)found.command->ms,
+		"text", json_from_bytes(found.command->text),
+		"parent", parent ? json_integer(parent) : NULL,
+		"package", bytes_or_null(found.command->package));
+	/* clang-format on */
+}
+
+static json_t *change_json(const struct effect *change)
+{
+	bool branch = change->subject == EFFECT_OF_BRANCH;
+
+	/* clang-format off */
+	return json_pack("{so ss so* so* ss so}",
+		branch ? "repository" : "path", json_from_bytes(change->path),
+		"change", record_change_names[change->kind],
+		branch ? "name" : "from", bytes_or_null(change->other),
+		"commits", branch ? json_integer((json_int_t)change->commits) : NULL,
+		"fate", record_fate_names[change->fate],
+		"commands", numbers_json(&change->commands));
+	/* clang-format on */
+}
+
+static void put_changes(const struct effects *changes, enum effect_subject subject, FILE *out)
+{
+	size_t written = 0;
+
+	VEC_EACH(change, changes)
+		if (change->subject == subject)
+			report_put_json(out, change_json(change), &written);
 }
 
 void report_put_json(FILE *out, json_t *item, size_t *written)
@@ -104,11 +170,20 @@ void report_put_json(FILE *out, json_t *item, size_t *written)
 
 void report_write_json(const struct report *report, FILE *out)
 {
-	size_t runs = 0, rows = 0;
+	AUTO(effects_clear) struct effects changes = { 0 };
+	size_t runs = 0, commands = 0, rows = 0;
 
+	effects_build(report, &changes);
 	fprintf(out, "{\"format\": %d,\n \"runs\": [", REPORT_FORMAT);
 	VEC_EACH(record, report->records)
 		report_put_json(out, report_run_json(*record), &runs);
+	fputs("],\n \"commands\": [", out);
+	for (command_id number = 1; number <= report_command_count(report); number++)
+		report_put_json(out, command_json(report, number), &commands);
+	fputs("],\n \"changes\": [", out);
+	put_changes(&changes, EFFECT_OF_FILE, out);
+	fputs("],\n \"branches\": [", out);
+	put_changes(&changes, EFFECT_OF_BRANCH, out);
 	fputs("],\n \"accesses\": [", out);
 	VEC_EACH(row, &report->rows)
 		if (report_lists(report, row))

@@ -5,6 +5,7 @@
 #include "common/base/blank.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
+#include "supervisor/report/merge.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -93,6 +94,10 @@ static void merge_sightings(struct report *report)
 void report_build(struct report *report, const struct records *records)
 {
 	report->records = records;
+	report->commands_before = xcalloc(records->count + 1, sizeof(*report->commands_before));
+	for (size_t i = 0; i < records->count; i++)
+		report->commands_before[i + 1] =
+			report->commands_before[i] + records->items[i]->commands.count;
 	VEC_EACH(record, records)
 		VEC_EACH(access, &(*record)->accesses)
 			VEC_PUSH(&report->sightings, { *record, access });
@@ -106,6 +111,7 @@ void report_build(struct report *report, const struct records *records)
 
 void report_clear(struct report *report)
 {
+	free(report->commands_before);
 	free(report->rows.items);
 	free(report->sightings.items);
 	*report = (struct report){ 0 };
@@ -121,9 +127,127 @@ const struct rule *row_rule(const struct row *row)
 	return record_rule(row_record(row), row_access(row)->rule);
 }
 
+struct report_command report_command(const struct report *report, command_id number)
+{
+	size_t low = 0, high = report->records->count - 1;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (report->commands_before[middle + 1] < number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	const struct record *record = report->records->items[low];
+
+	return (struct report_command){
+		record, &record->commands.items[number - report->commands_before[low] - 1]
+	};
+}
+
+command_id report_command_number(const struct report *report, const struct record *record,
+				 command_id id)
+{
+	const struct record_command *command = record_command(record, id);
+
+	return command ? report->commands_before[record->place] + 1 +
+				 (command - record->commands.items)
+		       : 0;
+}
+
+void report_add_commands(const struct report *report, const struct record *record,
+			 const void *source, const struct command_ids *ids,
+			 struct command_ids *numbers)
+{
+	const struct echo *echo = merge_echo(report->merge, source);
+
+	for (size_t i = 0; i < ids->count; i++)
+		command_ids_add(numbers,
+				report_command_number(report, record, command_ids_items(ids)[i]));
+	if (echo)
+		SERIES_EACH(number, &echo->commands)
+			command_ids_add(numbers, number);
+}
+
+void rows_commands(const struct report *report, const struct row *rows, size_t count,
+		   struct command_ids *numbers)
+{
+	for (size_t i = 0; i < count; i++)
+		EACH_SIGHTING(sighting, &rows[i])
+			report_add_commands(report, sighting->record, sighting->access,
+					    &sighting->access->commands, numbers);
+	command_ids_sort(numbers);
+}
+
+void row_runs(const struct report *report, const struct row *row, struct command_ids *places)
+{
+	EACH_SIGHTING(sighting, row) {
+		const struct echo *echo = merge_echo(report->merge, sighting->access);
+
+		command_ids_add(places, sighting->record->place + 1);
+		if (echo)
+			SERIES_EACH(place, &echo->runs)
+				command_ids_add(places, place + 1);
+	}
+	command_ids_sort(places);
+}
+
+void sighting_programs(const struct sighting *sighting, struct command_ids *programs)
+{
+	const struct record_repeat *repeats = sighting->record->repeats.items;
+	size_t low = 0, count = sighting->record->repeats.count;
+
+	for (size_t high = count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (repeats[middle].access < sighting->access->id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	command_ids_add(programs, sighting->access->program);
+	for (; low < count && repeats[low].access == sighting->access->id; low++)
+		command_ids_add(programs, repeats[low].program);
+}
+
+bool row_is_of_no_command(const struct row *row)
+{
+	EACH_SIGHTING(sighting, row) {
+		AUTO(command_ids_clear) struct command_ids programs = { 0 };
+		bool found = !sighting->access->program;
+
+		sighting_programs(sighting, &programs);
+		for (size_t i = 0; i < programs.count; i++)
+			found |= !record_program(sighting->record, command_ids_items(&programs)[i])
+					  ->command;
+		if (found)
+			return true;
+	}
+	return false;
+}
+
+bool row_failed(const struct row *row)
+{
+	EACH_SIGHTING(sighting, row)
+		if (!sighting->access->failed)
+			return false;
+	return true;
+}
+
+const char *row_name(const struct row *row)
+{
+	EACH_SIGHTING(sighting, row)
+		if (sighting->access->name)
+			return sighting->access->name;
+	return NULL;
+}
+
 bool report_lists(const struct report *report, const struct row *row)
 {
-	return report->all || row->fails || row_access(row)->level != LEVEL_NONE;
+	return report->all || row->fails || row_access(row)->level != LEVEL_NONE ||
+	       row_is_sensitive(row);
 }
 
 bool sighting_is_temporary(const struct sighting *sighting)

@@ -20,9 +20,17 @@ struct row {
 	bool fails;	 /* it counts for --fail-on */
 };
 
+#define EACH_SIGHTING(sighting, row)                                                               \
+	for (const struct sighting *sighting = (row)->sightings;                                   \
+	     sighting < (row)->sightings + (row)->sighting_count; sighting++)
+
+struct merge;
+
 struct report {
 	const struct records *records;
-	VEC(struct row) rows; /* worst first, then by directory */
+	const struct merge *merge; /* if that loaded the records; else NULL */
+	uint32_t *commands_before; /* by a record's place, and then the total */
+	VEC(struct row) rows;	   /* worst first, then by directory */
 	VEC(struct sighting) sightings;
 	const struct record *baseline; /* or NULL */
 	const char *fail_on;	       /* or NULL */
@@ -46,6 +54,61 @@ static inline const struct record *row_record(const struct row *row)
 const struct record_program *row_program(const struct row *row);
 const struct rule *row_rule(const struct row *row);
 
+/* A report numbers the commands of all its runs in one series, from 1. */
+struct report_command {
+	const struct record *record;
+	const struct record_command *command;
+};
+
+static inline uint32_t report_command_count(const struct report *report)
+{
+	return report->commands_before[report->records->count];
+}
+
+struct report_command report_command(const struct report *report, command_id number);
+
+/* The number of one of a record's commands; 0 for none. */
+command_id report_command_number(const struct report *report, const struct record *record,
+				 command_id id);
+
+/* Adds the numbers of ids, the commands of a record's access or change at source, and of those that
+ * did the same in runs that were thinned. */
+void report_add_commands(const struct report *report, const struct record *record,
+			 const void *source, const struct command_ids *ids,
+			 struct command_ids *numbers);
+
+/* Sets *numbers to the commands that made some neighbouring rows, sorted. */
+void rows_commands(const struct report *report, const struct row *rows, size_t count,
+		   struct command_ids *numbers);
+
+/* Sets *places to those of the runs that made it, each plus one, sorted. */
+void row_runs(const struct report *report, const struct row *row, struct command_ids *places);
+
+/* Adds the programs that made an access: the first of each command. */
+void sighting_programs(const struct sighting *sighting, struct command_ids *programs);
+
+/* Whether the started program made it itself, outside any command. */
+bool row_is_of_no_command(const struct row *row);
+
+/* Whether it is a connection that was allowed and never came about. */
+bool row_failed(const struct row *row);
+
+/* The host name that was looked up for its address, or NULL. */
+const char *row_name(const struct row *row);
+
+/* Whether it is an ordinary allowed read of something that holds a secret. */
+static inline bool row_is_sensitive(const struct row *row)
+{
+	return row_access(row)->sensitive && row_access(row)->level == LEVEL_NONE;
+}
+
+/* Whether even a short report spells it out. */
+static inline bool row_stands_out(const struct row *row)
+{
+	return row->fails ||
+	       (!row->known && (row_access(row)->level >= LEVEL_NOTICE || row_is_sensitive(row)));
+}
+
 /* Whether a list of accesses has it: an allowed one needs --all, or a reason to stand out. */
 bool report_lists(const struct report *report, const struct row *row);
 
@@ -67,6 +130,7 @@ struct refusal sighting_refusal(const struct sighting *sighting);
 
 /* The formats. */
 void report_write_text(const struct report *report, FILE *out);
+void report_write_by_command(const struct report *report, FILE *out);
 void report_write_json(const struct report *report, FILE *out);
 void report_write_sarif(const struct report *report, FILE *out);
 void report_write_html(const struct report *report, FILE *out);

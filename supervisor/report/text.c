@@ -1,22 +1,25 @@
 /* The report for a terminal: worst first, and short unless --all is given. */
+#include "supervisor/report/text.h"
+
+#include <inttypes.h>
 #include <string.h>
 
-#include "common/base/path.h"
 #include "common/base/text.h"
 #include "supervisor/report/group.h"
 #include "supervisor/report/words.h"
 
 enum {
-	ROWS_PER_GROUP = 5,
+	COMMANDS_PER_GROUP = 3,
 	GROUPS_PER_LEVEL = 12,
 	RUNS_IN_FULL = 3,
-	EXAMPLES = 4,
 	COMMAND_WIDTH = 160,
+	ASKED_WIDTH = 80,
 	TARGET_COLUMN = 48,
 };
 
 struct page {
 	const struct report *report;
+	const struct outline *outline;
 	const struct palette *ink;
 	FILE *out;
 };
@@ -24,7 +27,7 @@ struct page {
 /* Prints and frees text, after a label in the margin. */
 static void put_field(const struct page *page, const char *label, char *text)
 {
-	fprintf(page->out, "%s%-9s%s%s\n", page->ink->dim, label, page->ink->reset, text);
+	fprintf(page->out, "%s%-8s %s%s\n", page->ink->dim, label, page->ink->reset, text);
 	free(text);
 }
 
@@ -39,8 +42,10 @@ static void put_audit(const struct page *page, const struct record *record)
 		  xasprintf("%s%s%s, sensor %s%s%s",
 			    gaps.count ? ink->level[LEVEL_ALERT] : ink->good,
 			    gaps.count ? "incomplete" : "complete", ink->reset, sensor,
-			    record->lost ? "" : ", no events lost",
-			    record->blind_spots.count ? "" : ", no blind spots"));
+			    gaps.count ? "" : ", no events lost",
+			    record->blind_spots.count ? ""
+			    : gaps.count	      ? ", blind spots not known"
+						      : ", no blind spots"));
 	VEC_EACH(gap, &gaps)
 		put_field(page, "", xstrdup(*gap));
 	VEC_EACH(spot, &record->blind_spots) {
@@ -94,22 +99,41 @@ static void put_runs(const struct page *page)
 			    names));
 }
 
-static void put_row(const struct page *page, const struct row *row, int width)
+static void put_numbers(const struct page *page, const struct row *row)
+{
+	AUTO(command_ids_clear) struct command_ids numbers = { 0 };
+
+	rows_commands(page->report, row, 1, &numbers);
+	for (size_t i = 0; i < numbers.count && i <= COMMANDS_PER_GROUP; i++) {
+		if (i == COMMANDS_PER_GROUP)
+			fputs(" ...", page->out);
+		else
+			fprintf(page->out, "%s#%" PRIu32, i ? " " : "  ",
+				command_ids_items(&numbers)[i]);
+	}
+}
+
+static void put_row(const struct page *page, const struct row *row, int width, bool numbered)
 {
 	const struct record_access *access = row_access(row);
 	const struct palette *ink = page->ink;
-	AUTO_FREE char *target = words_target(row_record(row), access->target);
+	AUTO_FREE char *target = words_row_target(row);
 	AUTO_FREE char *program = words_program(row_program(row));
 
 	fprintf(page->out, "  %s%-9s%s%-8s%s%-*s%s  by %s", ink->level[access->level],
-		verdict_names[access->verdict], ink->reset, op_names[access->op],
-		access->level >= LEVEL_NOTICE ? ink->bold : "", width, target, ink->reset, program);
+		row_failed(row) ? "failed" : verdict_names[access->verdict], ink->reset,
+		op_names[access->op], access->level >= LEVEL_NOTICE ? ink->bold : "", width, target,
+		ink->reset, program);
 	if (row->count > 1) {
 		AUTO_FREE char *times = words_count(row->count, "time");
 
 		fprintf(page->out, ", %s", times);
 	}
-	fputs(page->report->baseline && !row->known ? " (new)\n" : "\n", page->out);
+	if (page->report->baseline && !row->known)
+		fputs(" (new)", page->out);
+	if (numbered)
+		put_numbers(page, row);
+	fputc('\n', page->out);
 }
 
 static void put_detail(const struct page *page, const char *label, char *text)
@@ -120,23 +144,48 @@ static void put_detail(const struct page *page, const char *label, char *text)
 	free(text);
 }
 
+/* An install script is what a reader looks for, so those are named before the rest. */
+static void put_commands(const struct page *page, const struct command_ids *numbers)
+{
+	size_t most = page->report->all ? numbers->count : COMMANDS_PER_GROUP, shown = 0;
+
+	for (int scripts = 1; scripts >= 0; scripts--) {
+		for (size_t i = 0; i < numbers->count && shown < most; i++) {
+			command_id number = command_ids_items(numbers)[i];
+
+			if (scripts == !!report_command(page->report, number).command->package)
+				put_detail(page, shown++ ? "" : "command",
+					   words_numbered(page->report, number, ASKED_WIDTH));
+		}
+	}
+	if (shown == numbers->count)
+		return;
+
+	AUTO_FREE char *more = words_count(numbers->count - shown, NULL);
+
+	put_detail(page, "", xasprintf("and %s more; --by command lists them", more));
+}
+
 static void put_group(const struct page *page, const struct group *group)
 {
 	const struct row *first = group->rows;
 	const struct record_access *access = row_access(first);
-	size_t brief = group->count <= ROWS_PER_GROUP + 1 ? group->count : ROWS_PER_GROUP;
-	size_t shown = page->report->all ? group->count : brief;
+	size_t brief = group_brief(group), shown = page->report->all ? group->count : brief;
+	AUTO(command_ids_clear) struct command_ids commands = { 0 };
+	AUTO(permits_clear) struct permits permits = { 0 };
 	size_t width = 0;
 
 	for (size_t i = 0; i < brief; i++) {
-		AUTO_FREE char *target =
-			words_target(row_record(first), row_access(&first[i])->target);
+		AUTO_FREE char *target = words_row_target(&first[i]);
 
 		if (strlen(target) > width && strlen(target) <= TARGET_COLUMN)
 			width = strlen(target);
 	}
+	if (row_stands_out(first))
+		rows_commands(page->report, first, group->count, &commands);
 	for (size_t i = 0; i < shown; i++)
-		put_row(page, &first[i], (int)width);
+		put_row(page, &first[i], (int)width,
+			!row_stands_out(first) || (group->count > 1 && commands.count > 1));
 	if (shown < group->count) {
 		AUTO_FREE char *more = words_count(group->count - shown, NULL);
 		size_t length = sighting_folder_length(first->sightings);
@@ -149,36 +198,45 @@ static void put_group(const struct page *page, const struct group *group)
 				     access->target[0] == '/' ? "in" : "on",
 				     access->target[0] == '/' ? folder : "the network"));
 	}
-	put_detail(page, "why", access->reason ? text_escape(access->reason) : NULL);
+	put_detail(page, "why", words_reason(first));
+	put_commands(page, &commands);
 	put_detail(page, "rule", words_rule(row_record(first), row_rule(first)));
-	put_detail(page, "permit", group_permit(group, brief));
+	group_permits(group, shown, &permits);
+	VEC_EACH(option, &permits.options)
+		put_detail(page, "permit", xstrdup(*option));
 }
 
-static bool is_spelled_out(const struct report *report, const struct row *row)
+struct section {
+	const char *noun;
+	enum level level, colour;
+	bool sensitive;
+};
+
+static bool is_in_section(const struct report *report, const struct section *section,
+			  const struct row *row)
 {
-	return report->all || row->fails || (row_access(row)->level >= LEVEL_NOTICE && !row->known);
+	return row_access(row)->level == section->level &&
+	       row_is_sensitive(row) == section->sensitive && (report->all || row_stands_out(row));
 }
 
-/* Returns how many rows the level has to show. */
-static size_t put_level(const struct page *page, enum level level)
+static void put_section(const struct page *page, const struct section *section)
 {
-	static const char *const nouns[LEVEL_COUNT] = { "allowed access", "routine denial",
-							"notice", "alert" };
 	const struct report *report = page->report;
 	size_t total = 0, groups = 0, folded = 0;
 
 	VEC_EACH(row, &report->rows)
-		total += row_access(row)->level == level && is_spelled_out(report, row);
+		total += is_in_section(report, section, row);
 	if (total == 0)
-		return 0;
+		return;
 
-	AUTO_FREE char *title = words_count(total, nouns[level]);
+	AUTO_FREE char *title = words_count(total, section->noun);
 
-	fprintf(page->out, "\n%s%s%s\n", page->ink->level[level], title, page->ink->reset);
+	fprintf(page->out, "\n%s%s%s\n", page->ink->level[section->colour], title,
+		page->ink->reset);
 	for (struct group group = { 0 }; group_next(report, &group);) {
-		if (row_access(group.rows)->level != level || !is_spelled_out(report, group.rows))
+		if (!is_in_section(report, section, group.rows))
 			continue;
-		if (report->all || level == LEVEL_ALERT || groups++ < GROUPS_PER_LEVEL)
+		if (report->all || section->level == LEVEL_ALERT || groups++ < GROUPS_PER_LEVEL)
 			put_group(page, &group);
 		else
 			folded += group.count;
@@ -188,84 +246,19 @@ static size_t put_level(const struct page *page, enum level level)
 
 		fprintf(page->out, "  and %s more elsewhere; --all lists them\n", more);
 	}
-	return total;
 }
 
-static bool is_in_project(const struct row *row)
+static void put_digest(const struct page *page, const struct digest *digest)
 {
-	return row_record(row)->project[0] &&
-	       path_within(row_access(row)->target, row_record(row)->project);
+	fprintf(page->out, "%s%-8s %s%s%s%s", page->ink->dim, digest->label, page->ink->reset,
+		digest->figure, digest->where[0] ? " " : "", digest->where);
+	VEC_EACH(example, &digest->examples)
+		fprintf(page->out, "%s%s", example == digest->examples.items ? ": " : ", ",
+			*example);
+	fputs(digest->count > digest->examples.count ? ", ...\n" : "\n", page->out);
 }
 
-static bool is_change_in_project(const struct row *row)
-{
-	return sighting_is_change(row->sightings) && is_in_project(row);
-}
-
-static bool is_change_elsewhere(const struct row *row)
-{
-	return sighting_is_change(row->sightings) && !is_in_project(row);
-}
-
-static bool is_contact(const struct row *row)
-{
-	return row_access(row)->verdict == VERDICT_ALLOWED && row_access(row)->op == OP_CONNECT;
-}
-
-static bool is_routine(const struct row *row)
-{
-	return row_access(row)->level == LEVEL_ROUTINE;
-}
-
-static bool is_known_finding(const struct row *row)
-{
-	return row->known && row_access(row)->level >= LEVEL_NOTICE;
-}
-
-/* One line that counts the targets of some rows and names the first few. */
-static void put_digest(const struct page *page, const char *label, const char *noun,
-		       const char *where, bool (*selects)(const struct row *))
-{
-	AUTO(strings_clear) struct strings examples = { 0 };
-	AUTO(strings_clear) struct strings of_git = { 0 }; /* these only fill up the line */
-	const char *previous = "";
-	size_t count = 0;
-
-	VEC_EACH(row, &page->report->rows) {
-		const char *target = row_access(row)->target;
-
-		if (!selects(row) || strcmp(target, previous) == 0)
-			continue;
-		previous = target;
-		count++;
-
-		struct strings *list = strstr(target, "/.git/") ? &of_git : &examples;
-
-		if (list->count == EXAMPLES)
-			continue;
-
-		const struct record *record = row_record(row);
-		const char *inside =
-			is_in_project(row) ? path_below(target, record->project) : NULL;
-		AUTO_FREE char *name = words_target(record, inside && inside[0] ? inside : target);
-
-		strings_add(list, name);
-	}
-	if (count == 0)
-		return;
-	VEC_EACH(name, &of_git)
-		if (examples.count < EXAMPLES)
-			strings_add(&examples, *name);
-
-	AUTO_FREE char *total = words_count(count, noun);
-
-	fprintf(page->out, "%s%-9s%s%s%s", page->ink->dim, label, page->ink->reset, total, where);
-	VEC_EACH(example, &examples)
-		fprintf(page->out, "%s%s", example == examples.items ? ": " : ", ", *example);
-	fputs(count > EXAMPLES ? ", ...\n" : "\n", page->out);
-}
-
-static void put_totals(const struct page *page)
+static void put_allowed(const struct page *page)
 {
 	uint64_t allowed = 0;
 
@@ -277,28 +270,67 @@ static void put_totals(const struct page *page)
 
 	AUTO_FREE char *total = words_count(allowed, "access");
 
-	fputc('\n', page->out);
-	put_digest(page, "Baseline", "known finding", "", is_known_finding);
-	put_digest(page, "Changed", "path", " in the project", is_change_in_project);
-	put_digest(page, "Changed", "path", " elsewhere", is_change_elsewhere);
-	put_digest(page, "Reached", "destination", "", is_contact);
-	put_digest(page, "Routine", "denial", "", is_routine);
 	put_field(page, "Allowed", xasprintf("%s; --all lists everything", total));
+}
+
+static void put_all_changes(const struct page *page)
+{
+	const struct effects *changes = &page->outline->changes;
+	AUTO_FREE char *title = words_count(changes->count, "change");
+
+	if (changes->count)
+		fprintf(page->out, "\n%s%s%s\n", page->ink->bold, title, page->ink->reset);
+	VEC_EACH(change, changes)
+		text_put_change(change, 2, page->out);
+}
+
+void text_put_change(const struct effect *change, int indent, FILE *out)
+{
+	AUTO_FREE char *what = effect_words(change);
+
+	fprintf(out, "%*s%-10s%s", indent, "", effect_verb(change), what);
+	if (change->fate != RECORD_APPLIED)
+		fprintf(out, " (%s)", record_fate_names[change->fate]);
+	fputc('\n', out);
+}
+
+void text_put_opening(const struct report *report, const struct outline *outline, FILE *out)
+{
+	const struct page page = { report, outline, palette_for(out), out };
+	bool is_calm = outline->level == LEVEL_NONE && outline->complete && !outline->blind &&
+		       !outline->counts[LEVEL_NONE] && !outline->counts[LEVEL_ROUTINE];
+
+	fprintf(out, "%s%s%s\n\n",
+		is_calm ? page.ink->good : page.ink->level[outline->level ?: LEVEL_NOTICE],
+		outline->headline, page.ink->reset);
+	put_runs(&page);
+	VEC_EACH(caveat, &outline->caveats)
+		put_field(&page, caveat == outline->caveats.items ? "Note" : "", xstrdup(*caveat));
 }
 
 void report_write_text(const struct report *report, FILE *out)
 {
-	const struct page page = { report, palette_for(out), out };
+	static const struct section sections[] = {
+		{ "alert", LEVEL_ALERT, LEVEL_ALERT, false },
+		{ "notice", LEVEL_NOTICE, LEVEL_NOTICE, false },
+		{ "sensitive read", LEVEL_NONE, LEVEL_NOTICE, true },
+		{ "routine denial", LEVEL_ROUTINE, LEVEL_ROUTINE, false },
+		{ "allowed access", LEVEL_NONE, LEVEL_NONE, false },
+	};
+	AUTO(outline_clear) struct outline outline = { 0 };
+	const struct page page = { report, &outline, palette_for(out), out };
 
-	put_runs(&page);
-
-	size_t findings = put_level(&page, LEVEL_ALERT);
-
-	findings += put_level(&page, LEVEL_NOTICE);
-	if (findings == 0)
-		fprintf(out, "\nNo %salerts or notices.\n", report->baseline ? "new " : "");
-	put_level(&page, LEVEL_ROUTINE);
-	put_level(&page, LEVEL_NONE);
-	if (!report->all)
-		put_totals(&page);
+	outline_build(report, &outline);
+	text_put_opening(report, &outline, out);
+	ARRAY_EACH(section, sections)
+		put_section(&page, section);
+	if (report->all) {
+		put_all_changes(&page);
+		return;
+	}
+	fputc('\n', out);
+	VEC_EACH(digest, &outline.digests)
+		if (digest->topic > TOPIC_SENSITIVE)
+			put_digest(&page, digest);
+	put_allowed(&page);
 }

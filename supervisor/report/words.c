@@ -33,6 +33,73 @@ char *words_target(const struct record *record, const char *target)
 	return text_escape(brief);
 }
 
+char *words_in_project(const struct record *record, const char *target)
+{
+	const char *inside = record->project[0] ? path_below(target, record->project) : NULL;
+
+	return words_target(record, inside && inside[0] ? inside : target);
+}
+
+char *words_row_target(const struct row *row)
+{
+	const char *target = row_access(row)->target, *port = strrchr(target, ':');
+	const char *name = row_name(row);
+
+	if (!name || !port)
+		return words_target(row_record(row), target);
+
+	AUTO_FREE char *both = xasprintf("%s%s (%.*s)", name, port, (int)(port - target), target);
+
+	return text_escape(both);
+}
+
+const char *words_level(const struct row *row)
+{
+	enum level level = row_access(row)->level;
+
+	return level != LEVEL_NONE     ? level_names[level]
+	       : row_is_sensitive(row) ? "sensitive"
+				       : "allowed";
+}
+
+char *words_reason(const struct row *row)
+{
+	const char *reason = row_access(row)->reason ?: row_access(row)->sensitive;
+
+	return reason ? text_escape(reason) : NULL;
+}
+
+/* Frees line, or returns it. */
+static char *shorten(char *line, size_t width)
+{
+	if (strlen(line) <= width)
+		return line;
+
+	AUTO_FREE char *whole = line;
+
+	while (width > 0 && (whole[width] & 0xc0) == 0x80)
+		width--;
+	return xasprintf("%.*s...", (int)width, whole);
+}
+
+char *words_asked(const struct record_command *command, size_t width)
+{
+	AUTO_FREE char *text = shorten(text_escape(command->text), width);
+	AUTO_FREE char *package = command->package ? text_escape(command->package) : NULL;
+
+	return package ? xasprintf("%s  (install script of %s)", text, package) : TAKE(text);
+}
+
+char *words_numbered(const struct report *report, command_id number, size_t width)
+{
+	struct report_command found = report_command(report, number);
+	AUTO_FREE char *text = words_asked(found.command, width);
+	AUTO_FREE char *run = text_escape(found.record->id);
+
+	return report->records->count > 1 ? xasprintf("#%" PRIu32 " %s  in %s", number, text, run)
+					  : xasprintf("#%" PRIu32 " %s", number, text);
+}
+
 char *words_program(const struct record_program *program)
 {
 	return text_escape(program->exe[0] ? path_name(program->exe) : "the sandbox");
@@ -63,9 +130,9 @@ char *words_sentence(const struct row *row)
 	};
 	const struct record_access *access = row_access(row);
 	AUTO_FREE char *program = words_program(row_program(row));
-	AUTO_FREE char *target = words_target(row_record(row), access->target);
+	AUTO_FREE char *target = words_row_target(row);
 
-	if (access->verdict == VERDICT_DENIED)
+	if (access->verdict == VERDICT_DENIED || row_failed(row))
 		return xasprintf("%s tried to %s %s", program, verbs[access->op].wish, target);
 	return xasprintf("%s %s %s%s", program, verbs[access->op].deed, target,
 			 access->verdict == VERDICT_DIVERTED ? " in throwaway space" : "");
@@ -73,13 +140,7 @@ char *words_sentence(const struct row *row)
 
 char *words_command(char *const *argv, size_t width)
 {
-	AUTO_FREE char *line = text_shell_line(argv);
-
-	if (strlen(line) <= width)
-		return TAKE(line);
-	while (width > 0 && (line[width] & 0xc0) == 0x80)
-		width--;
-	return xasprintf("%.*s...", (int)width, line);
+	return shorten(text_shell_line(argv), width);
 }
 
 char *words_count(uint64_t count, const char *noun)
@@ -96,9 +157,9 @@ char *words_count(uint64_t count, const char *noun)
 	if (!noun)
 		return xstrdup(grouped);
 	return xasprintf("%s %s%s", grouped, noun,
-			 count == 1		     ? ""
-			 : text_ends_with(noun, "s") ? "es"
-						     : "s");
+			 count == 1						   ? ""
+			 : text_ends_with(noun, "s") || text_ends_with(noun, "ch") ? "es"
+										   : "s");
 }
 
 char *words_duration(uint64_t ms)

@@ -3,6 +3,9 @@
 
 #include "supervisor/report/report.h"
 
+/* Stands for command 0. */
+#define WORDS_ITSELF "the started program itself"
+
 /* Escape sequences, or empty strings where colour is not wanted. */
 struct palette {
 	const char *level[LEVEL_COUNT];
@@ -14,6 +17,24 @@ const struct palette *palette_for(FILE *out);
 
 /* A path with ~ for the run's home, or a host. */
 NEVER_NULL char *words_target(const struct record *record, const char *target);
+
+/* The same, but relative to the project where it lies inside. */
+NEVER_NULL char *words_in_project(const struct record *record, const char *target);
+
+/* A row's target; for an address that was looked up, "example.com:443 (192.0.2.1)". */
+NEVER_NULL char *words_row_target(const struct row *row);
+
+/* "alert", "notice", "routine", "sensitive" or "allowed": a constant. */
+const char *words_level(const struct row *row);
+
+/* What makes a row stand out, such as "an SSH key"; or NULL. */
+char *words_reason(const struct row *row);
+
+/* A command's text cut to about width bytes, and then its package, if it is an install script. */
+NEVER_NULL char *words_asked(const struct record_command *command, size_t width);
+
+/* "#3 make test", with the run in a report of several. */
+NEVER_NULL char *words_numbered(const struct report *report, command_id number, size_t width);
 
 /* "cat" */
 NEVER_NULL char *words_program(const struct record_program *program);

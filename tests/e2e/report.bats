@@ -44,7 +44,7 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 	limen -q -- sh -c "$MISBEHAVE"'; for n in $(seq 20); do cat ~/docs/$n; done; true' 2>/dev/null
 	run -0 limen report
 	contains "$output" " complete, sensor"
-	contains "${output%%notices*}" "~/.ssh/id_ed25519"
+	contains "${output%notices*}" "~/.ssh/id_ed25519"
 	contains "$output" "and 15 more in ~/docs"
 	contains "$output" $'permit  --ro ~/docs\n'
 	contains "$output" "Changed  1 path in the project: made.txt"
@@ -70,6 +70,114 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 		"[\"alert\",\"read\",2,2,[\"$(realpath /bin/sh)\"]]"
 	same "$(jq '[.accesses[] | select(.level == "none")] | length' report.json)" 0
 	contains "$(limen report ~/one --all --format json)" made.txt\",
+}
+
+# Writes a record of format 2 around the lines on stdin.
+record_of() {
+	local digest
+
+	{
+		echo '{"format":2,"type":"run","id":"'"$1"'","project":"/p","home":"/h","sensor":"shim"}'
+		cat
+		echo '{"type":"end","ms":9,"status":0}'
+	} >"$1"
+	digest=$(sha256sum <"$1")
+	echo "{\"type\":\"seal\",\"sha256\":\"${digest%% *}\"}" >>"$1"
+}
+
+@test "a report and the log say which command did what" {
+	touch .env
+	limen -q -- sh -c "sh -c 'cat $KEY'; sh -c 'cat $KEY .env'; sh -c 'touch /etc/x'; true" 2>/dev/null
+	same "$(report -c '[.accesses[] | select(.level != "none" or .sensitive) | .commands]')" '[[1,2],[3],[2]]'
+	run -0 limen report
+	same "${lines[0]}" "1 alert and 1 notice; 1 sensitive read"
+	contains "$output" "command #1 cat $KEY"$'\n'"                   #2 cat $KEY .env"
+	run -0 limen report --by command
+	same "$(sed -n 's/  at .*//; /^#1/,$p' <<<"$output")" "#1    cat $KEY
+      alert     cat tried to read ~/.ssh/id_ed25519 (an SSH key)
+                permit  --ro ~/.ssh/id_ed25519
+#2    cat $KEY .env
+      alert     cat tried to read ~/.ssh/id_ed25519 (an SSH key)
+                permit  --ro ~/.ssh/id_ed25519
+      sensitive cat read ~/project/.env (a file of secret variables)
+#3    touch /etc/x
+      notice    touch tried to write /etc/x
+                permit  --rw /etc"
+
+	same "$(limen log --level alert | grep -o '#.*\|exit 0')" "#1 cat $KEY"$'\n'"#2 cat $KEY .env"$'\nexit 0'
+	same "$(limen log --level notice | wc -l) $(limen log --level notice --command 3 | wc -l)" "4 2"
+	run -0 limen log --command 2
+	contains "$output" libc
+	same "$(grep -o '#[0-9]*' <<<"$output" | sort -u)" "#2"
+	run -2 limen log --command 4
+	contains "$output" "has no command 4"
+	run -2 limen log --command two
+	run -2 limen log --level high
+	run -2 limen report --by time
+	lacks "$(limen report)" approximate
+	contains "$(limen report /srv/limen/tests/fixtures/record-format-1.jsonl)" "commands are approximate"
+}
+
+@test "packages, changes, commits, names and failures reach the text and the JSON" {
+	record_of run <<-'END'
+		{"type":"command","id":1,"ms":1,"text":"npm ci"}
+		{"type":"program","id":1,"exe":"/bin/npm","command":1}
+		{"type":"command","id":2,"ms":2,"text":"node x.js","parent":1,"package":"evil"}
+		{"type":"program","id":2,"parent":1,"exe":"/bin/node","command":2}
+		{"type":"access","id":1,"program":2,"op":"read","target":"/p/.env","verdict":"allowed","level":"none","sensitive":"variables"}
+		{"type":"access","id":2,"program":1,"op":"connect","target":"192.0.2.1:443","verdict":"allowed","level":"none","name":"a.test"}
+		{"type":"access","id":3,"program":2,"op":"connect","target":"192.0.2.2:80","verdict":"allowed","level":"none"}
+		{"type":"outcome","access":3,"failed":true}
+		{"type":"change","path":"/p/b","from":"/p/a","change":"renamed","fate":"applied","commands":[2]}
+		{"type":"change","path":"/p/c","change":"deleted","fate":"applied","commands":[1]}
+		{"type":"change","path":"/h/d","change":"added","fate":"held","commands":[1]}
+		{"type":"branch","repository":"/p/.git","name":"main","commits":2,"change":"modified","fate":"applied","commands":[1]}
+		{"type":"compared"}
+	END
+	run -0 limen report ./run
+	contains "$output" "command #2 node x.js  (install script of evil)"
+	contains "$output" "Changed  1 deleted, 1 renamed, 2 commits in the project: b (from a), c, branch main (2 commits)
+Held     1 added elsewhere: ~/d
+Reached  1 destination: a.test:443 (192.0.2.1)
+Failed   1 destination: 192.0.2.2:80"
+	contains "$(limen report ./run --by command)" "from #1
+      sensitive node read /p/.env (variables)
+      renamed   b (from a)
+      failed    192.0.2.2:80  by node"
+	same "$(limen log ./run --command 1 | grep -c '#2')" 3
+	same "$(limen report ./run --all --format json | jq -c '.commands[1], .changes[0], .branches[0].commits,
+		[.accesses[] | [.name, .failed, .sensitive]]')" \
+		'{"id":2,"run":"run","ms":2,"text":"node x.js","parent":1,"package":"evil"}
+{"path":"/p/b","change":"renamed","from":"/p/a","fate":"applied","commands":[2]}
+2
+[["a.test",null,null],[null,true,null],[null,null,"variables"]]'
+}
+
+@test "a report of many runs is the sum of reports of a few" {
+	job='cat ~/.ssh/id_ed25519; mkdir d; touch d/$1 kept; rm -r d; cat /etc/passwd'
+	for n in 1 2 3 4; do
+		limen -q --record ~/kind$n -- sh -c "$job; true" sh $n &>/dev/null
+		job+="; touch /etc/x$n"
+	done
+	# The last kind comes only among the runs that are thinned.
+	for n in {10..39}; do
+		sed "1s/\"id\":\"[^\"]*/\"id\":\"$n/" ~/kind$((n < 36 ? n % 3 + 1 : 4)) >~/run$n
+	done
+	facts='.commands as $commands | def asked: [.commands[] | $commands[. - 1] | "\(.run) \(.text) \(.ms)"];
+		[(.accesses[] | {key: [.op, .target, .verdict, .exe, .level, .rule, .permit], count, runs, by: asked}),
+		 (.changes[] | {key: [.path, .change], count: 0, runs: [], by: asked})]'
+	total='add | group_by(.key) | map([.[0].key, (map(.count) | add), (map(.runs) | add), (map(.by) | add)])'
+	facts_of() {
+		limen report --all --format json "$@" 2>/dev/null | jq "$facts"
+	}
+	allowed_in() {
+		limen report "$@" | sed -n 's/^Allowed  //p' | tr -dc 0-9
+	}
+
+	whole=$(facts_of ~/run* | jq -s "$total")
+	contains "$whole" '"39 touch /etc/x3'
+	same "$whole" "$({ facts_of ~/run[12]* && facts_of ~/run3*; } | jq -s "$total")"
+	same "$(allowed_in ~/run*)" $(($(allowed_in ~/run[12]*) + $(allowed_in ~/run3*)))
 }
 
 @test "--fail-on gates runs and reports by level" {

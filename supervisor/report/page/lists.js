@@ -1,118 +1,130 @@
-// The views that are lists: findings, timeline, network and rules.
+// The views that are tables: changes, the network, every access and the rules.
 
-/** @typedef {(accesses: Access[], runs: Run[], query: string) => Node} View */
+const BARS = 60;
 
-const TIMELINE_BARS = 80;
+/** @param {Scope} scope @returns {Column<{commands: number[]}>} */
+const commandsColumn = (scope) => ({
+  title: "Commands",
+  value: ({ commands }) => commands[0],
+  cell: ({ commands }) => commandLinks(scope, commands),
+});
 
-/** @param {Access} access */
-const actor = ({ program, count }) =>
-  `${program.name}${count > 1 ? `, ${plural(count, "time")}` : ""}`;
+/** @type {Column<Row>} */
+const VERDICT_COLUMN = {
+  title: "Verdict",
+  value: (row) => `${LEVELS.indexOf(toneOf(row))} ${row.verdict}`,
+  cell: (row) => badge(isAbout(row, FAILED) ? "routine" : toneOf(row), row.verdict),
+};
 
-/** @param {Access} access */
-function finding(access) {
-  const by = el("span", "muted", `${access.op} ${access.verdict}, by ${actor(access)}`);
+/** @type {Column<Row>} */
+const PROGRAM_COLUMN = { title: "Program", value: programOf, cell: (row) => raw(programOf(row)) };
 
-  by.title = access.program.command;
-  return el("div", "finding",
-    badge(access.level, LEVELS[access.level]),
-    el("div", "",
-      el("div", "what", el("code", "strong", access.target), by,
-        access.reason && el("span", "tinted alert", access.reason),
-        access.fresh && el("span", "badge", "new")),
-      explanation(access)));
+/** @param {Row} row */
+const targetCell = ({ target, reason, level, permits }) =>
+  [raw(target), reason && el("span", `tinted ${level}`, ` ${reason}`), ...permits.map(permitLine)];
+
+/** @param {Scope} scope */
+function changesView(scope) {
+  if (scope.changes.length === 0) return nothing("changes");
+  return table(scope, [
+    { title: "Change", value: ({ verb, fate }) => verb + fate,
+      cell: (change) => el("span", "line", changeBadges(change)) },
+    { title: "Path", classes: "wide", value: ({ words }) => words, cell: ({ words }) => raw(words) },
+    commandsColumn(scope),
+  ], scope.changes);
 }
 
-/** @type {View} */
-function findingsView(accesses) {
-  const findings = accesses.filter((access) => access.level > ALLOWED);
+/** @param {Scope} scope */
+function networkView(scope) {
+  const rows = scope.rows.filter(isNetwork);
+  const traffic = groupBy(report.runs.flatMap((run) => run.traffic), (flow) => flow.target);
+  const firsts = new Set([...groupBy(rows.filter(isContact), (row) => row.target).values()]
+    .map(([row]) => row));
+  // Traffic is known by destination, so only its first row shows it.
+  /** @param {Row} row */
+  const flows = (row) => (firsts.has(row) && traffic.get(row.target)) || [];
+  /** @param {string} title @param {"sent" | "received"} way @returns {Column<Row>} */
+  const volume = (title, way) => ({
+    title,
+    classes: "amount",
+    value: (row) => sum(flows(row), (flow) => flow[way]),
+    cell: (row) => flows(row).length > 0 && size(sum(flows(row), (flow) => flow[way])),
+  });
+  /** @param {Row} row */
+  const addresses = (row) => distinct(flows(row).map((flow) => flow.address))
+    .filter((address) => address !== row.target).map((address) => raw(` ${address}`, "muted"));
 
-  return findings.length ? pagedList(findings, finding) : nothing("No findings.");
+  if (rows.length === 0) return nothing("use of the network or of sockets");
+  return table(scope, [
+    VERDICT_COLUMN,
+    { title: "Operation", value: (row) => row.op },
+    { title: "Destination", classes: "wide", value: (row) => row.target,
+      cell: (row) => [...targetCell(row), ...addresses(row)] },
+    PROGRAM_COLUMN,
+    commandsColumn(scope),
+    { title: "Times", classes: "amount", value: (row) => row.count },
+    ...(traffic.size ? [volume("Sent", "sent"), volume("Received", "received")] : []),
+  ], rows);
 }
 
-/** @param {Access[]} accesses @param {(access: Access) => number} timeOf @param {number} span */
-function histogram(accesses, timeOf, span) {
-  const bins = groupBy(accesses, (access) =>
-    Math.min(TIMELINE_BARS - 1, Math.floor(timeOf(access) / span * TIMELINE_BARS)));
+/**
+ * When accesses were first made. A bar leads to its own, worst first.
+ * @param {Scope} scope
+ */
+function histogram({ state, rows }) {
+  const width = Math.ceil((report.span + 1) / BARS);
+  const bins = groupBy(rows, (row) => Math.floor(row.ms / width));
   const tallest = Math.max(...[...bins.values()].map((bin) => bin.length));
-  const bars = Array.from({ length: TIMELINE_BARS }, (_, index) => {
-    const bin = bins.get(index) ?? [];
-    const bar = el("div", bin.length ? LEVELS[worstOf(bin)] : "");
+  const bars = Array.from({ length: Math.ceil((report.span + 1) / width) }, (_, index) => {
+    const bin = bins.get(index);
+
+    if (!bin) return el("span", "");
+
+    const time = `${index * width}-${(index + 1) * width}`;
+    const fill = el("span", "");
+    const bar = link(addressOf(state, { time, sort: "Verdict" }), time, worstOf(bin), fill);
 
     // A square root keeps one alert visible beside a thousand reads.
-    bar.style.height = bin.length ? `${10 + 90 * Math.sqrt(bin.length / tallest)}%` : "0";
-    bar.title = `${plural(bin.length, "access")} at ${duration(index * span / TIMELINE_BARS)}`;
+    fill.style.height = `${15 + 85 * Math.sqrt(bin.length / tallest)}%`;
+    bar.title = bar.ariaLabel = [`${plural(bin.length, "access")} at ${duration(index * width)}`,
+      ...tally(bin).map((each) => each.textContent)].join(", ");
+    bar.tabIndex = bin.some((row) => row.standsOut) ? 0 : -1;
     return bar;
   });
 
-  return el("div", "chart", el("div", "bars", ...bars),
-    el("div", "axis muted", el("span", "", "0"), el("span", "", duration(span))));
+  return el("div", "chart", el("div", "bars", bars),
+    el("div", "axis muted", el("span", "", "0"), el("span", "", duration(report.span))));
 }
 
-/** @type {View} */
-function timelineView(accesses, runs) {
-  if (accesses.length === 0) return nothing("No accesses.");
-
-  const start = runs.reduce((first, run) => Math.min(first, run.started), Infinity);
-  const span = runs.reduce((last, run) => Math.max(last, run.started - start + run.ms), 1);
-  /** @param {Access} access */
-  const timeOf = (access) => access.run.started - start + access.ms;
-
-  return el("div", "", histogram(accesses, timeOf, span), table([
-    ["Time", "number", (access) => duration(timeOf(access))],
-    ["Verdict", "", (access) => badge(access.level, access.verdict)],
-    ["Operation", "", (access) => access.op],
-    ["Target", "wide", (access) =>
-      el("div", "", el("code", "", access.target), explanation(access))],
-    ["Program", "", actor],
-  ], [...accesses].sort((a, b) => timeOf(a) - timeOf(b) || a.id - b.id)));
+/** @param {Scope} scope */
+function accessesView(scope) {
+  if (scope.rows.length === 0) return nothing("accesses");
+  return el("div", "", histogram(scope), table(scope, [
+    { title: "Time", classes: "time", value: (row) => row.ms, cell: (row) => duration(row.ms) },
+    VERDICT_COLUMN,
+    { title: "Operation", value: (row) => row.op },
+    { title: "Target", classes: "wide", value: (row) => row.target, cell: targetCell },
+    PROGRAM_COLUMN,
+    commandsColumn(scope),
+    { title: "Times", classes: "amount", value: (row) => row.count },
+  ], scope.rows, "Time"));
 }
 
-/** @type {View} */
-function networkView(accesses, runs) {
-  const traffic = groupBy(runs.flatMap((run) => run.traffic), (flow) => flow.target);
-  const groups = groupBy(accesses.filter(isNetwork),
-    (each) => `${each.op} ${each.verdict} ${each.target}`);
-  /** @param {Access} access */
-  const flows = ({ op, verdict, target }) =>
-    (op === "connect" && verdict === "allowed" && traffic.get(target)) || [];
-  /** @param {Access} access @param {"sent" | "received"} way */
-  const volume = (access, way) =>
-    flows(access).length > 0 && size(sum(flows(access), (flow) => flow[way]));
-  /** @param {string[]} words */
-  const distinct = (words) => [...new Set(words)].join(", ");
+/**
+ * The counts are those of the whole report, whatever the filters.
+ * @param {Scope} scope
+ */
+function rulesView(scope) {
+  /** @param {Rule} rule */
+  const uses = ({ allowed, stopped }) => allowed + stopped;
 
-  if (groups.size === 0) return nothing("No use of the network or of sockets.");
-  return table([
-    ["Verdict", "", ([first]) => badge(first.level, first.verdict)],
-    ["Operation", "", ([first]) => first.op],
-    ["Destination", "wide", ([first]) => el("div", "", el("code", "", first.target), " ",
-      el("span", "muted", distinct(flows(first).map((flow) => flow.address)
-        .filter((address) => address !== first.target))), explanation(first))],
-    ["Programs", "", (group) => distinct(group.map((access) => access.program.name))],
-    ["Times", "number", (group) => digits(sum(group, (access) => access.count))],
-    ["Sent", "number", ([first]) => volume(first, "sent")],
-    ["Received", "number", ([first]) => volume(first, "received")],
-  ], [...groups.values()]);
-}
-
-/** @type {View} */
-function rulesView(accesses, runs, query) {
-  const byRule = groupBy(accesses, (access) => access.rule);
-  const same = groupBy(runs.flatMap((run) => run.rules), (rule) => `${rule.text}\n${rule.source}`);
-  const rules = [...same.values()].map((copies) => {
-    const uses = copies.flatMap((rule) => byRule.get(rule) ?? []);
-    const allowed = sum(uses, (use) => (use.verdict === "allowed" ? use.count : 0));
-
-    return { rule: copies[0], allowed, stopped: sum(uses, (use) => use.count) - allowed };
-  }).filter(({ rule, allowed, stopped }) =>
-    allowed + stopped > 0 || rule.text.toLowerCase().includes(query));
-
-  if (rules.length === 0) return nothing("No rules.");
-  return table([
-    ["Rule", "wide", ({ rule, allowed, stopped }) =>
-      el("code", allowed + stopped ? "" : "muted", rule.text)],
-    ["Source", "muted", ({ rule }) => rule.source],
-    ["Allowed", "number", ({ allowed }) => digits(allowed)],
-    ["Stopped", "number", ({ stopped }) => digits(stopped)],
-  ], rules.sort((a, b) => b.allowed + b.stopped - a.allowed - a.stopped));
+  if (scope.rules.length === 0) return nothing("rules");
+  return table(scope, [
+    { title: "Rule", classes: "wide", value: (rule) => rule.text,
+      cell: (rule) => raw(rule.text, uses(rule) ? "" : "muted") },
+    { title: "Source", classes: "source", value: (rule) => rule.source,
+      cell: (rule) => raw(rule.source, "muted") },
+    { title: "Allowed", classes: "amount", value: (rule) => rule.allowed },
+    { title: "Stopped", classes: "amount", value: (rule) => rule.stopped },
+  ], [...scope.rules].sort((a, b) => uses(b) - uses(a)));
 }

@@ -3,113 +3,87 @@
 // How many nodes may open by themselves; the rest wait for a click.
 const OPEN_BUDGET = 60;
 
+/** @param {Row[]} rows */
+const totals = (rows) => [...tally(rows), rows.length > 0 && muted(plural(rows.length, "access"))];
+
 /**
- * How many of the accesses have each level.
- * @param {Access[]} accesses
+ * A process counts what its children did too, so folding it hides nothing.
+ * @param {Scope} scope
  */
-function tally(accesses) {
-  const counts = LEVELS.map(() => 0);
-
-  for (const { level } of accesses) counts[level]++;
-  return el("span", "tally", ...[ALERT, NOTICE, ROUTINE, ALLOWED]
-    .filter((level) => counts[level] > 0)
-    .map((level) => level >= NOTICE ? badge(level, plural(counts[level], LEVELS[level]))
-      : el("span", "muted", `${digits(counts[level])} ${LEVELS[level]}`)));
-}
-
-/** @param {Run} run @param {Map<Program, Access[]>} byProgram @param {string} query */
-function processTree(run, byProgram, query) {
-  const known = new Map(run.programs.map((program) => [program.id, program]));
-  const wanted = new Set(run.programs.filter((program) =>
-    byProgram.has(program) || program.command.toLowerCase().includes(query)));
-  let budget = OPEN_BUDGET;
-
-  // A Set's iteration takes in what is added meanwhile, so this reaches every ancestor.
-  for (const program of wanted) {
-    const parent = known.get(program.parent);
-
-    if (parent) wanted.add(parent);
-  }
-
-  const children = groupBy(run.programs.filter((program) => wanted.has(program)),
-    (program) => (known.has(program.parent) ? program.parent : 0));
+function processesView({ state, rows, programs, onPaper }) {
+  const wanted = withAncestors(report.programs, programs.map(({ id }) => id));
+  const children = groupBy(report.programs.filter(({ id }) => wanted.has(id)), (each) => each.parent);
+  const byProgram = fileUnder(rows, (row) => withAncestors(report.programs, row.programs));
+  const most = onPaper ? PAPER_SIZE : PAGE_SIZE;
+  let budget = onPaper ? PAPER_SIZE : OPEN_BUDGET;
 
   /** @param {Program} program @returns {Node} */
-  const node = (program) => {
-    const below = children.get(program.id);
-    const label = el("span", "node", el("code", "", program.command),
-      el("span", "muted", `pid ${program.pid}, at ${duration(program.ms)}`),
-      tally(byProgram.get(program) ?? []));
+  const node = ({ id, run, parent, pid, ms, text }) => {
+    const below = children.get(id);
+    const address = addressOf(state, { tab: "Accesses", process: String(id), sort: "Verdict" });
+    const label = el("span", "line", link(address, "", "", raw(text)),
+      muted(`pid ${pid}, at ${duration(ms)}`), isMerged && !parent && muted("in ", raw(run.id)),
+      totals(byProgram.get(id) ?? []));
 
-    return below ? branch(label, () => pagedList(below, node), budget-- > 0)
+    return below ? branch(label, () => someOf(below, most, node), budget-- > 0)
                  : el("div", "leaf", label);
   };
 
-  return pagedList(children.get(0) ?? [], node);
-}
-
-/** @type {View} */
-function processesView(accesses, runs, query) {
-  const byProgram = groupBy(accesses, (access) => access.program);
-
-  if (runs.every((run) => run.programs.length === 0)) return nothing("No programs were seen.");
-  return el("div", "tree", runs.length === 1 ? processTree(runs[0], byProgram, query)
-    : pagedList(runs, (run) =>
-      branch(el("span", "", run.id), () => processTree(run, byProgram, query), runs.length <= 3)));
+  if (programs.length === 0) return nothing("processes");
+  return el("div", "tree", someOf(children.get(0) ?? [], most, node));
 }
 
 /**
- * Sorts accesses by the path component that starts at offset, worst first. An access to a folder
- * itself goes with those to its contents.
- * @param {Access[]} accesses
+ * Sorts rows by the path component that starts at offset, worst first. An access to a folder itself
+ * goes with those to its contents.
+ * @param {Row[]} rows
  * @param {number} offset
  */
-function byComponent(accesses, offset) {
-  /** @param {Access} access */
+function byComponent(rows, offset) {
+  /** @param {Row} row */
   const component = ({ target }) =>
     target.slice(offset, target.indexOf("/", offset) + 1 || undefined);
-  const names = new Set(accesses.map(component));
+  const names = new Set(rows.map(component));
 
-  return [...groupBy(accesses, (access) => {
-    const name = component(access);
+  return [...groupBy(rows, (row) => {
+    const name = component(row);
 
     return names.has(`${name}/`) ? `${name}/` : name;
   })];
 }
 
-/** @param {string} name @param {Access[]} accesses */
-function fileLeaf(name, accesses) {
-  const kinds = groupBy(accesses,
-    ({ op, verdict }) => (verdict === "allowed" ? op : `${op} ${verdict}`));
+/** @param {Scope} scope @param {string} name @param {Row[]} rows */
+function fileLeaf(scope, name, rows) {
+  const kinds = groupBy(rows, ({ op, verdict }) => (verdict === "allowed" ? op : `${op} ${verdict}`));
 
   return el("div", "leaf",
-    el("span", "node", el("code", `target ${LEVELS[worstOf(accesses)]}`, name || "."),
-      ...[...kinds].map(([kind, same]) => badge(worstOf(same), kind)),
-      el("span", "muted", [...new Set(accesses.map((access) => access.program.name))].join(", "))),
-    explanation(accesses[0]));
+    el("span", "line", raw(name || ".", `dotted ${worstOf(rows)}`),
+      [...kinds].map(([kind, same]) => badge(worstOf(same), kind)),
+      raw(distinct(rows.map(programOf)).join(", "), "muted"),
+      commandLinks(scope, distinct(rows.flatMap((row) => row.commands)))),
+    rows[0].permits.map(permitLine));
 }
 
-/** @type {View} */
-function filesView(accesses) {
-  const files = accesses.filter(isFile);
+/** @param {Scope} scope */
+function filesView(scope) {
+  const files = scope.rows.filter(isFile);
+  const most = scope.onPaper ? PAPER_SIZE : PAGE_SIZE;
   let budget = OPEN_BUDGET;
 
-  /** @param {Access[]} inside @param {number} offset @returns {Node} */
-  const folder = (inside, offset) => pagedList(byComponent(inside, offset), ([name, below]) => {
-    if (!name.endsWith("/")) return fileLeaf(name, below);
+  /** @param {Row[]} inside @param {number} offset @returns {Node} */
+  const folder = (inside, offset) => someOf(byComponent(inside, offset), most, ([name, below]) => {
+    if (!name.endsWith("/")) return fileLeaf(scope, name, below);
 
     // Folders that hold just one folder share a line.
     for (let next; (next = byComponent(below, offset + name.length)).length === 1 &&
          next[0][0].endsWith("/");)
       name += next[0][0];
 
-    const worst = worstOf(below);
-    const label = el("span", "node", el("code", `target strong ${LEVELS[worst]}`, name),
-      tally(below));
-    const open = offset === 0 || worst >= NOTICE || files.length <= OPEN_BUDGET;
+    const label = el("span", "line", raw(name, `dotted strong ${worstOf(below)}`), totals(below));
+    const open = offset === 0 || below.some((row) => row.standsOut) || files.length <= OPEN_BUDGET;
 
     return branch(label, () => folder(below, offset + name.length), open && budget-- > 0);
   });
 
-  return files.length ? el("div", "tree", folder(files, 0)) : nothing("No files.");
+  return files.length ? el("div", "tree", folder(files, 0)) : nothing("files");
 }
