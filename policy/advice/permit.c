@@ -49,7 +49,11 @@ static struct permit network_grant(const struct refusal *refusal)
 	struct permit grant = grant_of(D_NET, refusal->target);
 
 	grant.needs_filter = rule_is(refusal->rule, D_NETWORK, "off");
-	grant.any_port = refusal->op == OP_RESOLVE;
+	grant.any_port = refusal->op == OP_RESOLVE && !refusal->port;
+	if (refusal->op == OP_RESOLVE && refusal->port) {
+		free(grant.operand);
+		grant.operand = xasprintf("%s:%u", refusal->target, refusal->port);
+	}
 	return grant;
 }
 

@@ -13,6 +13,7 @@ struct refusal {
 	const char *target;	 /* a path, a name or HOST:PORT */
 	const struct rule *rule; /* the one that decided */
 	const char *home, *project;
+	unsigned port;	/* that a lookup was for, if it is known */
 	bool missing;	/* the sandbox had no such file */
 	bool directory; /* the target is one */
 	bool diverted;	/* the write succeeded, in throwaway space */

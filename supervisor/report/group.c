@@ -94,7 +94,7 @@ static bool is_also_written(const struct group *group, size_t shown, size_t inde
 
 void group_permits(const struct group *group, size_t shown, struct permits *permits)
 {
-	struct refusal whole = sighting_refusal(group->rows->sightings);
+	struct refusal whole = row_refusal(group->rows);
 	AUTO_FREE char *folder = whole.target[0] == '/' ? path_parent(whole.target) : NULL;
 	AUTO_JSON json_t *seen = must_alloc(json_object());
 	bool changes = folder && is_crowd(group, folder, true);
@@ -109,7 +109,7 @@ void group_permits(const struct group *group, size_t shown, struct permits *perm
 	}
 	/* A folder on the way to a file has no permit of its own, so go on until there is one. */
 	for (size_t i = 0; i < shown || (!permits->options.count && i < group->count); i++) {
-		struct refusal refusal = sighting_refusal(group->rows[i].sightings);
+		struct refusal refusal = row_refusal(&group->rows[i]);
 		bool covered =
 			refusal.op != OP_CONNECT && (op_changes(refusal.op) ? changes : reads);
 

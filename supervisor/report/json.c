@@ -80,7 +80,7 @@ static json_t *permit(const struct row *row)
 	if (!sighting_has_permit(row->sightings))
 		return NULL;
 
-	struct refusal refusal = sighting_refusal(row->sightings);
+	struct refusal refusal = row_refusal(row);
 	AUTO_FREE char *option = permit_option(&refusal);
 	AUTO_FREE char *line = permit_line(&refusal);
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "supervisor/report/port.h"
+
 /* Something that an earlier record has. */
 struct seen {
 	UT_hash_handle hh;
@@ -84,9 +86,12 @@ static void **original_access(struct pass *pass, const struct record_access *acc
 		'a' + !program->command, 'a' + record->knows_changes, '\0'
 	};
 
-	KEY_SET(&pass->key, "access", traits, access->target, access->reason, access->sensitive,
-		access->name, program->exe, rule->text, rule->source.text, record->project,
-		record->home);
+	char port[16];
+
+	sprintf(port, "%u", port_wanted(record, access));
+	KEY_SET(&pass->key, "access", traits, port, access->target, access->reason,
+		access->sensitive, access->name, program->exe, rule->text, rule->source.text,
+		record->project, record->home);
 	for (size_t i = 0; i < access->commands.count; i++) {
 		const struct record_command *command =
 			record_command(record, command_ids_items(&access->commands)[i]);
@@ -220,11 +225,14 @@ static void thin_programs(struct pass *pass, struct record *spare)
 {
 	struct record *record = pass->record;
 	AUTO_FREE bool *cited = xcalloc(record->programs.count + 1, sizeof(*cited));
+	bool names_ports = false; /* port_wanted() will ask the programs again */
 
 	VEC_EACH(access, &record->accesses)
 		mark_with_parents(record, access->program, cited);
+	VEC_EACH(access, &record->accesses)
+		names_ports |= access->op == OP_RESOLVE && access->verdict == VERDICT_DENIED;
 	VEC_EACH(program, &record->programs)
-		if (is_new_program(pass, program))
+		if (is_new_program(pass, program) || names_ports)
 			mark_with_parents(record, program->id, cited);
 	SIFT(record, spare, programs, program, cited[program - record->programs.items]);
 }

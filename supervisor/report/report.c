@@ -6,6 +6,7 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "supervisor/report/merge.h"
+#include "supervisor/report/port.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -284,16 +285,22 @@ bool sighting_has_permit(const struct sighting *sighting)
 	       !is_blanked(sighting->access->target);
 }
 
-struct refusal sighting_refusal(const struct sighting *sighting)
+struct refusal row_refusal(const struct row *row)
 {
+	const struct sighting *sighting = row->sightings;
 	const struct record_access *access = sighting->access;
+	unsigned port = port_wanted(sighting->record, access);
 
+	for (size_t i = 1; port && i < row->sighting_count; i++)
+		if (port_wanted(sighting[i].record, sighting[i].access) != port)
+			port = 0;
 	return (struct refusal){
 		.op = access->op,
 		.target = access->target,
 		.rule = record_rule(sighting->record, access->rule),
 		.home = sighting->record->home,
 		.project = sighting->record->project,
+		.port = port,
 		.missing = access->created,
 		.directory = access->directory,
 		.diverted = access->verdict == VERDICT_DIVERTED,

@@ -126,7 +126,7 @@ bool sighting_is_change(const struct sighting *sighting);
 bool sighting_has_permit(const struct sighting *sighting);
 
 /* The question to put to policy/advice/permit.h. Borrows from the record. */
-struct refusal sighting_refusal(const struct sighting *sighting);
+struct refusal row_refusal(const struct row *row);
 
 /* The formats. */
 void report_write_text(const struct report *report, FILE *out);

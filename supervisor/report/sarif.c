@@ -124,7 +124,7 @@ static json_t *location(const struct row *row)
 static json_t *explanation(const struct row *row)
 {
 	const struct record_access *access = row_access(row);
-	struct refusal refusal = sighting_refusal(row->sightings);
+	struct refusal refusal = row_refusal(row);
 	AUTO_FREE char *sentence = words_sentence(row);
 	AUTO_FREE char *reason = access->reason ? text_escape(access->reason) : NULL;
 	AUTO_FREE char *rule = words_rule(row_record(row), row_rule(row));

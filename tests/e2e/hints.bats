@@ -154,7 +154,8 @@ with_permit_for() {
 	need curl
 	local said reported
 
-	said=$(hints --network off curl -s other.test:8080)
+	echo url=other.test:8080 >address
+	said=$(hints --network off curl -sK address)
 	reported=$(report 'first(.accesses[] | select(.op == "resolve")).permit.option')
 	same "${said##*again with }" "$reported"
 	eval "limen why $reported other.test:8080"
