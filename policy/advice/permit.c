@@ -110,6 +110,13 @@ bool rule_is_rest_of_checkout(const struct rule *rule, const char *project)
 	       path_within(project, rule->operand) && !file_mode(project, ".git");
 }
 
+/* A file that has a rule of its own is a mount, which no right lets a program remove. */
+static bool is_pinned(const struct refusal *refusal)
+{
+	return refusal->op == OP_DELETE && rule_is(refusal->rule, D_RO, refusal->target) &&
+	       rule_was_chosen(refusal->rule);
+}
+
 static struct permit write_grant(const struct refusal *refusal)
 {
 	if (rule_is(refusal->rule, D_GIT_CONFIG, "read"))
@@ -134,7 +141,7 @@ static struct permit write_grant(const struct refusal *refusal)
 
 	/* A rule for the file itself outranks any for its folder. */
 	if (changes_folder && !path_within(refusal->home, parent) &&
-	    !rule_is(refusal->rule, D_RO, refusal->target))
+	    (!rule_is(refusal->rule, D_RO, refusal->target) || is_pinned(refusal)))
 		return grant_of(D_RW, parent);
 	return grant_of(D_RW, refusal->target);
 }
@@ -152,6 +159,29 @@ struct permit permit_for(const struct refusal *refusal)
 	if (strcmp(refusal->target, refusal->home) == 0)
 		return grant_of(D_HOME, "read");
 	return grant_of(D_RO, refusal->target);
+}
+
+bool permit_replaces_rule(const struct refusal *refusal)
+{
+	const struct rule *rule = refusal->rule;
+
+	if (is_pinned(refusal))
+		return true;
+	/* The option goes on the command line, which overrules every other layer. */
+	if (rule->source.kind != SOURCE_COMMAND_LINE || rule->directive == D_NONE)
+		return false;
+
+	struct permit grant = permit_for(refusal);
+	AUTO_FREE char *operand = grant.operand;
+
+	if (grant.directive == D_NONE)
+		return false;
+	if (directives[rule->directive].setting)
+		return grant.directive == rule->directive || grant.needs_filter;
+	/* Of a pattern and a path that name one file, the pattern wins. */
+	return operand[0] == '/' &&
+	       (strcmp(operand, rule->operand) == 0 ||
+		(rule->directive == D_HIDE && !path_within(operand, rule->operand)));
 }
 
 static const char *below_home(const char *path, const char *home)

@@ -34,6 +34,10 @@ bool rule_is_rest_of_checkout(const struct rule *rule, const char *project);
 /* The narrowest grant that would do. */
 struct permit permit_for(const struct refusal *refusal);
 
+/* Whether the rule that decided has to go as well, because the option would contradict it or lose
+ * to it. */
+bool permit_replaces_rule(const struct refusal *refusal);
+
 /* The option, ready for a shell: "--ro ~/'my docs'". NULL if no option can, as with `net-deny`,
  * which has to be removed. Safe to print. The caller frees. */
 char *permit_option(const struct refusal *refusal);

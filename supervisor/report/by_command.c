@@ -93,6 +93,8 @@ static void put_finding(const struct story *story, const struct row *row)
 	VEC_EACH(option, &permits.options)
 		fprintf(story->out, "%*s%spermit%s  %s\n", INDENT + 10, "", ink->dim, ink->reset,
 			*option);
+	if (permits.replaces)
+		fprintf(story->out, "%*s%s\n", INDENT + 18, "", permits.replaces);
 }
 
 static void put_deed(const struct story *story, const struct deed *deed)

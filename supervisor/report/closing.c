@@ -99,6 +99,8 @@ static void print_group(const struct report *report, const struct group *group)
 		fprintf(stderr, "; %sto permit:%s", ink->dim, ink->reset);
 	VEC_EACH(option, &permits.options)
 		fprintf(stderr, " %s", *option);
+	if (permits.replaces)
+		fprintf(stderr, " %s%s%s", ink->dim, permits.replaces, ink->reset);
 	fputc('\n', stderr);
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/base/blank.h"
 #include "common/base/path.h"
+#include "common/base/text.h"
 
 #define CROWD 4
 #define BRIEF_ROWS 5
@@ -48,6 +49,14 @@ static void add_permit(const struct refusal *refusal, json_t *seen, struct permi
 	json_object_set_new_nocheck(seen, option, json_true());
 	strings_add(&permits->options, option);
 	strings_add(&permits->lines, line);
+	if (permits->replaces || !permit_replaces_rule(refusal))
+		return;
+
+	AUTO_FREE char *rule = text_escape(refusal->rule->text);
+
+	permits->replaces = xasprintf(
+		"in place of %s%s",
+		refusal->rule->source.kind == SOURCE_COMMAND_LINE ? "--" : "the rule ", rule);
 }
 
 /* Whether enough files of one folder were refused changing, or else reading, to name the folder. */
@@ -76,26 +85,11 @@ static bool is_crowd(const struct group *group, const char *folder, bool changes
 	return targets == CROWD;
 }
 
-/* Whether the permit of a write to the same target, among the rows shown, covers this one too. */
-static bool is_also_written(const struct group *group, size_t shown, size_t index)
-{
-	const struct record_access *access = row_access(&group->rows[index]);
-	size_t i = index;
-
-	if (op_changes(access->op) || access->op == OP_CONNECT)
-		return false;
-	while (i > 0 && strcmp(row_access(&group->rows[i - 1])->target, access->target) == 0)
-		i--;
-	for (; i < shown && strcmp(row_access(&group->rows[i])->target, access->target) == 0; i++)
-		if (row_access(&group->rows[i])->op == OP_WRITE)
-			return true;
-	return false;
-}
-
 void group_permits(const struct group *group, size_t shown, struct permits *permits)
 {
 	struct refusal whole = row_refusal(group->rows);
-	AUTO_FREE char *folder = whole.target[0] == '/' ? path_parent(whole.target) : NULL;
+	AUTO_FREE char *folder =
+		whole.target[0] == '/' && shown < group->count ? path_parent(whole.target) : NULL;
 	AUTO_JSON json_t *seen = must_alloc(json_object());
 	bool changes = folder && is_crowd(group, folder, true);
 	bool reads = changes || (folder && is_crowd(group, folder, false));
@@ -109,12 +103,12 @@ void group_permits(const struct group *group, size_t shown, struct permits *perm
 	}
 	/* A folder on the way to a file has no permit of its own, so go on until there is one. */
 	for (size_t i = 0; i < shown || (!permits->options.count && i < group->count); i++) {
-		struct refusal refusal = row_refusal(&group->rows[i]);
+		const struct row *row = group->rows[i].writer ?: &group->rows[i];
+		struct refusal refusal = row_refusal(row);
 		bool covered =
 			refusal.op != OP_CONNECT && (op_changes(refusal.op) ? changes : reads);
 
-		if (!covered && sighting_has_permit(group->rows[i].sightings) &&
-		    !is_also_written(group, shown, i))
+		if (!covered && sighting_has_permit(row->sightings))
 			add_permit(&refusal, seen, permits);
 	}
 }
@@ -123,4 +117,5 @@ void permits_clear(struct permits *permits)
 {
 	strings_clear(&permits->options);
 	strings_clear(&permits->lines);
+	free(TAKE(permits->replaces));
 }

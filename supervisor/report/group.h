@@ -18,9 +18,10 @@ size_t group_brief(const struct group *group);
 /* Permits for a shell, and the same for a policy file. */
 struct permits {
 	struct strings options, lines;
+	char *replaces; /* "in place of --ro x" if a rule has to go too, safe to print; or NULL */
 };
 
-/* Adds what would permit the first `shown` rows, each permit once. A crowd in one directory that
- * holds no alert gets the directory. */
+/* Adds what would permit the first `shown` rows, each permit once. If more are folded away, a
+ * crowd in one directory that holds no alert gets the directory. */
 void group_permits(const struct group *group, size_t shown, struct permits *permits);
 void permits_clear(struct permits *permits);

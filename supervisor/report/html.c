@@ -84,8 +84,9 @@ static json_t *permits_json(const struct group *group, size_t shown)
 		group_permits(group, shown, &permits);
 	for (size_t i = 0; i < permits.options.count; i++)
 		json_array_append_new(pairs,
-				      json_pack("[oo]", json_from_bytes(permits.options.items[i]),
-						json_from_bytes(permits.lines.items[i])));
+				      json_pack("[oos]", json_from_bytes(permits.options.items[i]),
+						json_from_bytes(permits.lines.items[i]),
+						permits.replaces ?: ""));
 	return pairs;
 }
 

@@ -86,8 +86,9 @@ static json_t *permit(const struct row *row)
 
 	if (!option)
 		return NULL;
-	return json_pack("{so so}", "option", json_from_bytes(option), "line",
-			 json_from_bytes(line));
+	return json_pack("{so so so*}", "option", json_from_bytes(option), "line",
+			 json_from_bytes(line), "replaces_rule",
+			 permit_replaces_rule(&refusal) ? json_true() : NULL);
 }
 
 static json_t *row_json(const struct report *report, const struct row *row)

@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "supervisor/report/merge.h"
 #include "supervisor/report/port.h"
+#include "supervisor/report/writers.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
@@ -108,6 +109,7 @@ void report_build(struct report *report, const struct records *records)
 	      compare_sightings);
 	merge_sightings(report);
 	qsort(report->rows.items, report->rows.count, sizeof(struct row), compare_rows);
+	writers_find(report);
 }
 
 void report_clear(struct report *report)

@@ -13,6 +13,7 @@ struct sighting {
 /* All sightings with the same operation, target, verdict and executable. */
 struct row {
 	const struct sighting *sightings; /* the first is the worst, and speaks for the row */
+	const struct row *writer; /* a refused change whose permit covers this row too, or NULL */
 	uint64_t count;
 	uint32_t sighting_count;
 	uint32_t folder; /* equal for targets in one directory; hosts count as one too */

@@ -204,6 +204,7 @@ static void put_group(const struct page *page, const struct group *group)
 	group_permits(group, shown, &permits);
 	VEC_EACH(option, &permits.options)
 		put_detail(page, "permit", xstrdup(*option));
+	put_detail(page, "", TAKE(permits.replaces));
 }
 
 struct section {

@@ -15,7 +15,7 @@
  *            pkg: string}} Command
  * @typedef {{id: number, run: Run, ms: number, parent: number, pid: number, name: string,
  *            text: string}} Program
- * @typedef {[option: string, line: string]} Permit
+ * @typedef {[option: string, line: string, replaces: string]} Permit
  * @typedef {{size: number, brief: number, permits: Permit[]}} Group
  * @typedef {{run: Run, ms: number, count: number, op: string, verdict: string, level: string,
  *            target: string, reason: string, rule: Rule, programs: number[], commands: number[],

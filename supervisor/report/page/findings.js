@@ -33,8 +33,8 @@ function commandLinks({ state }, ids) {
 }
 
 /** @param {Permit} permit */
-const permitLine = ([option, line]) =>
-  el("div", "permit", copyable(option, "option", "next run"), copyable(line, "line", "config"));
+const permitLine = ([option, line, replaces]) => el("div", "permit",
+  copyable(option, "option", "next run"), copyable(line, "line", "config"), replaces && raw(replaces, "muted"));
 
 /** @param {string} label @param {...Child} children */
 const fact = (label, ...children) => [el("dt", "", label), el("dd", "", children)];
@@ -53,7 +53,7 @@ function finding(scope, rows, chosen, unfolded = scope.onPaper) {
   const isWhole = rows.length === group.size && (!unfolded || brief === rows.length);
   const shown = unfolded ? rows : rows.slice(0, brief);
   const permits = isWhole ? group.permits
-    : [...new Map(shown.flatMap((row) => row.permits))];
+    : [...new Map(shown.flatMap((row) => row.permits).map((permit) => [permit[0], permit])).values()];
   const isScript = (/** @type {number} */ id) => Number(Boolean(report.commands[id].pkg));
   const commands = distinct(rows.flatMap((row) => row.commands)).filter((id) => id !== chosen)
     .sort((a, b) => isScript(b) - isScript(a) || a - b);
