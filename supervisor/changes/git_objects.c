@@ -69,6 +69,7 @@ static void add_sandbox(struct strings *argv, const struct git_objects *objects)
 		show(argv, objects->tops[i], objects->folder, "objects", i ? "/1" : "/0");
 		show(argv, objects->tops[i], objects->folder, "shallow", "/git/shallow");
 	}
+	show(argv, objects->tops[0], objects->folder, "index", "/git/index");
 }
 
 /* A FIFO among the objects would stall it, and a small object can inflate to any size. */

@@ -1,5 +1,6 @@
 /* Asks git about objects that a run may have written. It runs in a sandbox of its own, without a
- * network, and sees the system's programs and those objects: no config, hook or file of anyone's.
+ * network, and sees the system's programs, those objects and the first folder's index: no config,
+ * hook or other file.
  */
 #pragma once
 

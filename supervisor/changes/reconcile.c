@@ -239,8 +239,11 @@ int reconciliation_prepare(struct reconciliation *one, struct error *err)
 {
 	VEC_EACH(change, &one->repository->own)
 		one->wanted |= (*change)->wanted && (*change)->of_git;
-	VEC_EACH(item, &one->committed)
+	VEC_EACH(item, &one->committed) {
 		item->change->wanted |= one->wanted;
+		if (!one->wanted)
+			item->change->round = ROUND_FILES;
+	}
 	VEC_EACH(own, &one->repository->own) {
 		struct change *change = *own;
 

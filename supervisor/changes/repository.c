@@ -128,12 +128,37 @@ int held_repositories_note(int lock, int top, const struct baseline *baseline,
 	return fd < 0 ? -errno : file_write_fd(fd, text, strlen(text));
 }
 
+/* For a file that the host has written since. An index with nothing staged has nothing to lose, and
+ * a ref stood where the two histories part. The caller frees. */
+static char *ask_base(const struct pending *pending, const struct held_repository *repository,
+		      const char *file)
+{
+	AUTO_JSON json_t *host = git_state_refs(repository->host),
+			 *ours = git_state_refs(repository->ours);
+	struct git_objects objects = held_repository_objects(pending, repository);
+	const char *head = git_state_at(host, "HEAD");
+	const char *const staged[] = { "diff-index", "--cached", "--quiet", head, NULL };
+	const char *const parted[] = { "merge-base", git_state_at(host, file),
+				       git_state_at(ours, file), NULL };
+
+	objects.long_ids = strlen(head) == 64;
+	if (strcmp(file, "index") != 0)
+		return parted[1][0] && parted[2][0] && strcmp(file, "HEAD") != 0
+			       ? git_objects_ask(&objects, parted, "", NULL)
+			       : NULL;
+
+	AUTO_FREE char *clean = git_objects_ask(&objects, staged, "", NULL);
+
+	return clean ? xstrdup(git_state_at(repository->host, file)) : NULL;
+}
+
 /* Changes from before bases were stored. A file's old text is known if a copy of it is as it was.
  */
 static void guess_base(const struct pending *pending, struct held_repository *repository)
 {
 	VEC_EACH(entry, &pending->baseline) {
-		const char *file = path_below(entry->path, repository->folder), *text = UNKNOWN;
+		const char *file = path_below(entry->path, repository->folder), *text;
+		AUTO_FREE char *asked = NULL;
 		struct stat status;
 
 		if (!file || !S_ISREG(entry->mode) || !git_state_has(file))
@@ -145,6 +170,8 @@ static void guess_base(const struct pending *pending, struct held_repository *re
 			 status.st_ino == entry->copy_inode &&
 			 timespec_ns(status.st_mtim) == entry->modified_ns)
 			text = git_state_at(repository->ours, file);
+		else
+			text = (asked = ask_base(pending, repository, file)) ?: UNKNOWN;
 		json_object_set_new_nocheck(repository->base, file, json_string_nocheck(text));
 	}
 }

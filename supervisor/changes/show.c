@@ -102,6 +102,8 @@ void show_commits(const struct reconciliation *one, FILE *out)
 	}
 	if (!moves.count && staged && one->obstacle)
 		fprintf(out, "%schanged what is staged  [left out: %s]\n", lead, one->obstacle);
+	else if (!moves.count && staged)
+		fprintf(out, "%schanged what is staged\n", lead);
 	else if (!moves.count)
 		fprintf(out, "%s%zu of git's own files, with no new commit\n", lead,
 			repository->own.count);

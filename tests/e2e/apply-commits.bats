@@ -64,6 +64,8 @@ moved() {
 	git tag v1
 	git gc -q
 	contains "$(limen changes)" "work  [lands as the branch limen/$id: the host's branch has moved]"
+	limen apply src/link
+	rm src/link
 	limen apply --force
 	same "$(subjects); $(subjects v1)" "mine first; mine first"
 	same "$(subjects "limen/$id"); $(subjects side); $(subjects "limen/$id-v1")" \
@@ -186,6 +188,8 @@ without_bases() {
 	repository
 	aside "$WORK"
 	rm ~/.local/state/limen/.changes/*/git.json
+	touch -d yesterday src/deep/b
+	git status >/dev/null
 	[[ $METHOD == overlay ]] || git commit -q --allow-empty -m mine
 	limen apply --force
 	[[ $METHOD == overlay ]] || same "$(subjects); $(subjects --branches='limen*')" "mine first; work first"
