@@ -62,6 +62,50 @@ wiped() {
 	each_sensor wiped
 }
 
+scribbled() {
+	local before odd=$'"odd\\\n\xff'
+	echo old | tee mapped emptied >"$odd"
+	before=$(tree | cat -v)
+	traced --undo on -- scribble-static mapped emptied "$odd"
+	same "$(cat -- *)" "#ld"
+	limen undo
+	same "$(tree | cat -v)" "$before"
+}
+
+@test "a static program's writes, also through mmap, are undone under every sensor and with none" {
+	SENSOR=off scribbled
+	each_sensor scribbled
+}
+
+# bats test_tags=only:user
+@test "a program that makes the same folders again and again gets the same answers, and is undone" {
+	local script='import os
+def attempt(path):
+    try: os.mkdir(path)
+    except OSError as error: return error.errno
+print([attempt(p) for _ in range(20) for p in ("d", "d/", "file", "file/", "file/x", "dangling", "dangling/", "a/b", "", "/")],
+      attempt("new"), attempt("new/deep"), attempt("new"))'
+	mkdir d
+	touch file
+	ln -s nowhere dangling
+	cp -a . ../outside
+	same "$(limen -q --undo on -- python3 -IS -c "$script")" "$(cd ../outside && python3 -IS -c "$script")"
+	[[ -d new/deep ]]
+	limen undo
+	same "$(ls)" $'d\ndangling\nfile'
+}
+
+@test "no sandbox sees what is kept, even one that can write the home" {
+	echo KEPT-MARKER | tee file >~/.local-twin
+	kept 'rm file'
+	grep -rq KEPT-MARKER "$STORE"
+	for option in --profile=local --rw="$HOME"; do
+		same "$(limen -q "$option" -- sh -c 'grep -rls KEPT-MARKER ~/.local*; rm -rf "$0"/* 2>&-; :' "$STORE")" ~/.local-twin
+	done
+	limen undo
+	same "$(<file)" KEPT-MARKER
+}
+
 @test "what the user changed afterwards is spared, and so are the objects that their commit needs" {
 	repository
 	kept 'echo two | tee tracked ignored >untracked; git commit -qam second; mkdir new; touch new/a'
@@ -160,6 +204,25 @@ wiped() {
 }
 
 # bats test_tags=only:user
+@test "a run is undone wherever limen is killed while it keeps a file or closes the journal" {
+	need strace
+	local before call step killed=0
+	for call in linkat sendfile renameat; do
+		for ((step = 1; ; step++)); do
+			fresh_home
+			echo old | tee first edited removed >replaced
+			before=$(tree)
+			strace -f -b execve -o /dev/null -e "inject=$call:signal=KILL:when=$step" \
+				limen -q --trace shim --undo on -- sh -c 'touch made; echo new >edited; rm first removed; mv made replaced' && break
+			((++killed))
+			eventually limen undo
+			diff <(echo "$before") <(tree)
+		done
+	done
+	((killed >= 5))
+}
+
+# bats test_tags=only:user
 @test "an undo that is killed at any step finishes when run again" {
 	need strace
 	local before call step killed=0
@@ -206,6 +269,11 @@ wiped() {
 	touch -d '15 days ago' "$STORE"/*
 	contains "$(kept 'rm -r other' 2>&1)" "deleted many files; 'limen undo"
 	same "$(find "$STORE" -name journal | wc -l)" 1
+	mkdir "$STORE"/20260101-000000-{100..220}
+	kept 'touch newest'
+	same "$(find "$STORE" -mindepth 1 -maxdepth 1 | wc -l)" 100
+	limen undo
+	[[ ! -e newest ]]
 }
 
 @test "a journal of format 1 opens whole, and a damaged one says so" {
