@@ -27,7 +27,7 @@ struct net {
 	struct tcp *tcp;
 	struct publisher *publisher;
 	struct opened *opened;		    /* NULL without `secret` and `http` rules */
-	struct tls_names *tls_names;	    /* NULL until the first connection */
+	struct tls_names *tls_names;	    /* NULL unless the mode is `filter` */
 	unsigned connection_limit, opening; /* opening: admitted, and not yet a relay */
 };
 

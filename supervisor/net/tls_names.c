@@ -1,12 +1,15 @@
 /* The bytes are only peeked at, and a limen-proxy reads them. That one holds no secret, starts with
- * the first TLS connection, and is started again if it dies. Its answers are not trusted to end. */
+ * the first TLS connection, and is started again if it dies. But where the run can write limen's
+ * own folder, it starts before the command or not at all. */
 #include "supervisor/net/tls_names.h"
 
 #include <utlist.h>
 
+#include "common/base/path.h"
 #include "policy/judge/requests.h"
 #include "supervisor/net/proxy_process.h"
 #include "supervisor/net/relay.h"
+#include "supervisor/sandbox/helpers.h"
 
 #define UNCHECKED "TLS connections refused because limen-proxy could not read their name"
 
@@ -18,6 +21,7 @@ struct waiting {
 };
 
 struct tls_names {
+	const struct plan *const *plan;
 	struct proxy_process reader;
 	struct event *answer;
 	struct waiting *silent, *queue; /* the first in the queue is being asked about */
@@ -133,18 +137,47 @@ static void on_answer(evutil_socket_t fd, short events UNUSED, void *context)
 	ask_next(names);
 }
 
-static bool start_reader(struct tls_names *names, struct event_base *base)
+static bool run_could_replace_reader(const struct plan *plan)
 {
+	AUTO_FREE char *folder = NULL;
 	struct error ignored = { 0 };
 
-	if (names->answer)
+	if (helpers_locate(&folder, &ignored) < 0)
 		return true;
-	if (proxy_process_start(&names->reader, "names", -1, &ignored) < 0)
-		return false;
+	/* It may also rename a folder on the way. */
+	for (AUTO_FREE char *path = path_join(folder, PROXY_PROGRAM);; path_climb(&path)) {
+		if (plan_region(plan, path)->right == RIGHT_WRITE)
+			return true;
+		if (!path[1])
+			return false;
+	}
+}
+
+static int start_reader(struct tls_names *names, struct event_base *base, struct error *err)
+{
+	int r = proxy_process_start(&names->reader, "names", -1, err);
+
+	if (r < 0)
+		return r;
 	names->answer = must_alloc(
 		event_new(base, names->reader.control, EV_READ | EV_PERSIST, on_answer, names));
 	event_add(names->answer, NULL);
-	return true;
+	return 0;
+}
+
+static bool has_reader(struct tls_names *names, struct event_base *base)
+{
+	struct error ignored = { 0 };
+
+	return names->answer || (!run_could_replace_reader(*names->plan) &&
+				 start_reader(names, base, &ignored) == 0);
+}
+
+int tls_names_start(struct net *net, const struct plan *const *plan, struct error *err)
+{
+	net->tls_names = xcalloc(1, sizeof(*net->tls_names));
+	net->tls_names->plan = plan;
+	return run_could_replace_reader(*plan) ? start_reader(net->tls_names, net->base, err) : 0;
 }
 
 static void ask_next(struct tls_names *names)
@@ -160,7 +193,7 @@ static void ask_next(struct tls_names *names)
 			continue;
 		}
 		first->seen = size;
-		names->asking = start_reader(names, first->pair.net->base) &&
+		names->asking = has_reader(names, first->pair.net->base) &&
 				send(names->reader.control, bytes, size,
 				     MSG_DONTWAIT | MSG_NOSIGNAL) == size;
 		if (!names->asking) {
@@ -205,16 +238,15 @@ void tls_names_check(const struct socket_pair *pair)
 	struct waiting *waiting = xcalloc(1, sizeof(*waiting));
 	struct net *net = pair->net;
 
-	net->tls_names = net->tls_names ?: xcalloc(1, sizeof(*net->tls_names));
 	waiting->pair = *pair;
 	waiting->client =
 		must_alloc(event_new(net->base, pair->inside, EV_READ, on_client, waiting));
 	waiting->server =
 		must_alloc(event_new(net->base, pair->outside, EV_READ, on_server, waiting));
-	move_to(waiting, &net->tls_names->silent);
 	/* Without a filter it is a port of the host's loopback, where names mean nothing. */
-	if (net->policy->mode != NETWORK_FILTER)
+	if (!net->tls_names)
 		return conclude(waiting, true);
+	move_to(waiting, &net->tls_names->silent);
 	event_add(waiting->client, NULL);
 	event_add(waiting->server, NULL);
 }

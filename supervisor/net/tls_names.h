@@ -4,7 +4,10 @@
 
 #include "supervisor/net/socket_pair.h"
 
-/* Takes pair, and makes it a relay or refuses it. Makes net->tls_names if need be. */
+/* Makes net->tls_names, before the command starts. *plan is the one in force, until net_stop(). */
+MUST_CHECK int tls_names_start(struct net *net, const struct plan *const *plan, struct error *err);
+
+/* Takes pair, and makes it a relay or refuses it. */
 void tls_names_check(const struct socket_pair *pair);
 
 /* What is still waiting becomes a relay, unless it is TLS. Accepts NULL. */

@@ -1,5 +1,5 @@
-/* A run with secrets or `http` rules: starts limen-proxy, has the sandbox trust it, and keeps the
- * values out of what the command is given. */
+/* What a run needs of limen-proxy. With secrets or `http` rules: starts it, has the sandbox trust
+ * it, and keeps the values out of what the command is given. */
 #include "supervisor/sandbox/feature.h"
 
 #include <sys/mman.h>
@@ -8,6 +8,7 @@
 #include "common/base/file.h"
 #include "common/base/variables.h"
 #include "supervisor/net/opened.h"
+#include "supervisor/net/tls_names.h"
 #include "supervisor/secrets/value.h"
 
 enum {
@@ -25,7 +26,7 @@ struct secrets {
 
 static bool wanted(const struct plan *plan)
 {
-	return plan->proxy.secrets.count || plan->proxy.roots;
+	return plan->proxy.secrets.count || plan->net.mode == NETWORK_FILTER;
 }
 
 static json_t *setup_json(const struct secrets *secrets, const struct plan *plan)
@@ -174,10 +175,12 @@ static int put_roots(const struct run_context *run, const char *path, const char
 static int start(void *state, struct run_context *run, struct error *err)
 {
 	struct secrets *secrets = state;
+	int r = run->plan->net.mode == NETWORK_FILTER ? tls_names_start(run->net, &run->plan, err)
+						      : 0;
 
 	hide_values(secrets, run);
-	if (!secrets->certificate)
-		return 0;
+	if (r < 0 || !secrets->certificate)
+		return r;
 	opened_start(run->net, &secrets->proxy, &run->plan->proxy);
 	return put_roots(run, INSIDE_ALL_ROOTS, secrets->bundle, err)
 		       ?: put_roots(run, INSIDE_ADDED_ROOTS, secrets->certificate, err);
