@@ -168,6 +168,12 @@ static enum message_event check_framing(struct message *message)
 
 	snprintf(number, sizeof(number), "%" PRIu64, parser->content_length);
 	message->chunked = coding;
+	/* The parser takes a longer name for this one too, and only fails after the head. */
+	VEC_EACH(header, &message->headers)
+		if (strncasecmp(header->name, "Transfer-Encoding", strlen("Transfer-Encoding")) ==
+			    0 &&
+		    header->value != coding)
+			return MESSAGE_AMBIGUOUS;
 	if (message_count(message, "Transfer-Encoding") + message_count(message, "Content-Length") >
 		    1 ||
 	    !coding != !(parser->flags & F_CHUNKED) ||
