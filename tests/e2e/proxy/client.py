@@ -46,17 +46,31 @@ def raw():
     print(count, "tried")
 
 
-def events(count):
-    """The server sends no event until this has acknowledged the one before."""
+def follow_events(count):
+    """Yields each event's seconds. The server sends none until we acknowledge the one before."""
     stream, back = (http.client.HTTPSConnection("site.test", context=TLS, timeout=10) for _ in "12")
     stream.request("GET", f"/events?{count}", headers={"Authorization": os.environ["KEY_1"]})
     response = stream.getresponse()
+    start = time.perf_counter()
     for number in range(int(count)):
         assert response.readline() + response.readline() == b"data: %d\n\n" % number
+        yield time.perf_counter() - start
+        start = time.perf_counter()
         if number + 1 < int(count):
             back.request("GET", "/acknowledge")
             back.getresponse().read()
-    print(count, "events")
+
+
+def events(count):
+    print(len(list(follow_events(count))), "events")
+
+
+def print_median(times):
+    print(round(sorted(times)[len(times) // 2] * 1e6))
+
+
+def event_latency(count):
+    print_median(list(follow_events(count)))
 
 
 def websocket():
@@ -95,7 +109,8 @@ def search(backwards):
     """Prints where this sandbox holds the text. It comes reversed, so as not to be found here."""
     needle = backwards.encode()
     places = [path for top in ("/run/limen", Path.home(), "/tmp") for path in Path(top).rglob("*")]
-    contents = {path: path.read_bytes() for path in places if path.is_file() and "lib" not in path.parts}
+    files = [path for path in places if path.is_file() and not path.is_symlink()]
+    contents = {path: path.read_bytes() for path in files if path.parent != Path("/run/limen/lib")}
     for process in Path("/proc").glob("[0-9]*"):
         try:
             for name in "cmdline", "environ":
@@ -134,7 +149,7 @@ def latency(count):
             peer.sendall(request.encode())
             assert peer.recv(1 << 16).endswith(b"ok\n")
             times.append(time.perf_counter() - start)
-    print(round(sorted(times)[len(times) // 2] * 1e6))
+    print_median(times)
 
 
 globals()[sys.argv[1]](*sys.argv[2:])
