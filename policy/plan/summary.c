@@ -67,6 +67,26 @@ static void expose_region(const struct plan *plan, const struct region *region,
 		strings_addf(lines, "%s is granted by name: %s.", name, secret->note);
 }
 
+static void expose_variables(const struct plan *plan, struct strings *lines)
+{
+	size_t count = 0;
+
+	VEC_EACH(value, &plan->passed) {
+		bool withheld = false;
+
+		VEC_EACH(secret, &plan->proxy.secrets)
+			withheld |= secret->value && strcmp(secret->value, *value) == 0;
+		count += !withheld;
+	}
+	if (count)
+		strings_addf(lines, "%zu variable%s beyond the standard ones can be read.", count,
+			     count == 1 ? "" : "s");
+	if (plan->net.mode == NETWORK_FILTER)
+		VEC_EACH(secret, &plan->proxy.secrets)
+			strings_addf(lines, "%s cannot be read, but it can be used at its hosts.",
+				     secret->name);
+}
+
 struct strings plan_exposure(const struct plan *plan)
 {
 	struct strings lines = { 0 };
@@ -86,9 +106,7 @@ struct strings plan_exposure(const struct plan *plan)
 			    "The project is writable, and you may later run what is in it.");
 	VEC_EACH(region, &plan->regions)
 		expose_region(plan, region, &lines);
-	if (plan->passed.count)
-		strings_addf(&lines, "%zu variable%s beyond the standard ones can be read.",
-			     plan->passed.count, plan->passed.count == 1 ? "" : "s");
+	expose_variables(plan, &lines);
 	if (plan->sensor == SENSOR_OFF)
 		strings_add(&lines, "Nothing is watched, so no denial is recorded.");
 	return lines;

@@ -6,6 +6,7 @@
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
+#include "supervisor/record/requests.h"
 #include "supervisor/report/words.h"
 
 /* The end of a run that was killed shows only as its lock going, which inotify does not tell. */
@@ -24,7 +25,7 @@ struct filter {
 struct progress {
 	const struct palette *ink;
 	struct filter filter;
-	size_t commands, repeats, programs, accesses, traffic, blind_spots;
+	size_t commands, repeats, programs, accesses, traffic, others, blind_spots;
 	uint64_t lost;
 	bool ended;
 };
@@ -126,6 +127,22 @@ static void print_traffic(const struct progress *done, const struct record *reco
 	       traffic->sent, traffic->received);
 }
 
+static void print_request(const struct progress *done, const struct record *record,
+			  const json_t *line)
+{
+	AUTO_JSON json_t *request = request_of_line(line);
+	uint32_t program = json_integer_value(json_object_get(line, "program"));
+
+	if (!request || !passes(done, record, LEVEL_NONE, program))
+		return;
+
+	AUTO_FREE char *text = request_describe(request);
+	AUTO_FREE char *by = words_program(record_program(record, program));
+
+	print_start(done, record->ms, "", "request");
+	printf("%s  by %s\n", text, by);
+}
+
 /* A batch brings new accesses and repeats together, each in the order of time. */
 static void print_accesses(struct progress *done, const struct record *record)
 {
@@ -158,6 +175,8 @@ static void print_news(struct progress *done, const struct record *record)
 	print_accesses(done, record);
 	if (done->traffic < record->traffic.count)
 		print_traffic(done, record, &record->traffic.items[done->traffic++]);
+	if (done->others < json_array_size(record->others))
+		print_request(done, record, json_array_get(record->others, done->others++));
 	if (done->blind_spots < record->blind_spots.count) {
 		AUTO_FREE char *what =
 			text_escape(record->blind_spots.items[done->blind_spots++].what);

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "supervisor/record/requests.h"
 #include "supervisor/report/group.h"
+#include "supervisor/report/requests.h"
 #include "supervisor/report/text.h"
 #include "supervisor/report/words.h"
 
@@ -17,18 +19,20 @@ enum part {
 	PART_FINDINGS,
 	PART_CHANGES,
 	PART_HOSTS,
+	PART_REQUESTS,
 };
 
 /* One thing that one command did. Command 0 is the started program itself. */
 struct deed {
 	command_id command;
 	enum part part;
-	uint32_t index; /* among the rows, or the changes */
+	uint32_t index; /* among the rows, the changes or the requests */
 };
 
 struct story {
 	const struct report *report;
 	struct outline outline;
+	struct request_rows requests;
 	VEC(struct deed) deeds;
 	const struct palette *ink;
 	FILE *out;
@@ -71,6 +75,9 @@ static void gather(struct story *story)
 	VEC_EACH(change, &story->outline.changes)
 		add_deeds(story, &change->commands, false, PART_CHANGES,
 			  change - story->outline.changes.items);
+	VEC_EACH(row, &story->requests)
+		add_deeds(story, &row->commands, row->of_no_command, PART_REQUESTS,
+			  row - story->requests.items);
 	if (story->deeds.count)
 		qsort(story->deeds.items, story->deeds.count, sizeof(struct deed), compare_deeds);
 }
@@ -99,6 +106,12 @@ static void put_finding(const struct story *story, const struct row *row)
 
 static void put_deed(const struct story *story, const struct deed *deed)
 {
+	if (deed->part == PART_REQUESTS) {
+		AUTO_FREE char *text = request_describe(story->requests.items[deed->index].request);
+
+		fprintf(story->out, "%*s%-10s%s\n", INDENT, "", "request", text);
+		return;
+	}
 	if (deed->part == PART_CHANGES) {
 		text_put_change(&story->outline.changes.items[deed->index], INDENT, story->out);
 		return;
@@ -118,7 +131,8 @@ static void put_deed(const struct story *story, const struct deed *deed)
 /* Prints the deeds of one command, which start at next. Returns where they end. */
 static size_t put_deeds(const struct story *story, command_id command, size_t next)
 {
-	static const char *const nouns[] = { "more finding", "more change", "more destination" };
+	static const char *const nouns[] = { "more finding", "more change", "more destination",
+					     "more request" };
 	const struct deed *deeds = story->deeds.items;
 
 	while (next < story->deeds.count && deeds[next].command == command) {
@@ -173,6 +187,7 @@ void report_write_by_command(const struct report *report, FILE *out)
 	struct story story = { report, .ink = palette_for(out), .out = out };
 
 	outline_build(report, &story.outline);
+	request_rows_build(report, &story.requests);
 	gather(&story);
 	text_put_opening(report, &story.outline, out);
 	fputc('\n', out);
@@ -190,5 +205,6 @@ void report_write_by_command(const struct report *report, FILE *out)
 		next = put_deeds(&story, number, next);
 	}
 	free(story.deeds.items);
+	request_rows_clear(&story.requests);
 	outline_clear(&story.outline);
 }

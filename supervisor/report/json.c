@@ -1,5 +1,6 @@
 /* The report for scripts. Rows are written one at a time, so a large one is never held twice. */
 #include "supervisor/report/effects.h"
+#include "supervisor/report/requests.h"
 
 #define REPORT_FORMAT 1
 #define PARENT_LIMIT 32
@@ -169,6 +170,19 @@ void report_put_json(FILE *out, json_t *item, size_t *written)
 	json_decref(item);
 }
 
+static void put_requests(const struct report *report, FILE *out)
+{
+	AUTO(request_rows_clear) struct request_rows rows = { 0 };
+	size_t written = 0;
+
+	request_rows_build(report, &rows);
+	VEC_EACH(row, &rows) {
+		json_object_set_new(row->request, "count", json_integer((json_int_t)row->count));
+		json_object_set_new(row->request, "commands", numbers_json(&row->commands));
+		report_put_json(out, json_incref(row->request), &written);
+	}
+}
+
 void report_write_json(const struct report *report, FILE *out)
 {
 	AUTO(effects_clear) struct effects changes = { 0 };
@@ -185,6 +199,8 @@ void report_write_json(const struct report *report, FILE *out)
 	put_changes(&changes, EFFECT_OF_FILE, out);
 	fputs("],\n \"branches\": [", out);
 	put_changes(&changes, EFFECT_OF_BRANCH, out);
+	fputs("],\n \"requests\": [", out);
+	put_requests(report, out);
 	fputs("],\n \"accesses\": [", out);
 	VEC_EACH(row, &report->rows)
 		if (report_lists(report, row))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "supervisor/record/requests.h"
 #include "supervisor/report/port.h"
 
 /* Something that an earlier record has. */
@@ -274,6 +275,7 @@ static void thin(struct pass *pass)
 
 	spare->header = TAKE(record->header);
 	spare->others = TAKE(record->others);
+	record->others = requests_fold(spare->others);
 	SIFT(record, spare, accesses, access, access_stays(pass, access, paths));
 	SIFT(record, spare, changes, change, change_stays(pass, change));
 	SIFT(record, spare, traffic, traffic, traffic_stays(pass, traffic));

@@ -310,6 +310,38 @@ site.test:443: a TLS name sent to another host'
 }
 
 # bats test_tags=only:user
+@test "a run that can write limen's own folder cannot have its own proxy started" {
+	mkdir own
+	cp -a /srv/limen/build/{limen,limen-init,limen-proxy,*.so} own
+	run -0 own/limen -q --trace shim --net other.test -- sh -c 'rm own/limen-proxy
+		printf "#!/bin/sh\ntouch $PWD/ran\n" | install /dev/stdin own/limen-proxy
+		curl -sS https://other.test/'
+	contains "$output" "$SERVED"
+	[[ ! -e ran ]]
+}
+
+# bats test_tags=only:user
+@test "each request is in the report and the log, with its command and without its query" {
+	for _ in 1 2; do
+		with_secret --http 'GET site.test/open/*' -- bash -c 'for path in open/a?query-text shut open/a; do
+			sh -c "curl -so /dev/null -H \"Authorization: \$KEY_1\" https://site.test/$path"; done
+			curl -so /dev/null https://site.test/open/b https://site.test/open/b https://other.test/unopened; true'
+	done
+	same "$(report -c '.commands as $all | .requests[] | .commands |= map($all[. - 1].text | sub(".*site.test"; ""))')" \
+		'{"host":"site.test","port":443,"method":"GET","path":"/open/a","status":200,"verdict":"allowed","secrets":["KEY_1"],"count":2,"commands":["/open/a?query-text","/open/a"]}
+{"host":"site.test","port":443,"method":"GET","path":"/shut","status":403,"verdict":"denied","secrets":[],"count":1,"commands":["/shut"]}
+{"host":"site.test","port":443,"method":"GET","path":"/open/b","status":200,"verdict":"allowed","secrets":[],"count":2,"commands":["/open/b https://other.test/unopened"]}'
+	contains "$(limen log --command 1)" 'request  GET site.test/open/a: 200, with KEY_1  by curl'
+	lacks "$(limen log --command 1)" 'site.test/shut'
+	contains "$(limen report --by command | grep -A 3 '^#1 ')" 'request   GET site.test/open/a: 200, with KEY_1'
+	# So many records are thinned as they are read.
+	for copy in {1..22}; do
+		cp "$(limen runs --format json | jq -r '.. | .record? // empty' | head -1)" "$copy.jsonl"
+	done
+	same "$(limen report --format json ./*.jsonl | jq -c '[.requests[] | .count, (.commands | length)]')" '[44,44,22,22,44,22]'
+}
+
+# bats test_tags=only:user
 @test "a run without such rules starts no proxy and reads no certificate" {
 	unset SSL_CERT_FILE
 	for options in '--net site.test' '--keys proxy' '--secret=KEY_1\ site.test'; do
