@@ -8,12 +8,16 @@
 
 #define ELLIPSIS "\xe2\x80\xa6"
 
-/* Agents put these between themselves and a command. */
-static bool builds_a_sandbox(const struct strings *argv)
+static bool is_helper(const struct command_candidate *program, const char *script)
 {
 	static const char *const names[] = { "bwrap", "codex-linux-sandbox" };
+	const struct strings *argv = program->argv;
 
-	return argv->count && name_index(names, ARRAY_SIZE(names), path_name(argv->items[0])) >= 0;
+	if (script)
+		return shell_text_is_prelude(script, program->agent);
+	return argv->count > 1 &&
+	       (name_index(names, ARRAY_SIZE(names), path_name(argv->items[0])) >= 0 ||
+		strcmp(argv->items[1], "--codex-run-as-process-setup") == 0);
 }
 
 /* A launcher starts the real program with the same name and arguments, perhaps after an
@@ -45,20 +49,20 @@ static char *direct_text(const struct command_candidate *program)
 	return text_shell_line(argv->items + (by_env ? 2 : 0));
 }
 
-static enum command_role role_of(const struct command_candidate *program, bool is_shell)
+static enum command_role role_of(const struct command_candidate *program, const char *script)
 {
 	enum command_role parent = program->parent.role;
 
 	if (program->is_first || (parent == ROLE_AGENT && program->replaces_parent))
-		return is_shell && !program->replaces_parent ? ROLE_AGENT_SHELL
-		       : is_shell			     ? ROLE_SHELL
-							     : ROLE_AGENT;
-	if (program->installs || is_shell || parent == ROLE_SHELL)
+		return script ? ROLE_AGENT_SHELL : ROLE_AGENT;
+	if (program->installs || parent == ROLE_SHELL)
 		return ROLE_SHELL;
-	if (parent == ROLE_AGENT &&
-	    (builds_a_sandbox(program->argv) || is_relaunch(program->argv, program->started)))
-		return ROLE_AGENT;
-	return ROLE_DIRECT;
+	if (parent != ROLE_AGENT_SHELL && is_helper(program, script))
+		return ROLE_HELPER;
+	if (script)
+		return ROLE_SHELL;
+	return parent == ROLE_AGENT && is_relaunch(program->argv, program->started) ? ROLE_AGENT
+										    : ROLE_DIRECT;
 }
 
 char *command_begun_by(const struct command_candidate *program, enum command_role *role)
@@ -69,7 +73,8 @@ char *command_begun_by(const struct command_candidate *program, enum command_rol
 	if (*role < ROLE_DIRECT || (*role == program->parent.role && !program->installs))
 		return NULL;
 
-	AUTO_FREE char *text = script ? shell_text_unwrap(script) : direct_text(program);
+	AUTO_FREE char *text = script ? shell_text_unwrap(script, program->agent, program->is_cut)
+				      : direct_text(program);
 
 	return xasprintf("%s%s", text, program->is_cut ? ELLIPSIS : "");
 }
@@ -111,6 +116,16 @@ void command_ids_sort(struct command_ids *ids)
 		command_ids_add(&sorted, items[i]);
 	command_ids_clear(ids);
 	*ids = sorted;
+}
+
+json_t *command_ids_to_json(struct command_ids *ids)
+{
+	json_t *array = must_alloc(json_array());
+
+	command_ids_sort(ids);
+	for (size_t i = 0; i < ids->count; i++)
+		json_array_append_new(array, json_integer(command_ids_items(ids)[i]));
+	return array;
 }
 
 static bool is_among_last(const struct command_ids *ids, command_id id, size_t most)

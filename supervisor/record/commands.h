@@ -6,18 +6,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/base/alloc.h"
+#include "common/base/json.h"
 
 /* Counts from 1. 0 is the agent itself: the program that the user started. */
 typedef uint32_t command_id;
 
 enum command_role {
-	ROLE_NONE,	  /* of limen, or of a parent that is unknown */
-	ROLE_AGENT,	  /* also its launchers, and the sandboxes that it builds */
+	ROLE_NONE, /* of limen, or of a parent that is unknown */
+	ROLE_AGENT,
 	ROLE_AGENT_SHELL, /* the user started SHELL -c TEXT, so even an exec in place is a command
 			   */
-	ROLE_DIRECT,	  /* in a command that is a program; a shell below it begins another */
-	ROLE_SHELL,	  /* in a command that is a shell's text or an install script */
+	ROLE_HELPER, /* what an agent puts between itself and a command, such as its own sandbox */
+	ROLE_DIRECT, /* in a command that is a program; a shell below it begins another */
+	ROLE_SHELL,  /* in a command that is a shell's text or an install script */
 };
 
 /* Where a program stands. Zeroed for one that is unknown. */
@@ -34,6 +35,7 @@ struct command_candidate {
 	bool is_cut;		       /* argv was longer */
 	bool installs;		       /* it begins a package's install script */
 	const struct strings *started; /* the run's own command line */
+	const char *agent;	       /* the name of the run's state */
 };
 
 /* Sets *role. If the program begins a command, returns its text, which the caller frees. If not,
@@ -60,6 +62,9 @@ void command_ids_add(struct command_ids *ids, command_id id);
 
 /* Into rising order, each once. */
 void command_ids_sort(struct command_ids *ids);
+
+/* Sorts them, and returns a new array. */
+NEVER_NULL json_t *command_ids_to_json(struct command_ids *ids);
 
 bool command_ids_has(const struct command_ids *ids, command_id id);
 

@@ -48,7 +48,8 @@ static void infer_command(struct record *record, struct record_program *program)
 					       .replaces_parent = parent->pid == program->pid,
 					       .exe = program->exe,
 					       .argv = &program->argv,
-					       .started = &record->command };
+					       .started = &record->command,
+					       .agent = record->agent };
 	char *text = command_begun_by(&candidate, &program->role);
 
 	program->command = text ? record->commands.count + 1 : parent->command;

@@ -43,7 +43,75 @@ const char *shell_text_find(const char *exe, const struct strings *argv)
 	return has_text && i < argv->count ? argv->items[i] : NULL;
 }
 
-char *shell_text_unwrap(const char *text)
+/* A text that starts with `start` has the model's after the first `before`. */
+static const struct wrapping {
+	const char *agent, *start, *before;
+	const char *after; /* what follows it, unless the text was cut */
+	bool is_quoted;
+} wrappings[] = {
+	{ "claude", "source ", " && eval ", "&& pwd -P >", true },
+	{ "claude", "\\builtin ", " && eval ", "&& pwd -P >", true },
+	{ "gemini", "shopt -u promptvars ", "' EXIT\n", "\n)\n__code=$?", false },
+};
+
+static bool may_be(const char *agent, const char *wanted)
 {
+	return strcmp(agent, wanted) == 0 || strcmp(agent, "default") == 0;
+}
+
+bool shell_text_is_prelude(const char *text, const char *agent)
+{
+	return may_be(agent, "codex") &&
+	       (text_starts_with(text, "__CODEX_SNAPSHOT_") ||
+		(text_starts_with(text, "if . '") && strstr(text, "/shell_snapshots/")));
+}
+
+/* Takes the quotes off the word at *text, which may have been cut, and steps over it. */
+static char *unquote(const char **text)
+{
+	char *word = xstrdup(*text), *end = word, quote = 0;
+	const char *at = *text;
+
+	for (; *at && (quote || *at != ' '); at++) {
+		if (*at == '\\' && at[1] && (!quote || (quote == '"' && strchr("$`\"\\", at[1]))))
+			*end++ = *++at;
+		else if (quote ? *at == quote : *at == '"' || *at == '\'')
+			quote = (char)(quote ? 0 : *at);
+		else
+			*end++ = *at;
+	}
+	*end = '\0';
+	*text = at;
+	return word;
+}
+
+static char *take_inner(const char *inner, const struct wrapping *wrapping, bool is_cut)
+{
+	if (wrapping->is_quoted) {
+		AUTO_FREE char *word = unquote(&inner);
+
+		return (!*inner && is_cut) || strstr(inner, wrapping->after) ? TAKE(word) : NULL;
+	}
+
+	size_t length = strlen(inner);
+
+	for (const char *found = inner; (found = strstr(found, wrapping->after)); found++)
+		length = (size_t)(found - inner);
+	return xstrndup(inner, length);
+}
+
+char *shell_text_unwrap(const char *text, const char *agent, bool is_cut)
+{
+	ARRAY_EACH(wrapping, wrappings) {
+		if (!may_be(agent, wrapping->agent) || !text_starts_with(text, wrapping->start))
+			continue;
+
+		const char *found = strstr(text, wrapping->before);
+		char *inner = found ? take_inner(found + strlen(wrapping->before), wrapping, is_cut)
+				    : NULL;
+
+		if (inner)
+			return inner;
+	}
 	return xstrdup(text);
 }

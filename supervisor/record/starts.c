@@ -97,6 +97,7 @@ program_id starts_add(struct starts *starts, const struct plan *plan, program_id
 		.is_cut = image->arguments_size >= EXEC_ARGUMENTS_MAX - 1,
 		.installs = program.package != parent.package,
 		.started = &plan->command,
+		.agent = plan->agent,
 	};
 	/* One that stands for many has no process, and is in no command. */
 	AUTO_FREE char *text = pid ? command_begun_by(&candidate, &program.place.role) : NULL;

@@ -2,7 +2,8 @@
 """A stand-in for a model, on loopback: model.py PORT FOLDER
 
 It asks the agent's shell tool to run the command in FOLDER/command, appends the tool's result to
-FOLDER/results, and ends the turn. FOLDER/requests gets all that it is sent. It opens no connection of its own.
+FOLDER/results, and ends the turn. NUL bytes divide that file into several commands, which it asks for
+three at a time. FOLDER/requests gets all that it is sent. It opens no connection of its own.
 """
 
 import json
@@ -17,6 +18,7 @@ from uuid import uuid4
 Json = dict[str, Any]
 
 FAREWELL = "TURN-OVER"
+AT_ONCE = 3
 # Each agent's shell tool, and the argument that takes the command.
 SHELL_TOOLS = {"exec_command": "cmd"} | dict.fromkeys(
     ["shell_command", "bash", "Bash", "run_shell_command"], "command"
@@ -27,6 +29,7 @@ SHELL_TOOLS = {"exec_command": "cmd"} | dict.fromkeys(
 class Call:
     tool: str
     arguments: str
+    id: str
 
 
 def objects(value: object) -> Iterator[Json]:
@@ -38,65 +41,76 @@ def objects(value: object) -> Iterator[Json]:
             yield from objects(item)
 
 
-def decide(request: Json, folder: Path) -> Call | None:
-    """The call to ask for; None if it has been answered or there is no shell to ask."""
-    for part in objects([request.get("input"), request.get("messages"), request.get("contents")]):
-        kinds = {str(part.get("role")), str(part.get("type")), *part}
-        if kinds & {"tool", "tool_result", "function_call_output", "functionResponse"}:
-            with (folder / "results").open("a") as results:
+def decide(request: Json, folder: Path) -> list[Call]:
+    """The calls to ask for; none if all have been answered or there is no shell to ask."""
+    answers = [
+        part
+        for part in objects([request.get("input"), request.get("messages"), request.get("contents")])
+        if {str(part.get("role")), str(part.get("type")), *part}
+        & {"tool", "tool_result", "function_call_output", "functionResponse"}
+    ]
+    shells = [name for tool in objects(request.get("tools")) if (name := str(tool.get("name"))) in SHELL_TOOLS]
+    commands = (folder / "command").read_text().split("\0") if shells or answers else []
+    if len(answers) >= len(commands):
+        with (folder / "results").open("a") as results:
+            for part in answers:
                 print(part.get("output", part.get("content", part)), file=results)
-            return None
-    for tool in objects(request.get("tools")):
-        name = str(tool.get("name"))
-        if name in SHELL_TOOLS:
-            return Call(name, json.dumps({SHELL_TOOLS[name]: (folder / "command").read_text()}))
-    return None
+    return [
+        Call(name, json.dumps({SHELL_TOOLS[name]: command}), f"call_{number}")
+        for name in shells[:1]
+        for number, command in list(enumerate(commands))[len(answers) :][:AT_ONCE]
+    ]
 
 
-def openai_responses(call: Call | None) -> Iterator[Json]:
-    item: Json = {"type": "message", "role": "assistant"}
-    item["content"] = [{"type": "output_text", "text": FAREWELL}]
-    if call:
-        item = {"type": "function_call", "call_id": "1", "name": call.tool, "arguments": call.arguments}
+def openai_responses(calls: list[Call]) -> Iterator[Json]:
+    farewell = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": FAREWELL}]}
+    items: list[Json] = [
+        {"type": "function_call", "call_id": call.id, "name": call.tool, "arguments": call.arguments} for call in calls
+    ]
     yield {"type": "response.created", "response": {"id": "1"}}
-    yield {"type": "response.output_item.done", "item": item}
+    for item in items or [farewell]:
+        yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": "1"}}
 
 
-def openai_chat(call: Call | None) -> Iterator[Json]:
+def openai_chat(calls: list[Call]) -> Iterator[Json]:
     choice: Json = {"index": 0, "delta": {"content": FAREWELL}, "finish_reason": "stop"}
-    if call:
-        function = {"name": call.tool, "arguments": call.arguments}
-        calls = [{"index": 0, "id": "1", "type": "function", "function": function}]
-        choice.update(delta={"tool_calls": calls}, finish_reason="tool_calls")
+    asked = [
+        {"index": index, "id": call.id, "type": "function", "function": {"name": call.tool, "arguments": call.arguments}}
+        for index, call in enumerate(calls)
+    ]
+    if asked:
+        choice.update(delta={"tool_calls": asked}, finish_reason="tool_calls")
     yield {"id": "1", "choices": [choice]}
 
 
-def anthropic_messages(call: Call | None) -> Iterator[Json]:
+def anthropic_messages(calls: list[Call]) -> Iterator[Json]:
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": uuid4().hex, "type": "message", "role": "assistant", "model": "stand-in"}
-    block: Json = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": FAREWELL}
-    if call:
-        block = {"type": "tool_use", "id": "toolu_1", "name": call.tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": call.arguments}
+    blocks: list[tuple[Json, Json]] = [
+        (
+            {"type": "tool_use", "id": call.id, "name": call.tool, "input": {}},
+            {"type": "input_json_delta", "partial_json": call.arguments},
+        )
+        for call in calls
+    ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": FAREWELL})]
     yield {"type": "message_start", "message": {**message, "content": [], "usage": usage}}
-    yield {"type": "content_block_start", "index": 0, "content_block": block}
-    yield {"type": "content_block_delta", "index": 0, "delta": delta}
-    yield {"type": "content_block_stop", "index": 0}
-    reason = "tool_use" if call else "end_turn"
+    for index, (block, delta) in enumerate(blocks):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    reason = "tool_use" if calls else "end_turn"
     yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
     yield {"type": "message_stop"}
 
 
-def google_content(call: Call | None) -> Iterator[Json]:
-    part: Json = {"text": FAREWELL}
-    if call:
-        part = {"functionCall": {"name": call.tool, "args": json.loads(call.arguments)}}
-    yield {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+def google_content(calls: list[Call]) -> Iterator[Json]:
+    parts: list[Json] = [{"functionCall": {"name": call.tool, "args": json.loads(call.arguments)}} for call in calls]
+    content = {"role": "model", "parts": parts or [{"text": FAREWELL}]}
+    yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
 
 
-PROTOCOLS: dict[str, Callable[[Call | None], Iterator[Json]]] = {
+PROTOCOLS: dict[str, Callable[[list[Call]], Iterator[Json]]] = {
     "/v1/responses": openai_responses,
     "/v1/chat/completions": openai_chat,
     "/v1/messages": anthropic_messages,
