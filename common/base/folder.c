@@ -156,6 +156,18 @@ int folder_chmod(int top, const char *path, mode_t mode)
 	return fd < 0 ? fd : chmod(link, mode & 07777) < 0 ? -errno : 0;
 }
 
+mode_t folder_unlock(int top, const char *path)
+{
+	const mode_t needed = S_IRUSR | S_IXUSR;
+	struct stat status;
+
+	if (folder_stat(top, path, &status) < 0 || !S_ISDIR(status.st_mode) ||
+	    (status.st_mode & needed) == needed)
+		return 0;
+	folder_chmod(top, path, status.st_mode | needed);
+	return status.st_mode;
+}
+
 int folder_permit(int top, const char *path, mode_t permissions)
 {
 	AUTO_CLOSE int fd = folder_open(top, path, O_RDONLY | O_DIRECTORY);

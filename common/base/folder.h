@@ -48,6 +48,10 @@ void folder_clear(struct folder *folder);
 /* A failure shows in whatever needed the mode, so the result may be ignored. */
 int folder_chmod(int top, const char *path, mode_t mode);
 
+/* Lets its owner list and enter a folder. Returns the mode to close it with again, or 0 if it was
+ * open already or is no folder. */
+mode_t folder_unlock(int top, const char *path);
+
 /* Sets a folder's nine permission bits, and keeps the others. */
 MUST_CHECK int folder_permit(int top, const char *path, mode_t permissions);
 

@@ -2,7 +2,10 @@
  *
  * A call with LANE_MARK as its sixth argument passes the filter. Its outcome goes into a ring that
  * all processes share with the supervisor. Whatever does not fit there, and the request for the
- * ring itself, travels as a trapped openat(LANE_DOOR, NULL, request, argument). */
+ * ring itself, travels as a trapped openat(LANE_DOOR, NULL, request, argument).
+ *
+ * Under every sensor, sendto(LANE_DOOR, name, length, 0, address, size) says that looking up name
+ * gave this address or, if name is empty, that a connection to it never came about. */
 #pragma once
 
 #include <stdatomic.h>

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "shim/preload/connections.h"
 #include "shim/preload/shim.h"
 
 /* A TCP socket that has left the closed state was interrupted in the kernel's own wait. */
@@ -40,6 +41,7 @@ WRAPPER(int, connect, (int fd, const void *address, socklen_t size))
 {
 	int result = RETRY_UNLESS(is_connecting(fd), NEXT(connect)(fd, address, size));
 
+	connection_began(fd, address, size, result < 0 ? errno : 0);
 	if (result < 0)
 		hint_address(address, size, errno);
 	return result;
@@ -51,6 +53,8 @@ WRAPPER(int, getaddrinfo,
 {
 	int result = NEXT(getaddrinfo)(name, service, wanted, ret);
 
+	if (result == 0 && name)
+		connection_looked_up(name, *ret);
 	if ((result == EAI_NONAME || result == EAI_AGAIN) && name &&
 	    !(wanted && wanted->ai_flags & AI_NUMERICHOST))
 		hint_name(name);

@@ -14,6 +14,9 @@ struct trapped_call {
 	int number;
 	uint64_t arguments[6];
 	bool narrow; /* made by 32-bit code */
+	/* For features, under TRAP_CHANGES: what it is about to change, or NULL. It lasts until the
+	 * worker is next idle. */
+	const struct changing_call *changing;
 };
 
 /* A call, with room for its strings. */

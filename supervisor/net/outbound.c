@@ -10,7 +10,7 @@ struct outbound {
 	struct net *net;
 	const struct destination *to;
 	program_id program;
-	bool proxied, logged;
+	bool proxied, logged, connected;
 	dial_done *done;
 	void *context;
 
@@ -54,6 +54,8 @@ void outbound_cancel(struct outbound *outbound)
 		return;
 	if (!outbound->logged)
 		log_verdict(outbound, judge_by_host(outbound));
+	if (!outbound->connected)
+		audit_failure(outbound->net->audit, outbound->program, outbound->to->target);
 	stop_waiting(outbound);
 	dial_cancel(outbound->dial);
 	close_slot(&outbound->proxy_fd);
@@ -66,6 +68,7 @@ static void conclude(struct outbound *outbound, int fd, struct endpoint reached)
 	dial_done *done = outbound->done;
 	void *context = outbound->context;
 
+	outbound->connected = fd >= 0;
 	outbound_cancel(outbound);
 	done(context, fd, &reached);
 }

@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/table.h"
+#include "supervisor/record/lookups.h"
 #include "supervisor/record/redact.h"
 #include "supervisor/record/tallies.h"
 #include "supervisor/record/writer.h"
@@ -39,8 +40,10 @@ struct audit {
 
 	struct starts starts;
 	struct batch batch;
+	struct lookup *lookups;
 
 	struct tallies tallies;
+	struct tallies failures; /* of connections, by the same hashes */
 	struct tallies overlaps; /* see is_new_to() */
 	uint64_t retired;	 /* how many accesses came before those in tallies */
 	uint64_t seed;		 /* for their hashes; the sandbox cannot know it */
@@ -304,6 +307,13 @@ static void write_field(struct audit *audit, const char *lead, const char *text)
 	writer_string(audit->writer, blanked ?: text);
 }
 
+static const char *name_of(const struct audit *audit, const struct access *access)
+{
+	return access->op == OP_CONNECT
+		       ? lookups_find(audit->lookups, access->program, access->target)
+		       : NULL;
+}
+
 static void write_access(struct audit *audit, const struct access *access, uint64_t id)
 {
 	const struct judgement *judgement = &access->judgement;
@@ -326,6 +336,7 @@ static void write_access(struct audit *audit, const struct access *access, uint6
 	writer_number(writer, judgement->rule);
 	write_field(audit, ",\"reason\":", judgement->reason);
 	write_field(audit, ",\"sensitive\":", access->sensitive);
+	write_field(audit, ",\"name\":", name_of(audit, access));
 	if (access->traits & TRAIT_CREATED)
 		writer_text(writer, ",\"created\":true");
 	if (access->traits & TRAIT_DIRECTORY)
@@ -396,6 +407,21 @@ static void write_again(struct audit *audit, const struct access *access, const 
 	flush_soon(audit);
 }
 
+static void write_failures(struct audit *audit)
+{
+	for (size_t i = 0; i < audit->failures.capacity; i++) {
+		const struct tally *failures = &audit->failures.slots[i];
+		const struct tally *all =
+			failures->number ? tallies_get(&audit->tallies, failures->hash) : NULL;
+
+		if (all && failures->count >= all->count)
+			write_line(audit, json_pack("{ss sI sb}", "type", "outcome", "access",
+						    (json_int_t)audit->retired + all->number,
+						    "failed", true));
+	}
+	tallies_clear(&audit->failures);
+}
+
 /* Writes every count that is still open, and starts afresh. */
 static void retire_tallies(struct audit *audit)
 {
@@ -413,6 +439,7 @@ static void retire_tallies(struct audit *audit)
 			writer_send(next_line(audit));
 	}
 	write_changed_counts(audit);
+	write_failures(audit);
 	audit->retired += audit->tallies.used;
 	tallies_clear(&audit->tallies);
 	tallies_clear(&audit->overlaps);
@@ -426,9 +453,11 @@ static uint64_t hash_access(const struct audit *audit, const struct access *acce
 					    access->judgement.level << 16 |
 					    (access->traits & TRAIT_LINK) << 24 |
 					    (access->sensitive != NULL) << 30 };
+	const char *name = name_of(audit, access);
+	uint64_t seed = name ? table_hash(name, strlen(name), audit->seed) : audit->seed;
 
 	return table_hash(fields, sizeof(fields),
-			  table_hash(access->target, strlen(access->target), audit->seed));
+			  table_hash(access->target, strlen(access->target), seed));
 }
 
 static void count_repeat(struct audit *audit, struct tally *tally, enum level level)
@@ -481,6 +510,28 @@ void audit_access(struct audit *audit, const struct access *access)
 		return flush_soon(audit);
 	flush(audit);
 	writer_wait(audit->writer);
+}
+
+void audit_lookup(struct audit *audit, program_id program, const char *target, const char *name)
+{
+	lookups_add(&audit->lookups, program, target, name);
+}
+
+void audit_failure(struct audit *audit, program_id program, const char *target)
+{
+	struct access access = {
+		OP_CONNECT, target, { .verdict = VERDICT_ALLOWED }, .program = program
+	};
+
+	for (; access.judgement.level < LEVEL_COUNT; access.judgement.level++) {
+		uint64_t hash = hash_access(audit, &access);
+		struct tally *failures = tallies_has(&audit->tallies, hash)
+						 ? tallies_get(&audit->failures, hash)
+						 : NULL;
+
+		if (failures && failures->count < MOST_COUNTED)
+			failures->count++;
+	}
 }
 
 void audit_traffic(struct audit *audit, const struct traffic *traffic)
@@ -544,6 +595,8 @@ void audit_free(struct audit *audit)
 		return;
 	tallies_clear(&audit->tallies);
 	tallies_clear(&audit->overlaps);
+	tallies_clear(&audit->failures);
+	lookups_clear(&audit->lookups);
 	starts_clear(&audit->starts);
 	strings_clear(&audit->secrets);
 	free(audit->changed.items);

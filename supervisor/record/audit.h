@@ -54,6 +54,12 @@ void audit_access(struct audit *audit, const struct access *access);
 void audit_observe(struct audit *audit, void (*observer)(void *, const struct access *),
 		   void *context);
 
+/* The program has looked up name, and got the address in target, which is ADDRESS:PORT. */
+void audit_lookup(struct audit *audit, program_id program, const char *target, const char *name);
+
+/* One allowed connection, which has been recorded, did not come about. */
+void audit_failure(struct audit *audit, program_id program, const char *target);
+
 void audit_traffic(struct audit *audit, const struct traffic *traffic);
 
 /* Counts one thing that limen knows it could not see. what is a string constant. */

@@ -255,6 +255,8 @@ void answer_record(const struct call_context *cx, const struct answer *answer)
 	audit_access(cx->audit, &answer->access);
 	repositories_note(cx->repositories, cx->plan, &answer->access);
 	agent_settings_note(cx->agent_settings, &answer->access);
+	if (cx->effect && (answer->access.op == OP_WRITE || answer->access.op == OP_DELETE))
+		effect_note(cx->effect, &answer->access);
 	if (answer->access.op == OP_WRITE)
 		note_creation(cx, &answer->access);
 }

@@ -5,6 +5,7 @@
 #include "supervisor/record/audit.h"
 #include "supervisor/resolve/walk.h"
 #include "supervisor/sense/agent_settings.h"
+#include "supervisor/sense/effect.h"
 #include "supervisor/sense/repositories.h"
 
 /* A call, who made it, and the means to look into it. */
@@ -14,9 +15,10 @@ struct call_context {
 	struct files *files;
 	struct repositories *repositories;
 	struct agent_settings *agent_settings;
-	struct node **own_scratch; /* the names in /tmp that the run made and the host has too */
-	const struct view *view;   /* as in struct walk_request */
-	const struct trap *caller; /* if it is stopped */
+	struct effect_watch *effect; /* or NULL */
+	struct node **own_scratch;   /* the names in /tmp that the run made and the host has too */
+	const struct view *view;     /* as in struct walk_request */
+	const struct trap *caller;   /* if it is stopped */
 	program_id program;
 	const struct call *call;
 };

@@ -121,6 +121,18 @@ static void serve_new_socket(struct sense *sense, const struct trapped_call *tra
 		trap_return(trap, -EAFNOSUPPORT);
 }
 
+/* Where limen makes the connections itself, it knows better. */
+static void serve_news(struct sense *sense, const struct trapped_call *trapped)
+{
+	if (sense->run->plan->net.mode == NETWORK_ON) {
+		tracer_sync(sense->run->tracer);
+		socket_call_take_news(sense->run->audit,
+				      programs_of_stopped(sense->programs, &trapped->trap),
+				      trapped);
+	}
+	trap_return(&trapped->trap, -EBADF);
+}
+
 static void serve_call(struct sense *sense, const struct trapped_call *trapped)
 {
 	enum call_kind kind = trapped->row->kind;
@@ -129,6 +141,8 @@ static void serve_call(struct sense *sense, const struct trapped_call *trapped)
 	if (kind == KIND_OPEN && trapped->row->dir == 0 &&
 	    (int)trapped->arguments[0] == LANE_DOOR && !trapped->arguments[1])
 		return trap_return(&trapped->trap, answer_door(sense, trapped));
+	if (kind == KIND_SENDTO && (int)trapped->arguments[0] == LANE_DOOR)
+		return serve_news(sense, trapped);
 	if (kind == KIND_SENDMSG && refuse_later_messages(sense, trapped, &decoded))
 		return;
 
@@ -203,6 +217,19 @@ static bool hold(struct sense *sense, const struct trapped_call *trapped,
 	return true;
 }
 
+/* What a call is about to change is resolved once, for all who must see it first. */
+static bool intercept(struct sense *sense, struct trapped_call trapped)
+{
+	struct run_context *run = sense->run;
+
+	if ((run->traps & TRAP_CHANGES) &&
+	    changing_call_read(run->sandbox->fds[READY_ROOT], &trapped, &sense->changing))
+		trapped.changing = &sense->changing;
+	if (trapped.changing && sense->effect)
+		effect_will_change(sense->effect, trapped.changing);
+	return sense->intercept(run, &trapped);
+}
+
 static void serve(struct sense *sense, struct trapped_call trapped, bool intercepted)
 {
 	struct syscall_meaning meaning = meaning_of(sense, &trapped);
@@ -212,8 +239,7 @@ static void serve(struct sense *sense, struct trapped_call trapped, bool interce
 	if (sense->lane)
 		lane_drain(sense->lane);
 	if (hold(sense, &trapped, meaning, intercepted) ||
-	    (!intercepted && sense->intercept(sense->run, &trapped)) ||
-	    hold(sense, &trapped, meaning, true))
+	    (!intercepted && intercept(sense, trapped)) || hold(sense, &trapped, meaning, true))
 		return;
 	/* Such a call was trapped for a feature. Another sensor, or the lane, will report it. */
 	if (trapped.row && trapped.row->kind < KIND_CONNECT &&

@@ -1,4 +1,5 @@
 #include "common/base/tree.h"
+#include "supervisor/sandbox/filter.h"
 #include "supervisor/sense/file_calls.h"
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
@@ -12,6 +13,7 @@ int sense_observe(struct sense *sense, const struct call *call, program_id progr
 				   .files = sense->files,
 				   .repositories = sense->repositories,
 				   .agent_settings = sense->agent_settings,
+				   .effect = sense->effect,
 				   .own_scratch = &sense->own_scratch,
 				   .view = views_get(sense->views, namespace, thread),
 				   .caller = trap,
@@ -79,6 +81,9 @@ struct sense *sense_new(struct run_context *run, sense_intercept *intercept)
 	sense->run = run;
 	sense->intercept = intercept;
 	sense->repositories = repositories_new();
+	sense->changing.descriptors = -1;
+	if (run->can_trap && run->sensor != SENSOR_OFF)
+		run->traps |= TRAP_CHANGES;
 	run->worker = (struct worker){ run->base, sense_worker_turned, .context = sense };
 	sense->sink = (struct tracer_sink){ .context = sense,
 					    .forked = on_forked,
@@ -103,6 +108,8 @@ int sense_start(struct sense *sense, struct error *err)
 	sense->agent_settings = agent_settings_new(run->plan);
 	sense->views = views_new(run->sandbox->fds[READY_MOUNTINFO]);
 	sense->programs = programs_new(run->audit, run->sandbox->init);
+	if (run->can_trap && run->sensor != SENSOR_OFF)
+		sense->effect = effect_watch_new(sense->run);
 	if (run->sensor == SENSOR_SHIM)
 		return lane_open(run->base, on_lane_call, sense, &sense->lane, err);
 	return 0;
@@ -115,6 +122,9 @@ void sense_finish(struct sense *sense)
 		audit_blind_spot(sense->run->audit, KILLED_WHILE_REPORTING);
 	repositories_inspect(sense->repositories, sense->run->audit);
 	agent_settings_inspect(sense->agent_settings, sense->run->audit);
+	worker_finish(&sense->run->worker);
+	if (sense->effect)
+		effect_write(sense->effect);
 }
 
 void sense_free(struct sense *sense)
@@ -129,6 +139,8 @@ void sense_free(struct sense *sense)
 	abstract_sockets_clear(&sense->abstract);
 	repositories_free(sense->repositories);
 	agent_settings_free(sense->agent_settings);
+	effect_watch_free(sense->effect);
+	close_slot(&sense->changing.descriptors);
 	tree_free(sense->own_scratch, NULL);
 	programs_free(sense->programs);
 	views_free(sense->views);

@@ -1,8 +1,11 @@
 #include "supervisor/sense/socket_calls.h"
 
+#include <arpa/inet.h>
+#include <ctype.h>
 #include <string.h>
 #include <sys/un.h>
 
+#include "supervisor/call/proc.h"
 #include "supervisor/net/endpoint.h"
 #include "supervisor/net/families.h"
 #include "supervisor/net/reconnect.h"
@@ -110,4 +113,38 @@ int socket_call_observe(const struct call_context *cx, struct net *net,
 	else if (trap)
 		trap_continue(trap);
 	return refusal;
+}
+
+/* Lowers its case, and drops a last dot. An address in any of its spellings is no name. */
+static bool make_host_name(char *name, size_t length)
+{
+	name[length - (name[length - 1] == '.')] = '\0';
+	for (char *at = name; *at; at++)
+		if (!isgraph((unsigned char)(*at = (char)tolower((unsigned char)*at))))
+			return false;
+	return name[0] && !strchr(name, ':') && !inet_aton(name, &(struct in_addr){ 0 });
+}
+
+void socket_call_take_news(struct audit *audit, program_id program,
+			   const struct trapped_call *trapped)
+{
+	uint64_t length = trapped->arguments[2];
+	char name[NET_NAME_SIZE], target[NET_TARGET_SIZE];
+	struct decoded_call decoded;
+	const struct sockaddr_storage *address = &decoded.call.address;
+
+	if (length >= sizeof(name) ||
+	    (length &&
+	     proc_memory(trapped->trap.thread, trapped->arguments[1], name, length) < 0) ||
+	    decode_call(trapped, &decoded) < 0 ||
+	    (address->ss_family != AF_INET && address->ss_family != AF_INET6))
+		return;
+
+	struct endpoint endpoint = endpoint_from_sockaddr(address);
+
+	endpoint_format(&endpoint, target);
+	if (length == 0)
+		audit_failure(audit, program, target);
+	else if (make_host_name(name, length))
+		audit_lookup(audit, program, target, name);
 }

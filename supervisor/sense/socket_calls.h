@@ -1,5 +1,6 @@
 #pragma once
 
+#include "supervisor/call/decode.h"
 #include "supervisor/net/net.h"
 #include "supervisor/sense/abstract.h"
 
@@ -11,3 +12,8 @@ int socket_call_observe(const struct call_context *cx, struct net *net,
 
 /* Logs the refusal of a call whose address could not be read, or not followed to its end. */
 void socket_call_log_unread(const struct plan *plan, struct audit *audit, program_id program);
+
+/* Takes in the shim's word on an address (common/protocol/lane.h), which any program can imitate.
+ */
+void socket_call_take_news(struct audit *audit, program_id program,
+			   const struct trapped_call *trapped);

@@ -4,6 +4,7 @@
 #include "supervisor/call/syscalls.h"
 #include "supervisor/sense/abstract.h"
 #include "supervisor/sense/agent_settings.h"
+#include "supervisor/sense/effect.h"
 #include "supervisor/sense/handoff.h"
 #include "supervisor/sense/lane.h"
 #include "supervisor/sense/programs.h"
@@ -36,6 +37,8 @@ struct sense {
 	struct programs *programs;
 	struct repositories *repositories;
 	struct agent_settings *agent_settings;
+	struct effect_watch *effect; /* NULL if there is no sensor, or nothing can be trapped */
+	struct changing_call changing;
 	struct node *own_scratch;
 	struct abstract_sockets abstract;
 

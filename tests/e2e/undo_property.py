@@ -94,7 +94,9 @@ def listing(path):
         os.chmod(path, mode)
 
 
-if sys.argv[1] == 'list':
+if __name__ != '__main__':
+    pass
+elif sys.argv[1] == 'list':
     listing('.')
 elif sys.argv[1] == 'fill':
     act(MAKING, 'fill' + sys.argv[2], 120)
