@@ -14,7 +14,7 @@ marked_commands() {
 		'sh -c "sh -c \"head data/7\"" && echo é @7@'
 		'python3 -Sc "import os; os.fork() or print(open(\"data/8\").read()); os.wait()" 2>/dev/null # @8@'
 		'sed -i s/9/nine/ data/9 # @9@'
-		'git status --short # @10@'
+		'git status -suno # @10@'
 		'sleep 0.5; cat data/shared ~/.ssh/id_ed25519 # @11@'
 	)
 
