@@ -7,9 +7,11 @@
 
 #define UPPER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 #define NAME UPPER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz_.-"
-#define URL_ENDS " \t\r\n\"'<"
+#define BLANKS " \t\r\n"
+#define URL_ENDS BLANKS "\"'<"
 
 enum {
+	SHORTEST_KEY = 8,
 	SHORTEST_TOKEN = 16,
 	SHORTEST_PREFIXED = 20,
 	SHORTEST_PLAIN_TOKEN = 32, /* in one case, as hex is */
@@ -27,23 +29,28 @@ static bool ends_in(const char *name, size_t length, const char *word)
 	       strncasecmp(name + length - strlen(word), word, strlen(word)) == 0;
 }
 
-/* These count only where they stand apart: in repoPass and -Dpass, but not in bypass. */
+static bool is_property(const char *name)
+{
+	return text_starts_with(name, "-D") || text_starts_with(name, "-P");
+}
+
+/* A short word counts only where it stands apart: in repoPass and -Dpass, but not in bypass. */
+static bool ends_apart_in(const char *name, const char *word)
+{
+	name += is_property(name) ? strlen("-D") : 0;
+	if (!ends_in(name, strlen(name), word))
+		return false;
+
+	const char *at = name + strlen(name) - strlen(word);
+
+	return at == name || !isalpha((unsigned char)at[-1]) ||
+	       (isupper((unsigned char)*at) && islower((unsigned char)at[-1]));
+}
+
 static bool ends_in_short_word(const char *name)
 {
-	static const char *const short_words[] = { "pass", "pat", "login" };
-
-	if (text_starts_with(name, "-D") || text_starts_with(name, "-P"))
-		name += 2;
-	ARRAY_EACH(word, short_words) {
-		if (!ends_in(name, strlen(name), *word))
-			continue;
-
-		const char *at = name + strlen(name) - strlen(*word);
-
-		return at == name || !isalpha((unsigned char)at[-1]) ||
-		       (isupper((unsigned char)*at) && islower((unsigned char)at[-1]));
-	}
-	return false;
+	return ends_apart_in(name, "pass") || ends_apart_in(name, "pat") ||
+	       ends_apart_in(name, "login");
 }
 
 bool credential_is_named(const char *key)
@@ -95,11 +102,13 @@ static bool gives_value(const char *name, const char *rest)
 
 bool credential_is_assigned(const char *value)
 {
-	while (*(value += strcspn(value, NAME))) {
+	for (const char *start = value; *(value += strcspn(value, NAME));) {
 		AUTO_FREE char *name = xstrndup(value, strspn(value, NAME));
+		bool pattern = value > start && value[-1] == '*'; /* LS_COLORS has *passwd=1 */
 
 		value += strlen(name);
-		if (credential_has_prefix(name) || (gives_value(name, value) && ends_in_word(name)))
+		if (credential_has_prefix(name) ||
+		    (!pattern && gives_value(name, value) && ends_in_word(name)))
 			return true;
 	}
 	return false;
@@ -134,12 +143,34 @@ static bool looks_like_token(const char *name, size_t length)
 			   (length >= SHORTEST_PLAIN_TOKEN && digit));
 }
 
+/* Where MyGet, Cloudsmith and Gemfury have theirs, which may look like a name or a UUID. */
+static bool is_place_of_token(const char *address, const char *name, size_t length)
+{
+	static const char *const leads[] = { "/auth/", "dl.cloudsmith.io/", ".fury.io/" };
+
+	ARRAY_EACH(lead, leads)
+		if (ends_in(address, (size_t)(name - address), *lead))
+			return length >= SHORTEST_TOKEN && strcspn(name, UPPER_AND_DIGITS) < length;
+	return false;
+}
+
+/* What follows the colon is no port, so the quote after it does not end the address. */
+static bool is_cut_in_password(const char *address)
+{
+	const char *colon = address + strcspn(address, ":/[@$" URL_ENDS);
+	const char *end = colon + strcspn(colon, "/@" URL_ENDS);
+
+	return *colon == ':' && colon[1] != '$' && *end && strchr("\"'<", *end) &&
+	       colon + 1 + strspn(colon + 1, "0123456789") < end;
+}
+
 /* Writes an address that follows a scheme. Returns where it ends. */
 static const char *strip_address(const char *address, FILE *out)
 {
+	const char *ends = is_cut_in_password(address) ? BLANKS : URL_ENDS;
 	size_t length = 0;
 
-	while (!strchr(URL_ENDS, address[length]) && !text_starts_with(address + length, "://"))
+	while (!strchr(ends, address[length]) && !text_starts_with(address + length, "://"))
 		length++;
 
 	/* The host ends at the next scheme at the latest, since that has slashes. */
@@ -153,13 +184,24 @@ static const char *strip_address(const char *address, FILE *out)
 			size--;
 		if (!host && text_starts_with(name, "t/")) /* conda's /t/TOKEN */
 			size += 1 + strcspn(name + strlen("t/"), "/?,|" URL_ENDS);
-		else if (!host && looks_like_token(name, size))
+		else if (!host &&
+			 (looks_like_token(name, size) || is_place_of_token(address, name, size)))
 			fputs("/withheld", out);
 		else
 			fwrite(at, 1, size + !host, out);
 		at = name + size;
 	}
 	return *at == '?' ? at + strcspn(at, ",|" URL_ENDS) : at;
+}
+
+/* A proxy may be written without a scheme, but /a:/opt/openssl@3 is a list of folders. */
+static bool starts_with_login(const char *text, const char *at)
+{
+	const char *colon = text + strcspn(text, ":/"), *port = strchr(at, ':');
+
+	return *colon == ':' && colon < at && !strstr(text, "://") && !strpbrk(text, " \n") &&
+	       (!memmem(text, (size_t)(at - text), ":/", 2) ||
+		(port && isdigit((unsigned char)port[1])));
 }
 
 char *credentials_strip_urls(const char *text)
@@ -172,9 +214,7 @@ char *credentials_strip_urls(const char *text)
 	FILE *out = must_alloc(open_memstream(&clean, &size));
 	const char *at = strrchr(text, '@'), *start = text + strspn(text, "\"'");
 
-	/* A proxy may be written without a scheme. */
-	if (at && !strstr(text, "://") && !strpbrk(text, " \n") &&
-	    memchr(text, ':', (size_t)(at - text))) {
+	if (at && starts_with_login(text, at)) {
 		fwrite(text, 1, (size_t)(start - text), out);
 		text = at + 1;
 	}
@@ -201,6 +241,27 @@ static size_t option_length(const char *text)
 	return (size_t)(at - text);
 }
 
+/* -Dgpr.key=... These words are too common to count anywhere else, or with a short value or a path.
+ */
+static bool defines_key(const char *option)
+{
+	static const char *const weak[] = { "key",  "pw",      "psk",
+					    "auth", "headers", "connection.string" };
+
+	option += strspn(option, BLANKS "\"'");
+
+	AUTO_FREE char *name = xstrndup(option, strspn(option, NAME));
+	const char *value = option + strlen(name);
+
+	if (!is_property(name) || *value != '=' || strlen(value + 1) < SHORTEST_KEY ||
+	    value[strspn(value, "=\"'")] == '/')
+		return false;
+	ARRAY_EACH(word, weak)
+		if (ends_apart_in(name, *word))
+			return true;
+	return false;
+}
+
 char *credentials_strip_options(const char *text)
 {
 	char *clean = xstrdup(text), *end = clean;
@@ -211,7 +272,7 @@ char *credentials_strip_options(const char *text)
 		AUTO_FREE char *next = xstrndup(text + length, option_length(text + length));
 		AUTO_FREE char *both = xasprintf("%s%s", option, next);
 
-		if (credential_is_assigned(option))
+		if (credential_is_assigned(option) || defines_key(option))
 			continue;
 		if (credential_is_assigned(both) && !credential_is_assigned(next))
 			length = strlen(both); /* --token VALUE */

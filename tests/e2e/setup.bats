@@ -268,6 +268,14 @@ option_for() {
 	lacks "$(limen --dry-run true 2>&1)" MARKER
 }
 
+# bats test_tags=only:user
+@test "variables that only look like logins arrive whole, and nothing is said" {
+	export PKG_CONFIG_PATH=/a:/opt/openssl@3/lib LS_COLORS='di=34:*passwd=0;38' UV_THREADPOOL_SIZE=8 \
+		CONDA_MKL_INTERFACE_LAYER_BACKUP=
+	job=(printenv PKG_CONFIG_PATH LS_COLORS UV_THREADPOOL_SIZE)
+	same "$(limen "${job[@]}" 2>&1)" "$("${job[@]}")"
+}
+
 @test "a tool's variable that is not carried is named, unless the tool set it" {
 	echo '{"scripts": {"go": "limen true"}}' >package.json
 	same "$(npm run --silent go 2>&1)" ""
