@@ -19,10 +19,13 @@
 	"model region location level mode env profile project host port url uri endpoint options " \
 	"editor shell lang format type version accept agent"
 #define HARMLESS_VALUES "true false yes no on off allow ask deny none ollama lm-studio"
+#define TAKE_P "mysql mysqldump mysqladmin mariadb sshpass" /* as -pPASSWORD */
+#define FORBIDDING_LISTS "deny ask exclude excludeTools"
 #define SERVER_TABLES "env environment set headers http_headers query_params"
 
 enum {
 	SHORTEST_SECRET = 6,
+	LONGEST_PREFIX = 10,
 	SHORTEST_PREFIXED = 20,
 	SHORTEST_RANDOM = 32,
 };
@@ -56,15 +59,29 @@ static bool names_secret(const char *name)
 	return !name[strspn(name, NAME)] && any_word(SECRET_ENDS, ends, name);
 }
 
+/* Many services start theirs with a name of their own, as in lin_api_... and pplx-... */
+static bool has_service_prefix(const char *word)
+{
+	const char *rest = word + strlen(word);
+
+	while (rest > word && isalnum((unsigned char)rest[-1]))
+		rest--;
+	return rest > word && strspn(word, LOWER "_-") >= (size_t)(rest - word) &&
+	       (size_t)(rest - word) <= LONGEST_PREFIX && strlen(rest) >= SHORTEST_RANDOM &&
+	       strpbrk(rest, DIGITS);
+}
+
 static bool looks_like_token(const char *word, bool in_address)
 {
+	bool whole = !strchr(word, '/');
+
 	if (text_starts_with(word, "hooks.slack.com/services/"))
 		return true;
 	for (size_t length; *word; word += length + !!word[length]) {
 		AUTO_FREE char *part = xstrndup(word, length = strcspn(word, "/"));
 		bool mixed = strpbrk(part, LOWER) && strpbrk(part, UPPER) && !strpbrk(part, "-_");
 
-		if (credential_has_prefix(part))
+		if (credential_has_prefix(part) || (whole && has_service_prefix(part)))
 			return true;
 		if (length >= (in_address && mixed ? SHORTEST_PREFIXED : SHORTEST_RANDOM) &&
 		    !part[strspn(part, NAME)] && strpbrk(part, DIGITS) && (in_address || mixed))
@@ -76,20 +93,28 @@ static bool looks_like_token(const char *word, bool in_address)
 /* What the word before says of the next one. */
 enum lead {
 	LEAD_NONE,
-	LEAD_NAME,   /* TOKEN=x, or the header Token: x */
-	LEAD_OPTION, /* --token x, or Bearer x */
-	LEAD_USER,   /* -u name:x */
-	LEAD_DRIVER, /* jdbc:oracle:thin:name/x@host */
+	LEAD_NAME,    /* TOKEN=x, or the header Token: x */
+	LEAD_HEADER,  /* X-Api-Key:x, which needs no blank */
+	LEAD_OPTION,  /* --token x, or Bearer x */
+	LEAD_USER,    /* -u name:x */
+	LEAD_DRIVER,  /* jdbc:oracle:thin:name/x@host */
+	LEAD_SSHPASS, /* sshpass -p x */
 };
 
 static bool is_led(enum lead lead, const char *gap)
 {
-	return lead == LEAD_OPTION ||
+	/* An option may end its list, as in Codex's pattern=["gh", "--show-token"], decision=... */
+	return (lead == LEAD_OPTION && !strpbrk(gap, "])")) ||
+	       (lead == LEAD_HEADER && strpbrk(gap, "=:")) ||
 	       (lead == LEAD_NAME && (strchr(gap, '=') || (strchr(gap, ':') && gap[1])));
 }
 
-static enum lead lead_of(const char *word, bool in_address)
+static enum lead lead_of(const char *word, enum lead before, bool in_address)
 {
+	if (strcmp(word, "sshpass") == 0)
+		return LEAD_SSHPASS;
+	if (before == LEAD_SSHPASS && strcmp(word, "-p") == 0)
+		return LEAD_OPTION;
 	if (any_word("bearer basic", equals, word))
 		return LEAD_OPTION;
 	if (any_word("-u --user --proxy-user", equals, word))
@@ -98,7 +123,12 @@ static enum lead lead_of(const char *word, bool in_address)
 		return LEAD_DRIVER;
 	if (in_address && strcmp(word, "code") == 0)
 		return LEAD_NAME;
-	return !names_secret(word) ? LEAD_NONE : word[0] == '-' ? LEAD_OPTION : LEAD_NAME;
+	if (!names_secret(word))
+		return LEAD_NONE;
+	if (word[0] == '-')
+		return LEAD_OPTION;
+	return isupper((unsigned char)word[0]) || strncmp(word, "x-", 2) == 0 ? LEAD_HEADER
+									      : LEAD_NAME;
 }
 
 /* A variable, a pattern, a path or another option, where a secret could stand. */
@@ -142,9 +172,11 @@ static size_t login_length(const char *text)
 		       : 0;
 }
 
-static char *scrub_text(const char *text, enum lead *lead)
+/* In a rule that forbids, what follows --password is a pattern, and the rule would stop matching.
+ */
+static char *scrub_text(const char *text, enum lead *lead, bool forbids)
 {
-	bool in_address = false;
+	bool in_address = false, takes_p = false;
 	char *result = NULL;
 	size_t size;
 	FILE *out = must_alloc(open_memstream(&result, &size));
@@ -166,7 +198,7 @@ static char *scrub_text(const char *text, enum lead *lead)
 
 		AUTO_FREE char *word = xstrndup(text, strcspn(text, SEPARATORS));
 		size_t length = strlen(word);
-		bool led = is_led(*lead, gap);
+		bool led = !forbids && is_led(*lead, gap);
 		bool scheme = led && any_word("bearer basic token", equals, word);
 		size_t value = led && !scheme && !is_placeholder(word)
 				       ? value_length(text, gap, first, in_address)
@@ -175,12 +207,18 @@ static char *scrub_text(const char *text, enum lead *lead)
 			      (*lead == LEAD_DRIVER && strchr(word, '/') && text[length] == '@') ||
 			      looks_like_token(word, in_address && !strchr(gap, '@'));
 
+		if (takes_p && !forbids && text_starts_with(word, "-p") && length > strlen("-p") &&
+		    !is_placeholder(word + strlen("-p"))) {
+			fputs("-p", out);
+			secret = true;
+		}
+		takes_p |= any_word(TAKE_P, equals, word);
 		fputs(secret ? "WITHHELD" : word, out);
 		text += value >= SHORTEST_SECRET ? value : length;
 		if (scheme || (*lead == LEAD_USER && text[0] == ':' && text[1] != '/'))
 			*lead = LEAD_OPTION;
 		else
-			*lead = secret ? LEAD_NONE : lead_of(word, in_address);
+			*lead = secret ? LEAD_NONE : lead_of(word, *lead, in_address);
 	}
 	fclose(out);
 	return must_alloc(result);
@@ -188,7 +226,7 @@ static char *scrub_text(const char *text, enum lead *lead)
 
 char *tokens_remove_from_text(const char *text)
 {
-	return scrub_text(text, &(enum lead){ LEAD_NONE });
+	return scrub_text(text, &(enum lead){ LEAD_NONE }, false);
 }
 
 /* $NAME, ${NAME}, {env:NAME}, {file:PATH}, or the name of a variable that is set. */
@@ -219,10 +257,10 @@ static bool is_secret(const char *parent, const char *name, const char *value)
 	       (!any_word(HARMLESS_ENDS, ends, name) || strcasestr(name, "webhook"));
 }
 
-static bool scrub_string(json_t *string, enum lead *lead)
+static bool scrub_string(json_t *string, enum lead *lead, bool forbids)
 {
 	const char *text = json_string_value(string);
-	AUTO_FREE char *clean = scrub_text(text, lead);
+	AUTO_FREE char *clean = scrub_text(text, lead, forbids);
 
 	return strcmp(clean, text) != 0 && json_string_set(string, clean) == 0;
 }
@@ -230,7 +268,7 @@ static bool scrub_string(json_t *string, enum lead *lead)
 static void scrub(json_t *value, const char *path, const char *own, struct strings *keys)
 {
 	enum lead lead = LEAD_NONE;
-	bool found = json_is_string(value) && scrub_string(value, &lead);
+	bool found = json_is_string(value) && scrub_string(value, &lead, false);
 	const char *name;
 	json_t *inner;
 	void *next;
@@ -240,7 +278,8 @@ static void scrub(json_t *value, const char *path, const char *own, struct strin
 		if (!json_is_string(inner))
 			scrub(inner, path, own, keys);
 		else
-			found |= scrub_string(inner, &lead);
+			found |=
+				scrub_string(inner, &lead, any_word(FORBIDDING_LISTS, equals, own));
 	}
 	if (found)
 		strings_add(keys, path);

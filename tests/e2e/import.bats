@@ -65,7 +65,10 @@ claude_on_host() {
 	put ~/.claude/settings.json <<-'END'
 		{"apiKeyHelper": "echo MARK05abcdef", "permissions": {"allow": [
 		  "Bash(curl -H 'Authorization: token MARK09xx')", "Bash(curl -u me:MARK06xx)",
-		  "Bash(db --password 'ab&MARK15xx' -v)", "Bash(git push -u origin:*)"]},
+		  "Bash(db --password 'ab&MARK15xx' -v)", "Bash(git push -u origin:*)"],
+		  "deny": ["Bash(gpg --export-secret-key everything)", "Bash(a ghp_MARK17xxxxxxxxxxxxxxxx)"],
+		  "ask": ["Bash(docker login --password anything)"]},
+		 "hooks": ["sshpass -p 'MARK18xx' ssh -p 222222 h", "mysql -u root -pMARK19xx db"],
 		 "env": {"SLACK_WEBHOOK_URL": "https://hooks.slack.com/services/T0/B0/MARKabcdefghijklmnopqrst",
 		  "DB_URL": "postgres://u:MARK/x@h/d", "ORA_URL": "jdbc:oracle:thin:scott/MARK@h",
 		  "DB_PASSWORD": 73917391, "DB_PORT": 5432, "NPM_URL": "https://h:8080/@scope/a"}}
@@ -74,15 +77,29 @@ claude_on_host() {
 		{"mcpServers": {"web": {"url": "https://a.test/?a=b&code=MARK20xx&c=d"},
 		 "bad": {"args": ["--config", "{\"apiKey\":\"MARK14xx\"}", "--password=MARK11*x", "--password",
 		  "ab&MARK15xx", "--token", "-MARK12xx", "AWS_SECRET_ACCESS_KEY=/MARK16xx"]},
-		 "good": {"args": ["--no-auth", "--verbose", "--key", "/srv/A.pem", "--token", "${T}", "-u", "https://a.test/b"]}}}
+		 "more": {"args": ["--header", "X-API-Key:MARK21xx", "lin_api_MARK22xxxxxxxxxxxxxxxxxxxxxxxxxxxx"]},
+		 "good": {"args": ["token:create", "-production", "/a/build-0123456789abcdef0123456789abcdef", "--no-auth", "--verbose", "--key", "/srv/A.pem", "--token", "${T}", "-u", "https://a.test/b"]}}}
 	END
 	limen import-agent claude
 	same "$(grep -rE 'MARK|73917391' "$STATE")" ""
 	local own=$STATE/claude/.claude
 	same "$(jq -c '[.permissions.allow[2:][], .env.DB_URL, .env.DB_PORT, .env.NPM_URL]' "$own/settings.json")" \
 		"[\"Bash(db --password 'WITHHELD' -v)\",\"Bash(git push -u origin:*)\",\"postgres://WITHHELD@h/d\",5432,\"https://h:8080/@scope/a\"]"
+	same "$(jq -r '.permissions.deny[0], .permissions.ask[], .hooks[]' "$own/settings.json")" \
+		"Bash(gpg --export-secret-key everything)
+Bash(docker login --password anything)
+sshpass -p 'WITHHELD' ssh -p 222222 h
+mysql -u root -pWITHHELD db"
 	same "$(jq -r .mcpServers.web.url "$own/.claude.json")" 'https://a.test/?a=b&code=WITHHELD&c=d'
 	same "$(jq -c .mcpServers.good "$own/.claude.json")" "$(jq -c .mcpServers.good ~/.claude.json)"
+}
+
+# bats test_tags=only:user
+@test "a rule of Codex's that ends in an option for a token is copied whole" {
+	put ~/.codex/rules/default.rules <<<'prefix_rule(pattern=["gh", "--show-token"], decision="forbidden")'
+	run -0 limen import-agent codex
+	lacks "$output" withheld
+	cmp ~/.codex/rules/default.rules "$STATE/codex/.codex/rules/default.rules"
 }
 
 @test "the first start names the command once, and what that start wrote is merged, not overwritten" {
