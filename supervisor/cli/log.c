@@ -25,7 +25,7 @@ struct filter {
 struct progress {
 	const struct palette *ink;
 	struct filter filter;
-	size_t commands, repeats, programs, accesses, traffic, others, blind_spots;
+	size_t commands, repeats, programs, accesses, traffic, grants, others, blind_spots;
 	uint64_t lost;
 	bool ended;
 };
@@ -175,6 +175,15 @@ static void print_news(struct progress *done, const struct record *record)
 	print_accesses(done, record);
 	if (done->traffic < record->traffic.count)
 		print_traffic(done, record, &record->traffic.items[done->traffic++]);
+	for (;
+	     done->grants < record->grants.count && !done->filter.least && !done->filter.by_command;
+	     done->grants++) {
+		const struct record_grant *grant = &record->grants.items[done->grants];
+		AUTO_FREE char *rule = words_rule(record, record_rule(record, grant->rule));
+
+		print_start(done, grant->ms, done->ink->bold, "grant");
+		puts(rule);
+	}
 	if (done->others < json_array_size(record->others))
 		print_request(done, record, json_array_get(record->others, done->others++));
 	if (done->blind_spots < record->blind_spots.count) {

@@ -5,6 +5,21 @@
 #define REPORT_FORMAT 1
 #define PARENT_LIMIT 32
 
+static json_t *grants_json(const struct record *record)
+{
+	json_t *grants = json_array();
+
+	VEC_EACH(grant, &record->grants) {
+		const struct rule *rule = record_rule(record, grant->rule);
+
+		json_array_append_new(
+			grants, json_pack("{sI so so sb}", "ms", (json_int_t)grant->ms, "text",
+					  json_from_bytes(rule->text), "source",
+					  json_from_bytes(rule->source.text), "once", grant->once));
+	}
+	return grants;
+}
+
 json_t *report_run_json(const struct record *record)
 {
 	AUTO(strings_clear) struct strings gaps = { 0 };
@@ -16,7 +31,7 @@ json_t *report_run_json(const struct record *record)
 				      json_pack("{so sI}", "what", json_from_bytes(spot->what),
 						"count", (json_int_t)spot->count));
 	/* clang-format off */
-	return must_alloc(json_pack("{so so so so so so so sI so so sb sb sI so so sb sb}",
+	return must_alloc(json_pack("{so so so so so so so sI so so sb sb sI so so so sb sb}",
 		"id", json_from_bytes(record->id),
 		"command", json_from_words(record->command.items),
 		"cwd", json_from_bytes(record->cwd),
@@ -32,6 +47,7 @@ json_t *report_run_json(const struct record *record)
 		"lost", (json_int_t)record->lost,
 		"blind_spots", blind_spots,
 		"gaps", json_from_words(gaps.items),
+		"grants", grants_json(record),
 		"exact_commands", record->format >= 2,
 		"exact_changes", record->knows_changes));
 	/* clang-format on */

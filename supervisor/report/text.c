@@ -56,6 +56,17 @@ static void put_audit(const struct page *page, const struct record *record)
 	}
 }
 
+static void put_grants(const struct page *page, const struct record *record)
+{
+	VEC_EACH(grant, &record->grants) {
+		AUTO_FREE char *rule = words_rule(record, record_rule(record, grant->rule));
+		AUTO_FREE char *when = words_duration(grant->ms);
+
+		put_field(page, grant == record->grants.items ? "Granted" : "",
+			  xasprintf("%s after %s", rule, when));
+	}
+}
+
 static void put_run(const struct page *page, const struct record *record)
 {
 	AUTO_FREE char *id = text_escape(record->id);
@@ -67,6 +78,7 @@ static void put_run(const struct page *page, const struct record *record)
 		  xasprintf("%s%s%s in %s, %s after %s", page->ink->bold, id, page->ink->reset, cwd,
 			    outcome, duration));
 	put_field(page, "Command", words_command(record->command.items, COMMAND_WIDTH));
+	put_grants(page, record);
 	put_audit(page, record);
 }
 
