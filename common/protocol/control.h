@@ -6,6 +6,9 @@
  *   LISTENER + its descriptor       ->
  *   STOPPED, WANTS_TERMINAL         <->   SIGNAL_*, FOREGROUND
  *   EXITED                          ->
+ *
+ * JOIN + a socket starts a further job, for `limen exec`. On that socket all goes as above from
+ * START on, but EXITED is about the one command.
  */
 #pragma once
 
@@ -31,6 +34,7 @@ enum control_type {
 	CONTROL_SIGNAL_GROUP,
 	CONTROL_SIGNAL_ALL,
 	CONTROL_FOREGROUND,
+	CONTROL_JOIN,
 };
 
 enum ready_fd {
@@ -68,6 +72,7 @@ enum job_flag {
 	JOB_SCOPE_SOCKETS = 1 << 2,
 	JOB_DEFAULT_SIGNALS = 1 << 3, /* whatever the caller ignored or blocked */
 	JOB_FIXED_LAYOUT = 1 << 4,    /* no random addresses */
+	JOB_JOINS = 1 << 5,	      /* other processes are at work in the sandbox already */
 };
 
 /* Both return 0 or -errno; a closed peer is -EPIPE. Received descriptors are CLOEXEC, and the

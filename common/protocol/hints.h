@@ -1,6 +1,6 @@
 /* The table from which the shim words its hints: rows of HINT_FIELDS strings, each ending in NUL.
  * It holds rules and no facts, so it does not tell which hidden files exist. It is written for one
- * run by the limen that the shim came with. */
+ * run by the limen that the shim came with, and replaced after each grant. */
 #pragma once
 
 #define HINTS_FILE "/run/limen/hints"
@@ -49,4 +49,6 @@ enum hint_kind {
 	HINT_ADDRESS_REFUSED = 'C',
 	HINT_LOOPBACK_REFUSED = 'B',
 	HINT_HOST_PORT = 'T',
+
+	HINT_GRANTABLE = 'G', /* `limen grant` takes an option that starts with the pattern */
 };

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/protocol/hints.h"
 #include "policy/advice/permit.h"
+#include "policy/compile/amend.h"
 #include "policy/judge/files.h"
 #include "policy/plan/marks.h"
 
@@ -172,7 +173,18 @@ static void add_network(const struct table *table)
 	add_rule(table, HINT_LOOPBACK_REFUSED, "", "*", net->mode_rule, OP_CONNECT, "localhost:1");
 }
 
-char *hints_build(const struct plan *plan, size_t *size)
+static void add_grantable(const struct table *table)
+{
+	for (enum directive_id id = 0; id < DIRECTIVE_COUNT; id++) {
+		AUTO_FREE char *start =
+			amendment_takes(id) ? xasprintf("--%s ", directives[id].name) : NULL;
+
+		if (start)
+			add_row(table, HINT_GRANTABLE, "", start, "", "", "");
+	}
+}
+
+char *hints_build(const struct plan *plan, bool live, size_t *size)
 {
 	char *bytes = NULL;
 	struct table table = { plan, must_alloc(open_memstream(&bytes, size)) };
@@ -186,6 +198,8 @@ char *hints_build(const struct plan *plan, size_t *size)
 	add_marks(&table, HINT_ROUTINE, plan->routine);
 	if (plan->net.mode != NETWORK_ON)
 		add_network(&table);
+	if (live)
+		add_grantable(&table);
 	fclose(table.out);
 	return must_alloc(bytes);
 }

@@ -3,5 +3,5 @@
 
 #include "policy/plan/plan.h"
 
-/* The caller frees the result, which has *size bytes. */
-NEVER_NULL char *hints_build(const struct plan *plan, size_t *size);
+/* The caller frees the result, which has *size bytes. live says that the run takes grants. */
+NEVER_NULL char *hints_build(const struct plan *plan, bool live, size_t *size);

@@ -81,7 +81,7 @@ static unsigned renumber(struct splice *splice, unsigned index)
 
 static bool is_new_grant(const struct splice *splice, unsigned index)
 {
-	return splice->second->rules.items[index].stated &&
+	return splice->second->rules.items[index].stated && index < splice->numbers.count &&
 	       (size_t)splice->numbers.items[index] >= splice->before->rules.count;
 }
 
@@ -324,6 +324,13 @@ static int find_roots(struct splice *splice)
 			r = add_root(splice, grant);
 	r = r ?: choose_kept(splice, splice->before->index);
 	drop_inner_roots(&amendment->roots);
+
+	/* The run has filled this file in; a plan only has its place. */
+	const char *bundle = splice->before->proxy.bundle_path;
+
+	if (r == 0 && bundle && amendment_replaces(amendment, bundle) &&
+	    has_mount_at(splice->second, bundle))
+		strings_add(&amendment->kept, bundle);
 	return r;
 }
 

@@ -23,3 +23,6 @@ void job_load(int fd, struct job *job);
 /* Starts the command under the filter, with this signal mask, and hands over the listener.
  * children turns readable when a child has died. */
 pid_t job_start(const struct job *job, const sigset_t *mask, int children);
+
+/* What this program does under the name of an opener. Returns its exit status. */
+int open_in_browser(char **arguments);

@@ -1,9 +1,11 @@
 /* Reads the job and starts its command. */
 #include <errno.h>
 #include <limits.h>
+#include <linux/close_range.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,13 +114,15 @@ static void execute(char **arguments)
 
 static _Noreturn void become_command(const struct job *job, const sigset_t *mask, int report_fd)
 {
+	bool joins = job->header.flags & JOB_JOINS;
+
 	if (setpgid(0, 0) < 0)
 		setup_failed("start a process group");
 	if ((job->header.flags & JOB_FOREGROUND) && tcsetpgrp(job->header.terminal, getpid()) < 0)
 		setup_failed("take the terminal");
 	if (job->header.umask >= 0)
 		umask((mode_t)job->header.umask);
-	if (prctl(PR_SET_DUMPABLE, 1) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+	if ((!joins && prctl(PR_SET_DUMPABLE, 1) < 0) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		setup_failed("give up privileges");
 	if ((job->header.flags & JOB_SCOPE_SOCKETS) && landlock_scope_sockets() < 0)
 		setup_failed("scope abstract sockets with Landlock");
@@ -130,6 +134,11 @@ static _Noreturn void become_command(const struct job *job, const sigset_t *mask
 	/* Nothing runs until the supervisor has the listener. */
 	if (write(report_fd, &listener, sizeof(listener)) < 0 || read(report_fd, &listener, 1) != 1)
 		_exit(125);
+	/* The others may attach to us only once we are under the filter and hold nothing of
+	 * limen's. */
+	if (joins && (syscall(SYS_close_range, CONTROL_FD, ~0U, CLOSE_RANGE_UNSHARE) < 0 ||
+		      prctl(PR_SET_DUMPABLE, 1) < 0))
+		_exit(125);
 	reset_libc_signals();
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	if (job->header.flags & JOB_DEFAULT_SIGNALS)
@@ -139,7 +148,10 @@ static _Noreturn void become_command(const struct job *job, const sigset_t *mask
 
 	struct control_message failure = { .type = CONTROL_EXEC_FAILED, .value = errno };
 
-	if (write(CONTROL_FD, &failure, sizeof(failure)) < 0)
+	if (joins)
+		dprintf(STDERR_FILENO, "limen: cannot run %s in the sandbox: %m\n",
+			job->arguments[0]);
+	else if (write(CONTROL_FD, &failure, sizeof(failure)) < 0)
 		_exit(125);
 	_exit(failure.value == ENOENT || failure.value == ENOTDIR ? 127 : 126);
 }

@@ -65,14 +65,33 @@ static void await_job(struct job *job)
 	job_load(fds[START_JOB], job);
 }
 
+static _Noreturn void run_job(void);
+
+/* A copy of us looks after a further job, as we do after the first. */
+static void join(int control)
+{
+	if (fork() == 0) {
+		if (dup3(control, CONTROL_FD, O_CLOEXEC) < 0)
+			_exit(125);
+		closefrom(CONTROL_FD + 1);
+		run_job();
+	}
+	close(control);
+}
+
 static void obey(struct command *command)
 {
 	struct control_message message;
 	int fds[CONTROL_MAX_FDS];
 
-	if (control_receive(CONTROL_FD, &message, fds) < 0)
+	if (control_receive(CONTROL_FD, &message, fds) < 0) {
+		kill(-command->pid, SIGHUP);
+		kill(-command->pid, SIGCONT);
 		_exit(125);
-	if (message.type == CONTROL_SIGNAL_COMMAND) {
+	}
+	if (message.type == CONTROL_JOIN) {
+		join(fds[0]);
+	} else if (message.type == CONTROL_SIGNAL_COMMAND) {
 		kill(command->pid, message.value);
 	} else if (message.type == CONTROL_SIGNAL_GROUP) {
 		kill(-getpgid(command->pid), message.value);
@@ -91,9 +110,11 @@ static _Noreturn void finish(int wait_status)
 	int status =
 		WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 
-	kill(-1, SIGKILL);
-	while (waitpid(-1, NULL, __WALL) > 0)
-		continue;
+	if (getpid() == 1) {
+		kill(-1, SIGKILL);
+		while (waitpid(-1, NULL, __WALL) > 0)
+			continue;
+	}
 	control_tell(CONTROL_FD, CONTROL_EXITED, status);
 	_exit(status);
 }
@@ -131,17 +152,10 @@ static _Noreturn void serve(struct command *command, int children)
 	}
 }
 
-int main(void)
+static void run_job(void)
 {
 	sigset_t blocked, inherited;
 	struct job job;
-
-	if (getpid() != 1 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) < 0) {
-		static const char usage[] = "limen-init is started by limen\n";
-
-		return write(STDERR_FILENO, usage, sizeof(usage) - 1) < 0 ? 1 : 2;
-	}
-	announce_ready();
 
 	/* We run outside the filter, so nothing inside may attach to us or take our descriptors. */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0)
@@ -168,4 +182,17 @@ int main(void)
 				   .has_terminal = job.header.flags & JOB_FOREGROUND };
 
 	serve(&command, children);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 0 && strcmp(basename(argv[0]), "limen-init") != 0)
+		return open_in_browser(argv);
+	if (getpid() != 1 || fcntl(CONTROL_FD, F_SETFD, FD_CLOEXEC) < 0) {
+		static const char usage[] = "limen-init is started by limen\n";
+
+		return write(STDERR_FILENO, usage, sizeof(usage) - 1) < 0 ? 1 : 2;
+	}
+	announce_ready();
+	run_job();
 }

@@ -181,7 +181,7 @@ static void explain(const struct failure *failure, const struct rule_row *rule)
 
 /* Apart, so that a run without hints never has this frame on its stack. */
 __attribute__((noinline)) static bool examine(enum hint_use use, int dir_fd, const char *name,
-					      int error)
+					      int error, bool may_refresh)
 {
 	struct failure failure = {
 		.use = use, .error = error, .name = name, .home = "", .project = ""
@@ -201,6 +201,8 @@ __attribute__((noinline)) static bool examine(enum hint_use use, int dir_fd, con
 
 	const struct rule_row *rule = blame(&failure);
 
+	if (rule && !failure.routine && may_refresh && rules_refresh())
+		return examine(use, dir_fd, name, error, false);
 	if (rule && !failure.routine)
 		explain(&failure, rule);
 	return rule;
@@ -222,13 +224,14 @@ bool hint_path(enum hint_use use, int dir_fd, const char *name, int error)
 	/* Walking a tree misses many names, and each folder's name would cost a call. */
 	if (!name || !name[0] || (error == ENOENT && name[0] != '/' && dir_fd != AT_FDCWD))
 		return false;
-	return examine(use, dir_fd, name, error);
+	return examine(use, dir_fd, name, error, true);
 }
 
 /* Finds the first row of either kind whose pattern matches. */
 static bool find_named(struct rule_row *row, enum hint_kind quiet, enum hint_kind refusing,
 		       const char *name)
 {
+	rules_refresh();
 	while (rules_next(row))
 		if ((row->kind == quiet || row->kind == refusing) &&
 		    rules_match_name(row->field[HINT_PATTERN], name))

@@ -2,11 +2,13 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "shim/preload/shim.h"
 
 struct table {
+	ino_t inode;
 	size_t size;
 	char bytes[]; /* and after them, zeros enough to end any row */
 };
@@ -34,15 +36,35 @@ static const struct table *load(void)
 
 	struct table *table = address > 0 ? (struct table *)address : NULL;
 
+	struct stat status = { 0 };
+
+	raw_call(SYS_fstat, fd, (long)&status, 0, 0, 0, 0);
+	if (table)
+		table->inode = status.st_ino;
 	if (table && raw_call(SYS_pread64, fd, (long)table->bytes, size, 0, 0, 0) == size)
 		table->size = (size_t)size;
 	raw_call(SYS_close, fd, 0, 0, 0, 0, 0);
 	return table ?: &empty;
 }
 
-bool rules_next(struct rule_row *row)
+/* The old one stays mapped, since another thread may be reading it. */
+bool rules_refresh(void)
 {
 	const struct table *table = loaded;
+	struct stat status = { 0 };
+
+	if (!table || !table->inode ||
+	    raw_call(SYS_newfstatat, AT_FDCWD, (long)HINTS_FILE, (long)&status, AT_SYMLINK_NOFOLLOW,
+		     0, LANE_MARK) < 0 ||
+	    status.st_ino == table->inode)
+		return false;
+	loaded = load();
+	return true;
+}
+
+bool rules_next(struct rule_row *row)
+{
+	const struct table *table = row->table ?: loaded;
 
 	if (!table) {
 		const struct table *none = NULL;
@@ -59,6 +81,7 @@ bool rules_next(struct rule_row *row)
 	for (int i = 0; i < HINT_FIELDS; i++, at += strlen(at) + 1)
 		row->field[i] = at;
 	row->next = at;
+	row->table = table;
 	return true;
 }
 

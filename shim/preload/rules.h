@@ -9,12 +9,16 @@
 /* Zero it to start. */
 struct rule_row {
 	const char *field[HINT_FIELDS];
+	const struct table *table;
 	const char *next;
 	enum hint_kind kind;
 };
 
 /* Steps to the next row, loading the table if need be. */
 bool rules_next(struct rule_row *row);
+
+/* Loads the table again if a grant has replaced it, and returns whether it did. Costs a call. */
+bool rules_refresh(void);
 
 /* How much of an absolute, clean path a row covers; 0 if none. */
 size_t rules_match_path(const struct rule_row *row, const char *path);

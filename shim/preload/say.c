@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include "common/protocol/hints.h"
+#include "shim/preload/rules.h"
 #include "shim/preload/shim.h"
 
 #define STDERR 2
@@ -75,18 +75,39 @@ static void add_shell_word(struct line *line, const char *word)
 	add(line, "'");
 }
 
-static void add_advice(struct line *line, const struct hint *hint)
+static void add_option(struct line *line, const struct hint *hint)
 {
-	if (!hint->option[0])
-		return add(line, "only a change of limen's policy can allow it");
-	add(line, hint->may_be_new ? "the user can create it if need be, and " : "the user can ");
-	add(line, "start limen again with ");
 	for (const char *at = hint->option; *at; at++) {
 		if (*at == HINT_TARGET[0])
 			add_shell_word(line, hint->operand);
 		else
 			add_byte(line, *at);
 	}
+}
+
+static bool is_grantable(const struct hint *hint)
+{
+	for (struct rule_row row = { 0 }; hint->operand[0] && rules_next(&row);) {
+		const char *start = row.field[HINT_PATTERN];
+
+		if (row.kind == HINT_GRANTABLE && strncmp(hint->option, start, strlen(start)) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void add_advice(struct line *line, const struct hint *hint, bool live)
+{
+	if (!hint->option[0])
+		return add(line, "only a change of limen's policy can allow it");
+	add(line, hint->may_be_new ? "the user can create it if need be, and " : "the user can ");
+	if (live) {
+		add(line, "run `limen grant ");
+		add_option(line, hint);
+		add(line, "` in another terminal, or ");
+	}
+	add(line, "start limen again with ");
+	add_option(line, hint);
 }
 
 void say_hint(const struct hint *hint)
@@ -101,7 +122,14 @@ void say_hint(const struct hint *hint)
 	add(&line, hint->why);
 	add(&line, hint->rule);
 	add(&line, ". Retrying will not help; ");
-	add_advice(&line, hint);
+
+	size_t before_advice = line.length;
+
+	add_advice(&line, hint, is_grantable(hint));
+	if (line.length == sizeof(line.text)) {
+		line.length = before_advice;
+		add_advice(&line, hint, false);
+	}
 	/* Half an option would be worse advice than none. */
 	if (line.length == sizeof(line.text))
 		return;

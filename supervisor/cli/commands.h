@@ -22,4 +22,7 @@ int command_allow(char **argv, struct error *err);
 int command_init(char **argv, struct error *err);
 int command_tighten(char **argv, struct error *err);
 int command_import_agent(char **argv, struct error *err);
+int command_grant(char **argv, struct error *err);
+int command_attach(char **argv, struct error *err);
+int command_exec(char **argv, struct error *err);
 int command_doctor(char **argv, struct error *err);

@@ -34,6 +34,9 @@ static const struct subcommand subcommands[] = {
 	{ "undo", command_undo, true },
 	{ "replay", command_replay, true },
 	{ "import-agent", command_import_agent, true },
+	{ "grant", command_grant, true },
+	{ "attach", command_attach, true },
+	{ "exec", command_exec, false },
 };
 
 /* A closed stream's number would go to the next file we open, and so into the sandbox. */

@@ -222,6 +222,7 @@ void options_free(struct options *options)
 	strings_clear(&options->request.presets);
 	strings_clear(&options->request.files);
 	strings_clear(&options->request.appended);
+	policy_free(options->policy);
 	free(options);
 }
 
@@ -252,9 +253,12 @@ static int make_plan(struct options *options, bool preview, const struct plan **
 	if (r == 0 && !options->allow)
 		r = preview ? consent_check(plan, &options->unapproved, err)
 			    : consent_obtain(plan, &options->request, err);
-	if (r == 0)
-		*ret = TAKE(plan);
-	return r;
+	if (r < 0)
+		return r;
+	policy_free(options->policy);
+	options->policy = TAKE(policy);
+	*ret = TAKE(plan);
+	return 0;
 }
 
 int options_plan(struct options *options, const struct plan **ret, struct error *err)

@@ -13,7 +13,8 @@ struct options {
 	bool allow;	  /* approve the project's files for this run */
 	bool trust_given; /* --trust-workdir-config has said yes or no */
 	struct policy_request request;
-	bool unapproved; /* a preview found requests that a run would have to ask about */
+	struct policy *policy; /* that the latest plan came from, or NULL */
+	bool unapproved;       /* a preview found requests that a run would have to ask about */
 };
 
 /* Adds the options of a run, the directives included. */

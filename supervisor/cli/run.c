@@ -33,6 +33,7 @@ static const char usage[] =
 	"  limen why | init | allow | tighten             understand and write policy\n"
 	"  limen modules | import-agent                   list agents; copy your set-up\n"
 	"  limen changes | apply | discard | undo | replay  review, undo or repeat\n"
+	"  limen grant | attach | exec                    widen, watch or enter a run\n"
 	"  limen doctor                                   check this machine\n"
 	"\n"
 	"Each of these has --help. To run a program of the same name, put -- before it.\n"
@@ -69,7 +70,7 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 	if (r < 0)
 		return r;
 	record.continues = options->continues;
-	r = run_plan(plan, &record, NULL, &outcome, err);
+	r = run_plan(plan, options->policy, &record, NULL, &outcome, err);
 	if (r < 0) {
 		unlink(record.path);
 		return r;

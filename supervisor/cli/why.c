@@ -6,17 +6,21 @@
 #include "policy/advice/permit.h"
 #include "policy/advice/why.h"
 #include "policy/judge/network.h"
+#include "policy/language/project.h"
 #include "policy/language/words.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/options.h"
 #include "supervisor/cli/output.h"
+#include "supervisor/cli/running.h"
 
 static const char usage[] =
 	"usage: limen why [OPTION...] PATH|HOST:PORT... [-- COMMAND]\n\n"
 	"Shows the access that each target gets, the rule that decides it, and the option that\n"
 	"would change it. Takes the options of a run, and --format json. COMMAND brings its\n"
-	"automatic modules. Inside a sandbox, it answers for that sandbox.\n"
-	"Exits 1 if a target is hidden or refused.\n";
+	"automatic modules. Inside a sandbox, it answers for that sandbox. So it does\n"
+	"outside, given no options, if the project's run has had something granted.\n"
+	"Exits 1 if a target is hidden or refused.\n\n"
+	"  --run RUN   answer for this run, which is going on\n";
 
 struct answer {
 	char *target;
@@ -204,7 +208,7 @@ static void print_answer(const struct plan *plan, const struct answer *answer, b
 	print_field("to write:", answer->to_write);
 	print_field("to connect:", answer->to_connect);
 	if (inside && (answer->to_write || answer->to_connect))
-		puts("  Only the user can add an option, and it takes effect at the next run.");
+		puts("  Only the user can add an option: with 'limen grant', or at the next run.");
 }
 
 static json_t *text_or_nothing(const char *text)
@@ -227,16 +231,51 @@ static void print_answer_as_json(const struct plan *plan, const struct answer *a
 	putchar('\n');
 }
 
+static bool describes_run(const struct policy_request *request)
+{
+	return request->arguments.count || request->presets.count || request->files.count ||
+	       request->appended.count || request->hermetic;
+}
+
 static int load_inside(const struct options *options, const struct plan **plan, struct error *err)
 {
-	const struct policy_request *request = &options->request;
 	AUTO_JSON json_t *json = json_load_file(INSIDE_PLAN, 0, NULL);
 
-	if (request->arguments.count || request->presets.count || request->files.count ||
-	    request->appended.count || request->hermetic)
+	if (describes_run(&options->request))
 		return fail(
 			err, EINVAL,
 			"inside a sandbox, 'why' answers for that sandbox; leave the options out");
+	return plan_from_inside_json(json, plan, err);
+}
+
+/* Leaves *plan alone if the answer is to be for a new run. */
+static int load_running(const struct options *options, const char *run, const struct plan **plan,
+			struct error *err)
+{
+	const struct policy_request *request = &options->request;
+	AUTO(policy_free_slot) struct policy *places = xcalloc(1, sizeof(*places));
+	AUTO_RUNNING struct running running = { .link = -1 };
+	AUTO_CLOSE int fd = -1;
+	struct error ignored = { 0 };
+
+	if (describes_run(request) || request->config != CONFIG_ALL ||
+	    (request->command && request->command[0]))
+		return run ? fail(err, EINVAL, "--run answers for that run; leave the options out")
+			   : 0;
+
+	int r = project_locate(places, request->workdir, err)
+			?: running_find(run, places->project, &running, run ? err : &ignored);
+
+	if (!run && (r < 0 || !json_integer_value(json_object_get(running.hello, "grants"))))
+		return err->text[0] ? r : 0;
+	r = r ?: running_ask(&running, json_pack("{ss}", "type", "plan"), NULL, NULL, &fd, err);
+	if (r < 0)
+		return r;
+	if (!run)
+		fprintf(stderr, "limen: this is for the run %s, with its grants\n", running.id);
+
+	AUTO_JSON json_t *json = json_loadfd(fd, 0, NULL);
+
 	return plan_from_inside_json(json, plan, err);
 }
 
@@ -281,7 +320,9 @@ int command_why(char **argv, struct error *err)
 	AUTO(options_free_slot) struct options *options = NULL;
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
 	bool inside = access(INSIDE_PLAN, F_OK) == 0;
-	int r = options_parse(argv, NULL, &targets, &options, err);
+	const char *run = NULL;
+	const struct flag own[] = { { "run", .operand = "RUN", .value = &run }, { 0 } };
+	int r = options_parse(argv, own, &targets, &options, err);
 
 	if (r < 0 || options->help)
 		return r ?: output_print(usage, err);
@@ -293,7 +334,9 @@ int command_why(char **argv, struct error *err)
 	if (!targets.count)
 		return fail(err, EINVAL, "name a path or HOST:PORT, as in 'limen why ~/.ssh'");
 
-	r = inside ? load_inside(options, &plan, err) : load_outside(options, &plan, err);
+	r = inside ? load_inside(options, &plan, err) : load_running(options, run, &plan, err);
+	if (r == 0 && !plan)
+		r = load_outside(options, &plan, err);
 	if (r < 0)
 		return r;
 	return answer_all(plan, &targets, inside,

@@ -27,7 +27,7 @@ static int start_hints(UNUSED void *state, struct run_context *run, struct error
 		return 0;
 
 	size_t size;
-	AUTO_FREE char *table = hints_build(run->plan, &size);
+	AUTO_FREE char *table = hints_build(run->plan, run->takes_grants, &size);
 
 	strings_add(&run->variables, HINTS_VARIABLE "=on");
 	return table ? sandbox_put_file(run->sandbox, HINTS_FILE, table, size, err) : 0;
@@ -87,9 +87,9 @@ static void close_overlays(void *state, struct error *err)
 	overlays_close(*(struct overlays **)state, err);
 }
 
-extern const struct feature secrets_feature, tap_feature, manifest_feature, seed_feature,
-	clock_feature, undo_feature, git_config_feature, git_lfs_feature, git_checkouts_feature,
-	git_husky_feature;
+extern const struct feature live_feature, browser_feature, secrets_feature, tap_feature,
+	manifest_feature, seed_feature, clock_feature, undo_feature, git_config_feature,
+	git_lfs_feature, git_checkouts_feature, git_husky_feature;
 
 /* The order shows in the command's variables, and so in what a replay compares. Overlays are last,
  * so that nothing is held for review unless every other feature has started. */
@@ -99,6 +99,8 @@ const struct feature *const features[] = {
 	&(const struct feature){ .start = start_hints },
 	&(const struct feature){ .start = start_shim },
 	&secrets_feature,
+	&live_feature,
+	&browser_feature,
 	&tap_feature,
 	&manifest_feature,
 	&seed_feature,

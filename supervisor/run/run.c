@@ -252,7 +252,13 @@ static struct run_outcome see_through(struct run_context *run, struct error *err
 
 	sense_listen(run->sense);
 
-	struct watch_end end = watch_command(run, err);
+	struct watched job = { run->base,
+			       run->sandbox->control,
+			       run->terminal,
+			       run->plan->command.items[0],
+			       plan_value(run->plan, D_TIMEOUT),
+			       "the sandbox was killed from outside" };
+	struct watch_end end = watch_command(&job, err);
 
 	EACH_WITH(drain, feature, run)
 		if (!feature->row->drain(feature->state, run))
@@ -277,10 +283,14 @@ static struct run_outcome see_through(struct run_context *run, struct error *err
 				     advice };
 }
 
-int run_plan(const struct plan *plan, const struct new_record *record,
+int run_plan(const struct plan *plan, const struct policy *policy, const struct new_record *record,
 	     const struct replay_setup *replay, struct run_outcome *ret, struct error *err)
 {
-	struct run_context run = { plan, record, replay, .launch = plan,
+	struct run_context run = { plan,
+				   record,
+				   replay,
+				   policy,
+				   .launch = plan,
 				   .job = { .arguments = plan->command.items,
 					    .streams = { STDIN_FILENO, STDOUT_FILENO,
 							 STDERR_FILENO },

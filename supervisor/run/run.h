@@ -10,7 +10,7 @@ struct run_outcome {
 };
 
 /* Returns 0 if the command was started, whatever became of it. err may then hold a remark.
- * replay is NULL for an ordinary run. */
-MUST_CHECK int run_plan(const struct plan *plan, const struct new_record *record,
-			const struct replay_setup *replay, struct run_outcome *ret,
-			struct error *err);
+ * An ordinary run has the policy that plan came from, and no replay; a replay has no policy. */
+MUST_CHECK int run_plan(const struct plan *plan, const struct policy *policy,
+			const struct new_record *record, const struct replay_setup *replay,
+			struct run_outcome *ret, struct error *err);

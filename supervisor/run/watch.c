@@ -3,8 +3,9 @@
 #include <string.h>
 #include <sys/signalfd.h>
 
+#include "common/base/alloc.h"
+#include "common/protocol/control.h"
 #include "common/protocol/exit_status.h"
-#include "supervisor/sandbox/terminal.h"
 
 static const struct timeval grace = { .tv_sec = 2 };
 
@@ -21,7 +22,7 @@ static const struct {
 };
 
 struct watch {
-	const struct run_context *run;
+	const struct watched *job;
 	struct error *err;
 	struct event *deadline;
 	struct watch_end end;
@@ -51,7 +52,7 @@ void watch_block_signals(sigset_t *original)
 
 static void tell(const struct watch *watch, enum control_type type, int value)
 {
-	control_tell(watch->run->sandbox->control, type, value);
+	control_tell(watch->job->control, type, value);
 }
 
 static void on_signal(evutil_socket_t fd, UNUSED short what, void *context)
@@ -64,10 +65,10 @@ static void on_signal(evutil_socket_t fd, UNUSED short what, void *context)
 
 	int number = (int)signal.ssi_signo;
 
-	if (number == SIGWINCH && watch->run->terminal)
-		return terminal_resize(watch->run->terminal);
+	if (number == SIGWINCH && watch->job->terminal)
+		return terminal_resize(watch->job->terminal);
 	if (number == SIGCONT)
-		terminal_resume(watch->run->terminal);
+		terminal_resume(watch->job->terminal);
 	watch->asked_to_stop |= number == SIGTSTP;
 	ARRAY_EACH(row, relayed)
 		if (row->number == number)
@@ -80,9 +81,9 @@ static void follow_stop(struct watch *watch)
 {
 	sigset_t stop;
 
-	if (!watch->run->terminal && !watch->asked_to_stop)
+	if (!watch->job->terminal && !watch->asked_to_stop)
 		return;
-	terminal_suspend(watch->run->terminal);
+	terminal_suspend(watch->job->terminal);
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
 	kill(watch->asked_to_stop ? getpid() : 0, SIGTSTP);
@@ -94,7 +95,7 @@ static void follow_stop(struct watch *watch)
 
 static void explain_exec_failure(const struct watch *watch, int error)
 {
-	const char *name = watch->run->plan->command.items[0];
+	const char *name = watch->job->name;
 
 	if (error == ENOENT)
 		error_add(watch->err, 0,
@@ -112,16 +113,16 @@ static void on_message(evutil_socket_t fd, UNUSED short what, void *context)
 	int fds[CONTROL_MAX_FDS];
 
 	if (control_receive(fd, &message, fds) < 0) {
-		error_add(watch->err, 0, "the sandbox was killed from outside");
+		error_add(watch->err, 0, "%s", watch->job->if_lost);
 		watch->end.status = 128 + SIGKILL;
-		event_base_loopbreak(watch->run->base);
+		event_base_loopbreak(watch->job->base);
 	} else if (message.type == CONTROL_EXITED) {
 		watch->end = (struct watch_end){ message.value, true };
-		event_base_loopbreak(watch->run->base);
+		event_base_loopbreak(watch->job->base);
 	} else if (message.type == CONTROL_EXEC_FAILED) {
 		explain_exec_failure(watch, message.value);
 	} else if (message.type == CONTROL_WANTS_TERMINAL) {
-		terminal_take_keyboard(watch->run->terminal);
+		terminal_take_keyboard(watch->job->terminal);
 		tell(watch, CONTROL_FOREGROUND, 0);
 	} else if (message.type == CONTROL_STOPPED) {
 		follow_stop(watch);
@@ -143,16 +144,16 @@ static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
 static struct event *when_readable(struct watch *watch, int fd, event_callback_fn callback)
 {
 	struct event *event =
-		must_alloc(event_new(watch->run->base, fd, EV_READ | EV_PERSIST, callback, watch));
+		must_alloc(event_new(watch->job->base, fd, EV_READ | EV_PERSIST, callback, watch));
 
 	event_add(event, NULL);
 	return event;
 }
 
-struct watch_end watch_command(const struct run_context *run, struct error *err)
+struct watch_end watch_command(const struct watched *job, struct error *err)
 {
-	struct watch watch = { run, .err = err, .end.status = EXIT_REFUSED };
-	int64_t timeout_ms = plan_value(run->plan, D_TIMEOUT);
+	struct watch watch = { job, .err = err, .end.status = EXIT_REFUSED };
+	int64_t timeout_ms = job->timeout_ms;
 	sigset_t set = relayed_set();
 	AUTO_CLOSE int signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 
@@ -162,14 +163,14 @@ struct watch_end watch_command(const struct run_context *run, struct error *err)
 	}
 
 	struct event *signals = when_readable(&watch, signal_fd, on_signal);
-	struct event *messages = when_readable(&watch, run->sandbox->control, on_message);
+	struct event *messages = when_readable(&watch, job->control, on_message);
 
-	watch.deadline = must_alloc(evtimer_new(run->base, on_deadline, &watch));
+	watch.deadline = must_alloc(evtimer_new(job->base, on_deadline, &watch));
 	if (timeout_ms > 0)
 		evtimer_add(watch.deadline,
 			    (&(struct timeval){ (time_t)(timeout_ms / 1000),
 						(suseconds_t)(timeout_ms % 1000 * 1000) }));
-	event_base_dispatch(run->base);
+	event_base_dispatch(job->base);
 	event_free(watch.deadline);
 	event_free(messages);
 	event_free(signals);

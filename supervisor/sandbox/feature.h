@@ -2,6 +2,7 @@
  * struct feature, and list it in run/features.c. */
 #pragma once
 
+#include "policy/language/policy.h"
 #include "supervisor/call/decode.h"
 #include "supervisor/call/worker.h"
 #include "supervisor/record/audit.h"
@@ -19,15 +20,17 @@ struct active_feature {
 
 /* What the parts of a run share. It outlives them. */
 struct run_context {
-	const struct plan *plan;
+	const struct plan *plan; /* the one in force; each grant brings the next */
 	const struct new_record *record;
 	const struct replay_setup *replay; /* NULL in an ordinary run */
+	const struct policy *policy;	   /* what the first plan came from; NULL in a replay */
 	enum sensor sensor; /* never SENSOR_AUTO; until `start`, eBPF may yet give way */
 	bool can_trap;
 
 	/* For `prepare` to amend. */
 	const struct plan *launch; /* what the sandbox is built from */
 	const struct overlay_ns *overlay_ns;
+	bool takes_grants;
 	unsigned traps; /* a set of enum filter_extra */
 
 	/* There from `start` on, which may amend the last two. */

@@ -221,7 +221,7 @@ static void write_words(FILE *out, char *const *words)
 		fwrite(*words, 1, strlen(*words) + 1, out);
 }
 
-static int send_job(const struct sandbox *sandbox, const struct job_setup *job)
+int sandbox_send_job(const struct sandbox *sandbox, int control, const struct job_setup *job)
 {
 	struct job_header header = { .instructions = job->filter.len,
 				     .arguments = count_words(job->arguments),
@@ -244,14 +244,14 @@ static int send_job(const struct sandbox *sandbox, const struct job_setup *job)
 	write_words(out, job->variables);
 	if (fflush(out) != 0)
 		return -errno;
-	return control_send(sandbox->control, &(struct control_message){ .type = CONTROL_START },
-			    fds, START_FDS);
+	return control_send(control, &(struct control_message){ .type = CONTROL_START }, fds,
+			    START_FDS);
 }
 
 int sandbox_start(struct sandbox *sandbox, const struct job_setup *job, struct error *err)
 {
 	int fds[CONTROL_MAX_FDS];
-	int r = send_job(sandbox, job);
+	int r = sandbox_send_job(sandbox, sandbox->control, job);
 
 	if (r < 0)
 		return fail_errno(err, -r, "cannot hand the command to the sandbox");

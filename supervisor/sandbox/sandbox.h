@@ -46,5 +46,8 @@ MUST_CHECK int sandbox_put_file(const struct sandbox *sandbox, const char *path,
 MUST_CHECK int sandbox_start(struct sandbox *sandbox, const struct job_setup *job,
 			     struct error *err);
 
+/* Only sends a job, to the socket of a further one. Returns 0 or -errno. */
+int sandbox_send_job(const struct sandbox *sandbox, int control, const struct job_setup *job);
+
 /* Ends whatever still runs inside. */
 void sandbox_free(struct sandbox *sandbox);

@@ -90,6 +90,14 @@ PLANT='
 	try --undo on -- /bin/rm edited
 	try changes
 	try undo
+	mkfifo stop
+	"$limen" -q -- /bin/sh -c ': >running; read -r _ <stop' 2>>"$said" 3>&- &
+	eventually test -e running
+	try grant --ro docs --save
+	try attach
+	try exec "${look[@]}"
+	echo >stop
+	wait $!
 	try doctor
 	try report --format html -o report.html
 	try report

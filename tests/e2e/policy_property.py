@@ -37,7 +37,8 @@ for op, path in zip(sys.argv[1::2], sys.argv[2::2]):
     os.wait()
     os.write(1, b"\\t")"""
 HINT = re.compile(r"limen: cannot .* sandbox rule '(.*)' \(.*\)\. Retrying will not help; "
-                  r"the user can (create it if need be, and )?start limen again with (.*)\n")
+                  r"the user can (create it if need be, and )?"
+                  r"(?:run `limen grant .*` in another terminal, or )?start limen again with (.*)\n")
 Access = namedtuple("Access", "op name")
 
 

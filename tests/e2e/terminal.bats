@@ -1,33 +1,14 @@
 # The private pseudo-terminal, driven through a tmux of the test's own.
 load helpers
+load tmux
 
 setup() {
-	need tmux
 	fresh_home
-	term new-session -d -x 80 -y 24 "PS1='outer> ' bash --norc" 3>&-
-	shows 'outer>'
+	open_terminal 24
 }
 
 teardown() {
-	term capture-pane -p
-	term kill-server
-}
-
-term() {
-	tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@"
-}
-
-type_line() {
-	term send-keys -l "$1"
-	term send-keys Enter
-}
-
-on_screen() {
-	term capture-pane -p | grep -qE -- "$1"
-}
-
-shows() {
-	eventually on_screen "$1"
+	close_terminal
 }
 
 # Runs the script on stdin under limen, at the prompt.

@@ -1,0 +1,12 @@
+/* Keeping a live grant for later runs. */
+#pragma once
+
+#include "common/base/error.h"
+#include "common/base/json.h"
+#include "policy/language/policy.h"
+
+#define SAVED_FILE PROJECT_FOLDER "/config"
+
+/* Adds a line to the project's config for each {name, operand}, and approves those lines and no
+ * others. A failure leaves the file as it was. */
+MUST_CHECK int save_grants(const char *project, const json_t *grants, struct error *err);
