@@ -57,8 +57,9 @@ static void add_module_hosts(struct compiler *compiler, const struct statement *
 		AUTO(web_rules_clear) struct web_rules checked = { 0 };
 		struct error ignored = { 0 };
 
-		/* A module may allow ranges, or *, and no key should go to all of those. */
-		if (web_rules_add(&checked, D_SECRET, operand, 0, &ignored) == 0)
+		/* No key should go to a whole range, and ssh must stay unopened. */
+		if (web_rules_add(&checked, D_SECRET, operand, 0, &ignored) == 0 &&
+		    !text_ends_with(operand, ":22"))
 			fprintf(hosts, " %s", other->operand);
 	}
 	SHIPPED_EACH(row, 2, "catalogue", "agent-addresses")

@@ -1,6 +1,7 @@
 #include "policy/language/web_rule.h"
 
 #include <ctype.h>
+#include <http_parser.h>
 
 #include "common/base/text.h"
 #include "policy/language/url_path.h"
@@ -77,6 +78,24 @@ static int check_path(const char *path, struct error *err)
 	return 0;
 }
 
+/* The proxy's parser knows no others. */
+static int check_method(const char *method, struct error *err)
+{
+#define METHOD_NAME(number, name, text) #text,
+	static const char *const known[] = { HTTP_METHOD_MAP(METHOD_NAME) };
+	struct suggestion nearest = { .typo = method };
+
+	if (strcmp(method, "*") == 0 || name_index(known, ARRAY_SIZE(known), method) >= 0)
+		return 0;
+	if (strpbrk(method, ",|/"))
+		return fail(err, EINVAL, "'%s' is more than one method; give each its own rule",
+			    method);
+	ARRAY_EACH(name, known)
+		suggestion_offer(&nearest, *name);
+	return fail(err, EINVAL, "'%s' is not a method; write * or one such as %s", method,
+		    nearest.word ?: "GET");
+}
+
 static int add_http(struct web_rules *list, char *method, char *rest, unsigned rule,
 		    struct error *err)
 {
@@ -84,8 +103,7 @@ static int add_http(struct web_rules *list, char *method, char *rest, unsigned r
 
 	for (char *letter = method; *letter; letter++)
 		*letter = (char)toupper((unsigned char)*letter);
-	if (!place || strtok_r(NULL, BLANKS, &rest) ||
-	    (strcmp(method, "*") != 0 && method[strspn(method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-")]))
+	if (!place || strtok_r(NULL, BLANKS, &rest))
 		return fail(err, EINVAL,
 			    "'http' takes one method or *, then a host with a path, as in "
 			    "'GET api.github.com/repos/*'");
@@ -101,7 +119,7 @@ static int add_http(struct web_rules *list, char *method, char *rest, unsigned r
 		return fail(err, EINVAL, "'%s' has no path; for all of them, write '%s/*'", place,
 			    place);
 
-	int r = parse_host(D_HTTP, host, &pattern, err) ?: check_path(path, err);
+	int r = check_method(method, err) ?: parse_host(D_HTTP, host, &pattern, err) ?: check_path(path, err);
 
 	if (r == 0)
 		VEC_PUSH(list,

@@ -25,5 +25,5 @@ void proxy_plan_clear(struct proxy_plan *proxy);
 NEVER_NULL char *secret_stand_in(const char *name, const char *value);
 
 /* Where the run's authority appears inside: with all other roots, and with only the user's own. */
-#define INSIDE_ALL_ROOTS "/run/limen/ca-bundle.pem"
-#define INSIDE_ADDED_ROOTS "/run/limen/ca.pem"
+#define INSIDE_ALL_ROOTS INSIDE_DIR "/ca-bundle.pem"
+#define INSIDE_ADDED_ROOTS INSIDE_DIR "/ca.pem"

@@ -32,7 +32,7 @@ compare_opened() {
 
 # Moves MIB each way, then prints the time that took and the most memory that the proxy ever had.
 move_through_proxy() {
-	local peak
+	local peak down up
 
 	mkfifo moved measured
 	# shellcheck disable=SC2016 # the shell inside expands these
@@ -45,8 +45,8 @@ move_through_proxy() {
 	echo >measured
 	wait $!
 	rm moved measured
-	# shellcheck disable=SC2046 # two numbers
-	printf '  %4d MiB each way        down %6.2f s, up %6.2f s, at most %d KiB\n' "$1" $(<seconds) "$peak"
+	read -r down up <<<"$(<seconds)"
+	printf '  %4d MiB each way        down %6.2f s, up %6.2f s, at most %d KiB\n' "$1" "$down" "$up" "$peak"
 }
 
 bench_secrets() {

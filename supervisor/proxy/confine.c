@@ -1,5 +1,6 @@
 #include "supervisor/proxy/confine.h"
 
+#include <fcntl.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -41,9 +42,17 @@ int confine_self(struct error *err)
 	    chdir("/") < 0)
 		return fail_errno(err, errno, "cannot close its memory");
 
+	/* Standard error may be the user's terminal, which can be read. */
+	AUTO_CLOSE int original = dup(STDERR_FILENO), null = open("/dev/null", O_WRONLY);
+
+	if (null < 0 || dup2(null, STDERR_FILENO) < 0)
+		return fail_errno(err, errno, "cannot open /dev/null");
+
 	scmp_filter_ctx filter = must_alloc(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
 	int r = add_rules(filter) ?: seccomp_load(filter);
 
 	seccomp_release(filter);
+	if (r < 0)
+		dup2(original, STDERR_FILENO);
 	return r < 0 ? fail_errno(err, -r, "cannot install its seccomp filter") : 0;
 }

@@ -296,7 +296,11 @@ site.test:443: a TLS name sent to another host'
 	same "$(wc -w <<<"$proxies")" 2
 	for pid in $proxies; do
 		same "$(grep -E '^(Seccomp|NoNewPrivs):' "/proc/$pid/status" | xargs)" 'NoNewPrivs: 1 Seccomp: 2'
-		((EUID == 0)) || run ! cat "/proc/$pid/environ"
+		if ((EUID == 0)); then
+			same "$(readlink "/proc/$pid"/fd/* | grep -vE '^(socket|pipe|anon_inode):' | sort -u)" /dev/null
+		else
+			run ! cat "/proc/$pid/environ"
+		fi
 		kill -KILL "$pid"
 		eventually test ! -e "/proc/$pid"
 	done
@@ -472,6 +476,8 @@ site.test:443: a TLS name sent to another host'
 		secret|KEY_1 https://site.test/v1|give only its host
 		secret-from|KEY_1|then a command
 		http|site.test/a|takes one method
+		http|PSOT site.test/a|one such as POST
+		http|GET,POST site.test/a|more than one method
 		http|GET site.test|write 'site.test/*'
 		http|GET https://site.test/a|as in 'site.test/a'
 		http|GET site.test/*/a|can only come last
