@@ -83,17 +83,14 @@ static int check_method(const char *method, struct error *err)
 {
 #define METHOD_NAME(number, name, text) #text,
 	static const char *const known[] = { HTTP_METHOD_MAP(METHOD_NAME) };
-	struct suggestion nearest = { .typo = method };
 
 	if (strcmp(method, "*") == 0 || name_index(known, ARRAY_SIZE(known), method) >= 0)
 		return 0;
 	if (strpbrk(method, ",|/"))
 		return fail(err, EINVAL, "'%s' is more than one method; give each its own rule",
 			    method);
-	ARRAY_EACH(name, known)
-		suggestion_offer(&nearest, *name);
-	return fail(err, EINVAL, "'%s' is not a method; write * or one such as %s", method,
-		    nearest.word ?: "GET");
+	return fail(err, EINVAL, "'%s' is not a method; write one such as GET or POST, or *",
+		    method);
 }
 
 static int add_http(struct web_rules *list, char *method, char *rest, unsigned rule,

@@ -26,8 +26,11 @@ with_secret() {
 }
 
 # script LIMEN-OPTION... <SCRIPT: there, `get` is curl with the key, and `code` prints its status.
+# It reads the short list of authorities, which saves most of its time.
 script() {
-	limen -q "$@" -- bash -c 'get() { curl -sS -m 20 -H "Authorization: Bearer $KEY_1" "$@"; }
+	limen -q "$@" -- bash -c 'get() {
+			curl -sS -m 20 --cacert "$NODE_EXTRA_CA_CERTS" -H "Authorization: Bearer $KEY_1" "$@"
+		}
 		code() { get -o /dev/null -w "%{http_code} " "$@" 2>/dev/null || true; }
 		'"$(cat)"
 }
@@ -69,7 +72,7 @@ reasons() {
 	git init -q --bare "$WORLD/git/repository"
 	GH_ENTERPRISE_TOKEN=$VALUE run -0 script --secret 'KEY_1 site.test' --secret 'GH_ENTERPRISE_TOKEN site.test' <<-'END'
 		set -e
-		get https://site.test/curl
+		curl -sS -H "Authorization: token $KEY_1" https://site.test/curl
 		env -i curl -sS -H "x-api-key: $KEY_1" https://site.test/system-bundle
 		node -e 'fetch("https://site.test/node", { headers: { "x-goog-api-key": process.env.KEY_1 } })
 			.then(response => response.text()).then(text => process.stdout.write(text))'
@@ -476,7 +479,7 @@ site.test:443: a TLS name sent to another host'
 		secret|KEY_1 https://site.test/v1|give only its host
 		secret-from|KEY_1|then a command
 		http|site.test/a|takes one method
-		http|PSOT site.test/a|one such as POST
+		http|PSOT site.test/a|is not a method
 		http|GET,POST site.test/a|more than one method
 		http|GET site.test|write 'site.test/*'
 		http|GET https://site.test/a|as in 'site.test/a'
