@@ -9,11 +9,19 @@ walk_tree() {
 	read -r _ traced _ < <(for _ in 1 2 3; do
 		microseconds "/usr/bin/time -f %M -o ~/peak limen -q --trace $sensor --record ~/walk.jsonl -- du -s $directory"
 	done | quartiles)
-	recorded=$(grep -c '"type":"access".*/file[0-9]*"' ~/walk.jsonl)
-	printf '  %-8s %8d paths  %5.2f us more each  %3d MB  %d recorded, %d lost\n' "$sensor" "$files" \
-		"$(((traced - bare) * 100 / files))e-2" $(($(<~/peak) / 1024)) "$recorded" \
+	recorded=$(grep -o '[ /]file[0-9]*"' ~/walk.jsonl | wc -l)
+	printf '  %-8s %8d paths  %5.2f us more each  %3d MB  %d recorded in %d kB, %d lost\n' "$sensor" "$files" \
+		"$(((traced - bare) * 100 / files))e-2" $(($(<~/peak) / 1024)) "$recorded" $(($(stat -c %s ~/walk.jsonl) / 1000)) \
 		"$(limen report ~/walk.jsonl --format json | jq '.runs[0].lost')"
 	((recorded == files))
+}
+
+# usage: compare_sizes DIRECTORY
+compare_sizes() {
+	limen -q --trace shim --record ~/walk.jsonl -- du -s "$1" >/dev/null
+	"$OLD_LIMEN" -q --trace shim --record ~/old.jsonl -- du -s "$1" >/dev/null
+	printf '\nThe size of that record, to that of the old build; the target is 0.25 of format 1\n'
+	stat -c %s ~/{walk,old}.jsonl | xargs | awk '{ printf "  %.1f MB / %.1f MB = %.3f\n", $1 / 1e6, $2 / 1e6, $1 / $2 }'
 }
 
 context_switches() {
@@ -47,6 +55,7 @@ bench_scale() {
 		walk_tree "$sensor" tree/0 100000
 		walk_tree "$sensor" tree 1000000
 	done
+	[[ -z $OLD_LIMEN ]] || compare_sizes tree
 	printf '\nWake-ups of the supervisor in two idle seconds\n'
 	for sensor in "${sensors[@]}"; do
 		count_wakeups "$sensor"

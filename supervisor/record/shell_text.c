@@ -43,13 +43,13 @@ const char *shell_text_find(const char *exe, const struct strings *argv)
 	return has_text && i < argv->count ? argv->items[i] : NULL;
 }
 
-/* A text that starts with `start` has the model's after the first `before`. */
+/* The model's text follows the first `before`, if `sign` comes ahead of that. */
 static const struct wrapping {
-	const char *agent, *start, *before;
+	const char *agent, *sign, *before;
 	const char *after; /* what follows it, unless the text was cut */
 	bool is_quoted;
 } wrappings[] = {
-	{ "claude", "source ", " && eval ", "&& pwd -P >", true },
+	{ "claude", "/shell-snapshots/snapshot-", " && eval ", "&& pwd -P >", true },
 	{ "claude", "\\builtin ", " && eval ", "&& pwd -P >", true },
 	{ "gemini", "shopt -u promptvars ", "' EXIT\n", "\n)\n__code=$?", false },
 };
@@ -103,12 +103,13 @@ static char *take_inner(const char *inner, const struct wrapping *wrapping, bool
 char *shell_text_unwrap(const char *text, const char *agent, bool is_cut)
 {
 	ARRAY_EACH(wrapping, wrappings) {
-		if (!may_be(agent, wrapping->agent) || !text_starts_with(text, wrapping->start))
+		const char *found = strstr(text, wrapping->before),
+			   *sign = strstr(text, wrapping->sign);
+
+		if (!may_be(agent, wrapping->agent) || !found || !sign || sign > found)
 			continue;
 
-		const char *found = strstr(text, wrapping->before);
-		char *inner = found ? take_inner(found + strlen(wrapping->before), wrapping, is_cut)
-				    : NULL;
+		char *inner = take_inner(found + strlen(wrapping->before), wrapping, is_cut);
 
 		if (inner)
 			return inner;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/base/path.h"
+#include "supervisor/sense/probes.h"
 
 static struct question ask(const struct call *call, enum op op, enum intent intent, bool follow)
 {
@@ -110,7 +111,14 @@ static void observe_probe(const struct call_context *cx)
 	if (question.end == WALK_NOFOLLOW && question.finished &&
 	    (question.error == 0 || question.error == ENOENT))
 		question.end = WALK_NAME;
+
+	bool is_plain = question.end == WALK_NAME && question.error == 0;
+
+	if (is_plain && probe_recall(cx))
+		return;
 	observe(cx, question, &answer);
+	if (is_plain)
+		probe_remember(cx, &answer);
 }
 
 /* The kernel opens a script's interpreter without a system call, so we read the name ourselves. */

@@ -7,6 +7,7 @@
 #include "supervisor/sense/effect.h"
 #include "supervisor/sense/handoff.h"
 #include "supervisor/sense/lane.h"
+#include "supervisor/sense/probes.h"
 #include "supervisor/sense/programs.h"
 #include "supervisor/sense/repositories.h"
 #include "supervisor/sense/sense.h"
@@ -39,6 +40,7 @@ struct sense {
 	struct agent_settings *agent_settings;
 	struct effect_watch *effect; /* NULL if there is no sensor, or nothing can be trapped */
 	struct changing_call changing;
+	struct probed_folder probed;
 	struct node *own_scratch;
 	struct abstract_sockets abstract;
 

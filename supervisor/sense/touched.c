@@ -132,7 +132,7 @@ static void add_contents(struct touched *touched, const char *from, const char *
 		bool source_is_new, target_is_new;
 
 		/* Moving one tree to and fro must not cost its size for ever. */
-		if (++touched->moved > 4 * MOST_TOUCHED || strlen(new) >= PATH_MAX) {
+		if (++touched->moved > 4 * MOST_TOUCHED || strlen(new) >= FOLDER_PATH_MAX) {
 			pthread_mutex_lock(&touched->lock);
 			touched->overflowed = true;
 			pthread_mutex_unlock(&touched->lock);

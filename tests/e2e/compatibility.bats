@@ -2,6 +2,7 @@
 # What has been released keeps working. tests/fixtures/interface-VERSION.txt is what ./interface
 # printed for that release; the other fixtures there are files that it stored.
 
+# shellcheck disable=SC2016 # jq expands these
 # bats file_tags=only:user
 load helpers
 
@@ -28,6 +29,29 @@ STATE=$HOME/.local/state/limen
 				elif $line.type == "count" then .["\($line.access)"] = $line.count else . end)
 			| add' "$record")"
 	done
+}
+
+@test "a record of format 2 opens whole, and a damaged batch is named" {
+	record=$FIXTURES/record-format-2.jsonl
+	contains "$(limen verify "$record")" "intact: all $(wc -l <"$record") lines"
+	limen report --all --format json "$record" >report.json
+	# The batches, read as docs/record-format.md says.
+	same "$(jq -c '[.accesses[] | [.op, .target]] | unique' report.json)" "$(jq -sc '
+		{r: "read", w: "write", d: "delete", l: "list", x: "exec", p: "probe"} as $ops
+		| [.[] | select(.type == "access") | [.op, .target]] + [.[] | select(.type == "allowed")
+			| foreach (.items[] | strings | capture("^(?<op>.)(?<n>[0-9]+)[+/@]* (?<rest>.*)")) as $item ([];
+				.[:$item.n | tonumber] + [$item.rest | splits("/")]; [$ops[$item.op], join("/")])]
+		| unique' "$record")"
+	same "$(jq -c '[.runs[0].complete, (.commands | length), .commands[5].package, [.changes[].change],
+		.branches[].commits, [.accesses[] | select(.level == "alert" or .sensitive or .failed) | .name // .commands]]' report.json)" \
+		'[true,7,"spy",["modified","deleted","added","renamed"],1,[[1,2],"localhost","localhost",[6]]]'
+
+	line=$(grep -nm1 '"r[1-9] ' "$record" | cut -d: -f1)
+	sed "${line}s/\"r[1-9] /\"r99 /" "$record" >damaged
+	run -0 limen report --all damaged
+	contains "$output" "line $line of the record is damaged"
+	contains "$output" id_ed25519
+	contains "$(limen report damaged)" "the record was changed"
 }
 
 @test "a released approval still covers its grant, and no other" {

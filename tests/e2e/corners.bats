@@ -71,7 +71,7 @@ only_real_changes() {
 	traced_python 'fd = os.open("/tmp", os.O_TMPFILE | os.O_RDWR); os.fchmod(fd, 0o600)
 os.mkdir("../cache"); os.rmdir("../cache"); os.mkdir("kept")'
 	same "$(report '.accesses[].target | select(startswith("/tmp/"))')" ""
-	same "$(limen report | grep ^Changed)" "Changed  1 path in the project: kept"
+	same "$(limen report | grep ^Changed)" "Changed  1 added in the project: kept"
 }
 @test "neither a file without a name nor a deletion in the throwaway home is a change" {
 	need python3

@@ -10,6 +10,7 @@
 #include "tests/unit/unit.h"
 
 #define FIXTURE "tests/fixtures/record-format-1.jsonl"
+#define NEWEST_FIXTURE "tests/fixtures/record-format-2.jsonl"
 #define ROUNDS 150
 
 static char *written(void (*write_report)(const struct report *, FILE *),
@@ -94,6 +95,8 @@ static void mutate(json_t *value, unsigned *seed)
 		"\"\\u001b[2J\\n\"",
 		"\"/\\u001b/x\\n\"",
 		"\"a:1\"",
+		"\"w9+/ ..\"",
+		"\"d1@ \"",
 		"\"denied\"",
 		"\"write\"",
 		"\"rw\"",
@@ -141,17 +144,18 @@ static void write_mutant(int fd, const char *text, unsigned *seed)
 
 TEST(odd_values_in_any_field_are_survived)
 {
-	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *text = NULL, *newest = NULL;
 	unsigned seed = 1, opened = 0;
 
 	assert_int_equal(file_read_at(AT_FDCWD, FIXTURE, 1 << 20, &text, NULL), 0);
+	assert_int_equal(file_read_at(AT_FDCWD, NEWEST_FIXTURE, 1 << 20, &newest, NULL), 0);
 	for (int round = 0; round < ROUNDS; round++) {
 		AUTO_CLOSE int fd = memfd_create("record", MFD_CLOEXEC);
 		AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
 		AUTO(record_free_slot) struct record *record = NULL;
 		struct error err = { 0 };
 
-		write_mutant(fd, text, &seed);
+		write_mutant(fd, round % 3 ? text : newest, &seed);
 		if (record_load(path, RECORD_EVERYTHING, &record, &err) < 0)
 			continue;
 		opened++;
