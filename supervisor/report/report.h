@@ -22,8 +22,8 @@ struct row {
 };
 
 #define EACH_SIGHTING(sighting, row)                                                               \
-	for (const struct sighting *sighting = (row)->sightings;                                   \
-	     sighting < (row)->sightings + (row)->sighting_count; sighting++)
+	for (const struct sighting *(sighting) = (row)->sightings;                                 \
+	     (sighting) < (row)->sightings + (row)->sighting_count; (sighting)++)
 
 struct merge;
 

@@ -41,7 +41,7 @@ setup_file() {
 	limen -q --record "$out/diverted" -- sh -c 'mkdir -p ~/.tool/a; touch ~/.tool/a/b ~/new'
 
 	cd "$out" || return
-	head -n 2 clean >cut
+	head -n 2 clean >./cut
 	cp story lost
 	amend lost '{"type":"lost","count":7}'
 	cp clean blind

@@ -161,7 +161,7 @@ Failed   1 destination: 192.0.2.2:80"
 	done
 	# The last kind comes only among the runs that are thinned.
 	for n in {10..39}; do
-		sed "1s/\"id\":\"[^\"]*/\"id\":\"$n/" ~/kind$((n < 36 ? n % 3 + 1 : 4)) >~/run$n
+		sed "1s/\"id\":\"[^\"]*/\"id\":\"$n/" ~/kind$((n < 36 ? n % 3 + 1 : 4)) >~/"run$n"
 	done
 	facts='.commands as $commands | def asked: [.commands[] | $commands[. - 1] | "\(.run) \(.text) \(.ms)"];
 		[(.accesses[] | {key: [.op, .target, .verdict, .exe, .level, .rule, .permit], count, runs, by: asked}),
