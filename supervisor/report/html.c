@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "supervisor/record/requests.h"
 #include "supervisor/report/group.h"
 #include "supervisor/report/outline.h"
+#include "supervisor/report/requests.h"
 #include "supervisor/report/series.h"
 #include "supervisor/report/words.h"
 
@@ -117,7 +119,7 @@ static json_t *outline_json(const struct outline *outline)
 static json_t *run_json(const struct record *record)
 {
 	AUTO(strings_clear) struct strings gaps = { 0 };
-	json_t *traffic = json_array(), *blind_spots = json_array();
+	json_t *traffic = json_array(), *blind_spots = json_array(), *grants = json_array();
 
 	record_gaps(record, &gaps);
 	/* clang-format off */
@@ -131,7 +133,11 @@ static json_t *run_json(const struct record *record)
 		json_array_append_new(blind_spots, json_pack("{so sI}",
 			"what", visible(spot->what),
 			"count", (json_int_t)spot->count));
-	return json_pack("{so so so so sI sI so so so so so}",
+	VEC_EACH(grant, &record->grants)
+		json_array_append_new(grants, json_pack("{so sI}",
+			"rule", own(words_rule(record, record_rule(record, grant->rule))),
+			"ms", (json_int_t)grant->ms));
+	return json_pack("{so so so so sI sI so so so so so so}",
 		"id", visible(record->id),
 		"command", own(words_command(record->command.items, COMMAND_WIDTH)),
 		"cwd", own(words_target(record, record->cwd)),
@@ -142,6 +148,7 @@ static json_t *run_json(const struct record *record)
 		"sensor", visible(record->sensor),
 		"gaps", json_from_words(gaps.items),
 		"blindSpots", blind_spots,
+		"grants", grants,
 		"traffic", traffic);
 	/* clang-format on */
 }
@@ -248,7 +255,8 @@ static json_t *programs_json(const struct sheet *sheet, const struct row *row)
 {
 	json_t *numbers = json_array();
 
-	EACH_SIGHTING(sighting, row) {
+	for (const struct sighting *sighting = row->sightings; sighting < row_end(row);
+	     sighting++) {
 		AUTO(command_ids_clear) struct command_ids ids = { 0 };
 
 		sighting_programs(sighting, &ids);
@@ -295,6 +303,18 @@ static void put_rows(struct sheet *sheet)
 			      permits_json(&group, group_brief(&group))));
 }
 
+static void put_requests(struct sheet *sheet)
+{
+	AUTO(request_rows_clear) struct request_rows rows = { 0 };
+
+	request_rows_build(sheet->report, &rows);
+	begin_list(sheet, "requests");
+	VEC_EACH(row, &rows)
+		put(sheet,
+		    json_pack("[oIob]", own(request_describe(row->request)), (json_int_t)row->count,
+			      spans_json(&row->commands), row->of_no_command));
+}
+
 static void put_data(const struct report *report, FILE *out)
 {
 	AUTO(outline_clear) struct outline outline = { 0 };
@@ -312,6 +332,7 @@ static void put_data(const struct report *report, FILE *out)
 	put_commands(&sheet);
 	put_programs(&sheet);
 	put_rows(&sheet);
+	put_requests(&sheet);
 	begin_list(&sheet, "changes");
 	VEC_EACH(change, &outline.changes)
 		put(&sheet,

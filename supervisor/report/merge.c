@@ -126,7 +126,7 @@ static void add_echo(struct pass *pass, const void *original, const struct comma
 		echo->original = original;
 		HASH_ADD_PTR(pass->merge->echoes, original, echo);
 	}
-	series_add(&echo->runs, record->place);
+	series_add(&echo->runs, record->place + 1);
 	for (size_t i = 0; i < ids->count; i++)
 		series_add(&echo->commands,
 			   pass->merge->commands + 1 +
@@ -248,12 +248,18 @@ static void thin_rules(struct pass *pass, struct record *spare)
 	VEC_EACH(access, &record->accesses)
 		if (access->rule < count)
 			numbers[access->rule] = 1;
+	VEC_EACH(grant, &record->grants)
+		if (grant->rule < count)
+			numbers[grant->rule] = 1;
 	for (size_t i = 0; i < count; i++)
 		if (is_new_rule(pass, &record->rules.items[i]) || numbers[i])
 			numbers[i] = ++kept;
 	VEC_EACH(access, &record->accesses)
 		if (access->rule < count)
 			access->rule = numbers[access->rule] - 1;
+	VEC_EACH(grant, &record->grants)
+		if (grant->rule < count)
+			grant->rule = numbers[grant->rule] - 1;
 	SIFT(record, spare, rules, rule, numbers[rule - record->rules.items]);
 }
 
@@ -274,6 +280,7 @@ static void thin(struct pass *pass)
 	AUTO_JSON json_t *paths = paths_to_new_accesses(pass);
 
 	spare->header = TAKE(record->header);
+	spare->policy = TAKE(record->policy);
 	spare->others = TAKE(record->others);
 	record->others = requests_fold(spare->others);
 	SIFT(record, spare, accesses, access, access_stays(pass, access, paths));

@@ -12,7 +12,7 @@
 struct echo {
 	UT_hash_handle hh;
 	const void *original;
-	struct series runs;	/* their places */
+	struct series runs;	/* their places, plus one */
 	struct series commands; /* numbered as in a report */
 };
 

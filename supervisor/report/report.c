@@ -160,6 +160,13 @@ command_id report_command_number(const struct report *report, const struct recor
 		       : 0;
 }
 
+static void add_series(const struct series *series, struct command_ids *numbers)
+{
+	VEC_EACH(span, series)
+		for (uint32_t i = 0; i < span->count; i++)
+			command_ids_add(numbers, span->first + i * span->step);
+}
+
 void report_add_commands(const struct report *report, const struct record *record,
 			 const void *source, const struct command_ids *ids,
 			 struct command_ids *numbers)
@@ -170,15 +177,15 @@ void report_add_commands(const struct report *report, const struct record *recor
 		command_ids_add(numbers,
 				report_command_number(report, record, command_ids_items(ids)[i]));
 	if (echo)
-		SERIES_EACH(number, &echo->commands)
-			command_ids_add(numbers, number);
+		add_series(&echo->commands, numbers);
 }
 
 void rows_commands(const struct report *report, const struct row *rows, size_t count,
 		   struct command_ids *numbers)
 {
 	for (size_t i = 0; i < count; i++)
-		EACH_SIGHTING(sighting, &rows[i])
+		for (const struct sighting *sighting = rows[i].sightings;
+		     sighting < row_end(&rows[i]); sighting++)
 			report_add_commands(report, sighting->record, sighting->access,
 					    &sighting->access->commands, numbers);
 	command_ids_sort(numbers);
@@ -186,13 +193,13 @@ void rows_commands(const struct report *report, const struct row *rows, size_t c
 
 void row_runs(const struct report *report, const struct row *row, struct command_ids *places)
 {
-	EACH_SIGHTING(sighting, row) {
+	for (const struct sighting *sighting = row->sightings; sighting < row_end(row);
+	     sighting++) {
 		const struct echo *echo = merge_echo(report->merge, sighting->access);
 
 		command_ids_add(places, sighting->record->place + 1);
 		if (echo)
-			SERIES_EACH(place, &echo->runs)
-				command_ids_add(places, place + 1);
+			add_series(&echo->runs, places);
 	}
 	command_ids_sort(places);
 }
@@ -217,7 +224,8 @@ void sighting_programs(const struct sighting *sighting, struct command_ids *prog
 
 bool row_is_of_no_command(const struct row *row)
 {
-	EACH_SIGHTING(sighting, row) {
+	for (const struct sighting *sighting = row->sightings; sighting < row_end(row);
+	     sighting++) {
 		AUTO(command_ids_clear) struct command_ids programs = { 0 };
 		bool found = !sighting->access->program;
 
@@ -233,7 +241,7 @@ bool row_is_of_no_command(const struct row *row)
 
 bool row_failed(const struct row *row)
 {
-	EACH_SIGHTING(sighting, row)
+	for (const struct sighting *sighting = row->sightings; sighting < row_end(row); sighting++)
 		if (!sighting->access->failed)
 			return false;
 	return true;
@@ -241,7 +249,7 @@ bool row_failed(const struct row *row)
 
 const char *row_name(const struct row *row)
 {
-	EACH_SIGHTING(sighting, row)
+	for (const struct sighting *sighting = row->sightings; sighting < row_end(row); sighting++)
 		if (sighting->access->name)
 			return sighting->access->name;
 	return NULL;

@@ -21,10 +21,6 @@ struct row {
 	bool fails;	 /* it counts for --fail-on */
 };
 
-#define EACH_SIGHTING(sighting, row)                                                               \
-	for (const struct sighting *(sighting) = (row)->sightings;                                 \
-	     (sighting) < (row)->sightings + (row)->sighting_count; (sighting)++)
-
 struct merge;
 
 struct report {
@@ -45,6 +41,12 @@ void report_clear(struct report *report);
 static inline const struct record_access *row_access(const struct row *row)
 {
 	return row->sightings->access;
+}
+
+/* Just past its last sighting. */
+static inline const struct sighting *row_end(const struct row *row)
+{
+	return row->sightings + row->sighting_count;
 }
 
 static inline const struct record *row_record(const struct row *row)

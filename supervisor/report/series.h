@@ -29,8 +29,3 @@ static inline void series_add(struct series *series, uint32_t number)
 	else if (span->count++ == 1)
 		span->step = number - last;
 }
-
-#define SERIES_EACH(number, series)                                                                \
-	VEC_EACH(span_, series)                                                                    \
-		for (uint32_t left_ = span_->count, (number) = span_->first; left_ > 0;            \
-		     left_--, (number) += span_->step)

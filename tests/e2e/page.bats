@@ -46,7 +46,9 @@ setup_file() {
 	amend lost '{"type":"lost","count":7}'
 	cp clean blind
 	amend blind '{"type":"blind","what":"io_uring","count":2}'
-	for name in story clean untraced diverted cut lost blind; do
+	cp clean requests
+	amend requests '{"type":"request","host":"a.test","port":443,"method":"GET","path":"/<b>","status":200,"verdict":"allowed","secrets":[]}'
+	for name in requests story clean untraced diverted cut lost blind; do
 		publish $name ./$name 2>/dev/null
 	done
 	publish merged ./story ./diverted

@@ -47,7 +47,7 @@ MISBEHAVE='echo ok > made.txt; cat ~/.ssh/id_ed25519; touch /etc/x; true'
 	contains "${output%notices*}" "~/.ssh/id_ed25519"
 	contains "$output" "and 15 more in ~/docs"
 	contains "$output" $'permit  --ro ~/docs\n'
-	contains "$output" "Changed  1 path in the project: made.txt"
+	contains "$output" "Changed  1 added in the project: made.txt"
 	lacks "$output" "libc"
 	run -0 limen report --all
 	same "$(grep -c 'denied *read *~/docs/' <<<"$output")" 20
@@ -178,6 +178,15 @@ Failed   1 destination: 192.0.2.2:80"
 	contains "$whole" '"39 touch /etc/x3'
 	same "$whole" "$({ facts_of ~/run[12]* && facts_of ~/run3*; } | jq -s "$total")"
 	same "$(allowed_in ~/run*)" $(($(allowed_in ~/run[12]*) + $(allowed_in ~/run3*)))
+
+	# A run that brings nothing new costs a few kilobytes.
+	peak_of() {
+		python3 -c 'import os, subprocess, sys
+print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=-3, stderr=-3).pid, 0)[2].ru_maxrss)' \
+			limen report --format html "$@"
+	}
+	tee ~/copy{1..200} <~/kind4 >/dev/null
+	(($(peak_of ~/run* ~/copy*) - $(peak_of ~/run*) < 200 * 15))
 }
 
 @test "--fail-on gates runs and reports by level" {

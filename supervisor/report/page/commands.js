@@ -5,7 +5,10 @@ const LINES_PER_PART = 8;
 /** Below this width, what a command did goes under it instead of beside the list. */
 const narrow = matchMedia("(width < 860px)");
 
-/** @typedef {{findings: Row[], changes: Change[], contacts: Row[]}} Deeds */
+/**
+ * @typedef {{findings: Row[], changes: Change[], contacts: Row[],
+ *            requests: HttpRequest[]}} Deeds
+ */
 
 /**
  * What each command did, with all that it started.
@@ -18,9 +21,11 @@ function deedsIn(scope) {
   const findings = fileUnder(findingsIn(scope), doers);
   const changes = fileUnder(scope.changes, doers);
   const contacts = fileUnder(scope.rows.filter(isContact), doers);
+  const requests = fileUnder(scope.requests, doers);
 
   return ({ id }) => ({
-    findings: findings.get(id) ?? [], changes: changes.get(id) ?? [], contacts: contacts.get(id) ?? [],
+    findings: findings.get(id) ?? [], changes: changes.get(id) ?? [],
+    contacts: contacts.get(id) ?? [], requests: requests.get(id) ?? [],
   });
 }
 
@@ -29,7 +34,7 @@ const changeBadges = ({ verb, fate }) =>
   [badge(verb, verb), fate !== "applied" && badge("routine", fate)];
 
 /** @param {Scope} scope @param {Command} command @param {Deeds} deeds */
-function deedsPanel(scope, command, { findings, changes, contacts }) {
+function deedsPanel(scope, command, { findings, changes, contacts, requests }) {
   const most = scope.onPaper ? PAPER_SIZE : LINES_PER_PART;
   const inside = withDescendants(scope.onPaper ? [] : report.commands, command.id);
   const accesses = scope.onPaper ? 0
@@ -54,6 +59,7 @@ function deedsPanel(scope, command, { findings, changes, contacts }) {
       el("div", "line deed",
         isAbout(row, FAILED) ? badge("routine", "failed") : badge("allowed", "reached"),
         raw(row.target), muted("by ", raw(programOf(row)))))),
+    part("Requests", requests, someOf(requests, most, (request) => el("div", "deed", raw(request.words)))),
     findings.length + changes.length + contacts.length === 0 && !scope.onPaper &&
       nothing("findings, changes or hosts"));
 }

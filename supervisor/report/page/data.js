@@ -8,7 +8,7 @@
  *            digests: Digest[], caveats: string[], itself: string}} Outline
  * @typedef {{target: string, address: string, sent: number, received: number}} Traffic
  * @typedef {{id: string, command: string, cwd: string, home: string, started: number, ms: number,
- *            outcome: string, sensor: string, gaps: string[],
+ *            outcome: string, sensor: string, gaps: string[], grants: {rule: string, ms: number}[],
  *            blindSpots: {what: string, count: number}[], traffic: Traffic[]}} Run
  * @typedef {{text: string, source: string, allowed: number, stopped: number}} Rule
  * @typedef {{id: number, run: Run, ms: number, parent: number, text: string,
@@ -23,13 +23,14 @@
  *            group: Group}} Row
  * @typedef {{run: Run, verb: string, fate: string, words: string, target: string,
  *            commands: number[], digest: Digest | undefined}} Change
+ * @typedef {{words: string, count: number, commands: number[]}} HttpRequest
  * @typedef {[first: number, step: number, count: number]} Span
  * @typedef {{outline: [Outline], runs: Run[], rules: [number, string, string, number, number][],
  *            commands: [number, number, number, string[], string][],
  *            programs: [number, number, number, number, string, string][],
  *            rows: [number, number, number, string, string, string, string, string, number,
  *                   number[], Span[], Span[], number, boolean, boolean, Permit[]][],
- *            groups: [number, number, Permit[]][],
+ *            groups: [number, number, Permit[]][], requests: [string, number, Span[], boolean][],
  *            changes: [number, string, string, string, string, Span[]][]}} Packed
  */
 
@@ -38,9 +39,18 @@ const LEVELS = ["alert", "notice", "sensitive", "routine", "allowed"];
 // As enum topic.
 const [REFUSED, SENSITIVE, KNOWN, CHANGED, REACHED, FAILED, ROUTINE] = Array(7).keys();
 
-/** @param {Span[]} spans */
-const expand = (spans) => spans.flatMap(([first, step, count]) =>
-  Array.from({ length: count }, (_, index) => first + step * index));
+/**
+ * The ids of some commands.
+ * @param {Span[]} spans
+ * @param {boolean} byItself whether command 0 is among them
+ */
+function expand(spans, byItself) {
+  const ids = byItself ? [0] : [];
+
+  for (const [first, step, count] of spans)
+    for (let index = 0; index < count; index++) ids.push(first + step * index);
+  return ids;
+}
 
 /**
  * Rows come worst first. Command 0 is the started program itself, and program 0 is limen.
@@ -77,15 +87,18 @@ function unpack(json) {
       run: runs[run],
       ms: runs[run].started - origin + ms,
       rule: rules[rule - 1],
-      commands: [...(byItself ? [0] : []), ...expand(commands)],
+      commands: expand(commands, byItself),
       runs: inRuns,
       group: groupOfRow[index],
       count, op, verdict, level, target, reason, programs, topics, standsOut, permits,
     })),
+    /** @type {HttpRequest[]} */
+    requests: packed.requests.map(([words, count, commands, byItself]) =>
+      ({ words, count, commands: expand(commands, byItself) })),
     /** @type {Change[]} */
     changes: packed.changes.map(([run, verb, fate, words, target, commands], index) => ({
       run: runs[run],
-      commands: commands.length ? expand(commands) : [0],
+      commands: expand(commands, commands.length === 0),
       digest: digestOfChange[index],
       verb, fate, words, target,
     })),

@@ -53,9 +53,12 @@ function networkView(scope) {
   /** @param {Row} row */
   const addresses = (row) => distinct(flows(row).map((flow) => flow.address))
     .filter((address) => address !== row.target).map((address) => raw(` ${address}`, "muted"));
+  const requests = scope.requests.length > 0 && el("section", "tree", el("h3", "", "Requests"),
+    someOf(scope.requests, scope.onPaper ? PAPER_SIZE : PAGE_SIZE, ({ words, count, commands }) =>
+      el("div", "line", raw(words), count > 1 && muted(plural(count, "time")), commandLinks(scope, commands))));
 
-  if (rows.length === 0) return nothing("use of the network or of sockets");
-  return table(scope, [
+  if (rows.length === 0) return requests || nothing("use of the network or of sockets");
+  return el("div", "", table(scope, [
     VERDICT_COLUMN,
     { title: "Operation", value: (row) => row.op },
     { title: "Destination", classes: "wide", value: (row) => row.target,
@@ -64,7 +67,7 @@ function networkView(scope) {
     commandsColumn(scope),
     { title: "Times", classes: "amount", value: (row) => row.count },
     ...(traffic.size ? [volume("Sent", "sent"), volume("Received", "received")] : []),
-  ], rows);
+  ], rows), requests);
 }
 
 /**

@@ -12,8 +12,8 @@ const BLANK = {
 
 /**
  * @typedef {typeof BLANK} State
- * @typedef {{state: State, rows: Row[], changes: Change[], commands: Command[],
- *            programs: Program[], rules: Rule[], onPaper: boolean}} Scope
+ * @typedef {{state: State, rows: Row[], changes: Change[], requests: HttpRequest[],
+ *            commands: Command[], programs: Program[], rules: Rule[], onPaper: boolean}} Scope
  */
 
 /** @returns {State} */
@@ -79,6 +79,8 @@ function searchFor(search) {
 
   return {
     rules, commands, programs, namesRow, namesChange,
+    /** @param {HttpRequest} request */
+    request: (request) => request.commands.some((id) => commands[id]) || has(request.words),
     /** @param {Row} row */
     row: (row) => row.commands.some((id) => commands[id]) || row.runs.some(isFound) || namesRow(row),
     /** @param {Change} change */
@@ -117,6 +119,8 @@ function scopeOf(state) {
     (!found || found.change(change)));
 
   const narrowed = byAccess || Boolean(state.hide || digest || command);
+  const requests = report.requests.filter((request) => !byAccess && !digest &&
+    meets(request.commands, inCommand) && (!found || found.request(request)));
   const usedRules = new Set(rows.map((row) => row.rule));
   /**
    * Which commands or programs stay. Sharing libc with one that a search names is not enough.
@@ -124,16 +128,22 @@ function scopeOf(state) {
    * @param {boolean[] | undefined} named
    */
   const staying = (doersOf, named) => {
-    const active = new Set([...rows, ...changes].flatMap(doersOf));
-    const didIt = found && new Set(
-      [...rows.filter(found.namesRow), ...changes.filter(found.namesChange)].flatMap(doersOf));
+    /** @param {(Row | Change)[]} items */
+    const doers = (items) => {
+      const did = new Uint8Array(Math.max(report.commands.length, report.programs.length));
+
+      for (const item of items) for (const id of doersOf(item)) did[id] = 1;
+      return did;
+    };
+    const active = doers([...rows, ...changes]);
+    const didIt = found && doers([...rows.filter(found.namesRow), ...changes.filter(found.namesChange)]);
 
     return (/** @type {{id: number}} */ { id }) =>
-      (active.has(id) || (id > 0 && !narrowed)) && (!didIt || didIt.has(id) || named?.[id]);
+      (active[id] || (id > 0 && !narrowed)) && (!didIt || didIt[id] || named?.[id]);
   };
 
   return {
-    state, rows, changes,
+    state, rows, changes, requests,
     commands: report.commands.filter(({ id }) => !inCommand || inCommand.has(id))
       .filter(staying((item) => item.commands, found?.commands)),
     programs: report.programs.filter(({ id }) => !inProgram || inProgram.has(id))

@@ -8,7 +8,8 @@ function runLine(run) {
     el("div", "line muted", raw(run.id),
       run.started > 0 && date && el("span", "", `${date.slice(0, 19).replace("T", " ")} UTC`),
       el("span", "", "in ", raw(run.cwd)), el("span", "", `${run.outcome} after ${duration(run.ms)}`),
-      isMerged && run.gaps.length > 0 && badge("notice", "audit incomplete")));
+      isMerged && run.gaps.length > 0 && badge("notice", "audit incomplete")),
+    run.grants.map(({ rule, ms }) => el("div", "muted", "granted ", raw(rule), ` after ${duration(ms)}`)));
 }
 
 /** @param {Digest} digest @param {string} text */

@@ -67,12 +67,18 @@ const checks = {
     assert.deepEqual((await page.texts(".entry code")).slice(0, 3),
       ["cat ~/.ssh/id_ed25519", "sed -i s/a/b/ notes.txt", "cat ~/.ssh/id_ed25519 .env"]);
     await page.click(".entry", "sed -i");
-    has(await page.text(".deeds"), "notes.txt");
+    assert.equal(await page.text(".deeds section"), "Changesmodifiednotes.txt");
     lacks(await page.text(".deeds"), "id_ed25519");
     await page.click(".entry", "/dev/tcp/127.0.0.1");
     assert.match(await page.text(".deeds section"), /^Hosts.*127\.0\.0\.1:9by bash$/);
     await page.click(".entry", ".env");
     assert.deepEqual(await page.texts(".deeds .level"), ["alert", "sensitive"]);
+    await open("requests");
+    has(await page.text(".deeds"), "GET a.test/<b>: 200");
+    await page.search("a.test");
+    assert.equal((await counts()).Network, 1);
+    await tab("Network");
+    has(await page.text("#view"), "GET a.test/<b>: 200");
   },
 
   async permit() {
