@@ -6,6 +6,18 @@
 #include "common/base/text.h"
 #include "supervisor/report/words.h"
 
+/* Tools write these by the thousand, and would push the user's own files out of sight. */
+static bool is_bulk(const struct effect *change)
+{
+	static const char *const folders[] = { "/.git/", "/node_modules/", "/.venv/",
+					       "/__pycache__/" };
+
+	ARRAY_EACH(folder, folders)
+		if (change->subject != EFFECT_OF_BRANCH && strstr(change->path, *folder))
+			return true;
+	return false;
+}
+
 static void add(const struct report *report, struct effects *changes, struct effect change,
 		const void *source, const struct command_ids *commands)
 {
@@ -13,6 +25,7 @@ static void add(const struct report *report, struct effects *changes, struct eff
 
 	change.in_project = change.subject == EFFECT_OF_BRANCH ||
 			    (project[0] && path_within(change.path, project));
+	change.is_bulk = is_bulk(&change);
 	report_add_commands(report, change.record, source, commands, &change.commands);
 	VEC_PUSH(changes, change);
 }
@@ -44,10 +57,8 @@ static void add_run(const struct report *report, const struct record *record,
 
 static int rank(const struct effect *change)
 {
-	bool of_git = change->subject == EFFECT_GUESSED && strstr(change->path, "/.git/");
-
-	return !change->in_project << 5 | (int)change->fate << 3 | (int)change->subject << 1 |
-	       of_git;
+	return !change->in_project << 5 | (int)change->fate << 3 | change->is_bulk << 2 |
+	       (int)change->subject;
 }
 
 /* Of a guess, all that is sure is that the path was touched. */

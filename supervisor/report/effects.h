@@ -18,7 +18,7 @@ struct effect {
 	enum effect_subject subject;
 	enum record_change_kind kind;
 	enum record_fate fate;
-	bool in_project;
+	bool in_project, is_bulk;
 };
 
 /* The project's come first. */

@@ -40,7 +40,8 @@ function deedsPanel(scope, command, { findings, changes, contacts, requests }) {
   const accesses = scope.onPaper ? 0
     : sum(scope.rows, (row) => Number(row.commands.some((id) => inside.has(id))));
   /** @param {string} title @param {unknown[]} items @param {Node} list */
-  const part = (title, items, list) => items.length > 0 && el("section", "", el("h3", "", title), list);
+  const part = (title, items, list) =>
+    items.length > 0 && el("section", "", el("h3", "", title), list);
 
   return el("div", "deeds",
     el("header", "", command.id ? raw(command.text, "script") : el("b", "", command.text),
@@ -59,7 +60,8 @@ function deedsPanel(scope, command, { findings, changes, contacts, requests }) {
       el("div", "line deed",
         isAbout(row, FAILED) ? badge("routine", "failed") : badge("allowed", "reached"),
         raw(row.target), muted("by ", raw(programOf(row)))))),
-    part("Requests", requests, someOf(requests, most, (request) => el("div", "deed", raw(request.words)))),
+    part("Requests", requests,
+      someOf(requests, most, (request) => el("div", "deed", raw(request.words)))),
     findings.length + changes.length + contacts.length === 0 && !scope.onPaper &&
       nothing("findings, changes or hosts"));
 }
@@ -67,7 +69,8 @@ function deedsPanel(scope, command, { findings, changes, contacts, requests }) {
 /** @param {Scope} scope @param {Command} command @param {Deeds} deeds */
 function commandEntry({ state }, command, { findings, changes, contacts }) {
   const hosts = distinct(contacts.map((row) => row.target)).length;
-  const counts = [changes.length && plural(changes.length, "change"), hosts && plural(hosts, "host")];
+  const counts = [changes.length && plural(changes.length, "change"),
+    hosts && plural(hosts, "host")];
 
   return link(addressOf(state, { command: String(command.id) }), `command ${command.id}`,
     `entry ${findings.length ? worstOf(findings) : "quiet"} ${command.parent ? "nested" : ""}`,
@@ -100,7 +103,8 @@ function commandsView(scope) {
     entry.ariaCurrent = String(command === chosen && !onPaper);
     entry.tabIndex = command === chosen ? 0 : -1;
     return el("div", "",
-      isMerged && command.id > 0 && (shown[index - 1]?.run !== command.run || !shown[index - 1].id) &&
+      isMerged && command.id > 0 &&
+        (shown[index - 1]?.run !== command.run || !shown[index - 1].id) &&
         el("h3", "", "Run ", raw(command.run.id)),
       entry,
       (onPaper || (inline && command === chosen)) && deedsPanel(scope, command, deedsOf(command)));

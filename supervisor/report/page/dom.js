@@ -35,8 +35,8 @@ const muted = (...children) => el("span", "muted", children);
 const badge = (tone, text) => el("span", `badge ${tone}`, text);
 
 /** @param {string} what */
-const nothing = (what) =>
-  el("p", "nothing", `No ${what}${report.outline.complete ? "." : " recorded, but the audit is incomplete."}`);
+const nothing = (what) => el("p", "nothing", `No ${what}`,
+  report.outline.complete ? "." : " recorded, but the audit is incomplete.");
 
 /**
  * @param {string} address
@@ -197,7 +197,8 @@ function copyable(text, kind, purpose) {
 function tally(rows) {
   const byLevel = groupBy(rows.filter((row) => row.standsOut), (row) => row.level);
   /** @type {Record<string, string>} */
-  const nouns = { sensitive: "sensitive read", routine: "routine denial", allowed: "failing access" };
+  const nouns =
+    { sensitive: "sensitive read", routine: "routine denial", allowed: "failing access" };
 
   return LEVELS.flatMap((level) => {
     const count = byLevel.get(level)?.length;

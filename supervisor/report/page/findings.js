@@ -7,7 +7,8 @@ const commandAddress = (state, id) =>
   addressOf(BLANK, { tab: "Commands", command: String(id), search: state.search });
 
 /** @param {Command} command */
-const packageBadge = ({ pkg }) => pkg && el("span", "badge package", "install script of ", raw(pkg));
+const packageBadge = ({ pkg }) =>
+  pkg && el("span", "badge package", "install script of ", raw(pkg));
 
 /** @param {Scope} scope @param {number} id */
 function commandLine({ state }, id) {
@@ -34,7 +35,8 @@ function commandLinks({ state }, ids) {
 
 /** @param {Permit} permit */
 const permitLine = ([option, line, replaces]) => el("div", "permit",
-  copyable(option, "option", "next run"), copyable(line, "line", "config"), replaces && raw(replaces, "muted"));
+  copyable(option, "option", "next run"), copyable(line, "line", "config"),
+  replaces && raw(replaces, "muted"));
 
 /** @param {string} label @param {...Child} children */
 const fact = (label, ...children) => [el("dt", "", label), el("dd", "", children)];
@@ -53,14 +55,15 @@ function finding(scope, rows, chosen, unfolded = scope.onPaper) {
   const isWhole = rows.length === group.size && (!unfolded || brief === rows.length);
   const shown = unfolded ? rows : rows.slice(0, brief);
   const permits = isWhole ? group.permits
-    : [...new Map(shown.flatMap((row) => row.permits).map((permit) => [permit[0], permit])).values()];
+    : [...groupBy(shown.flatMap((row) => row.permits), String).values()].map(([permit]) => permit);
   const isScript = (/** @type {number} */ id) => Number(Boolean(report.commands[id].pkg));
   const commands = distinct(rows.flatMap((row) => row.commands)).filter((id) => id !== chosen)
     .sort((a, b) => isScript(b) - isScript(a) || a - b);
   const most = scope.onPaper ? PAPER_SIZE : PAGE_SIZE;
   const more = el("button", "more", `and ${digits(rows.length - brief)} more`);
   const element = el("article", "finding",
-    el("div", "level", badge(first.level, first.level), isAbout(first, KNOWN) && badge("routine", "known")),
+    el("div", "level", badge(first.level, first.level),
+      isAbout(first, KNOWN) && badge("routine", "known")),
     el("div", "",
       someOf(shown, most, (row) => el("div", "line", raw(row.target, "strong"),
         muted(`${row.op} ${row.verdict}, by `, raw(programOf(row)),
@@ -69,8 +72,8 @@ function finding(scope, rows, chosen, unfolded = scope.onPaper) {
       shown.length < rows.length && more,
       el("dl", "",
         first.reason && fact("why", el("span", `tinted ${first.level}`, first.reason)),
-        commands.length > 0 && fact("command", someOf(commands, scope.onPaper ? most : COMMANDS_NAMED,
-          (id) => commandLine(scope, id))),
+        commands.length > 0 && fact("command",
+          someOf(commands, scope.onPaper ? most : COMMANDS_NAMED, (id) => commandLine(scope, id))),
         (isMerged || chosen === undefined) && fact("run", runsOf(first)),
         fact("rule", raw(first.rule.text), " ", raw(`(${first.rule.source})`, "muted")),
         permits.length > 0 && fact("permit", someOf(permits, most, permitLine)))));

@@ -29,7 +29,8 @@ function changesView(scope) {
   return table(scope, [
     { title: "Change", value: ({ verb, fate }) => verb + fate,
       cell: (change) => el("span", "line", changeBadges(change)) },
-    { title: "Path", classes: "wide", value: ({ words }) => words, cell: ({ words }) => raw(words) },
+    { title: "Path", classes: "wide", value: ({ words }) => words,
+      cell: ({ words }) => raw(words) },
     commandsColumn(scope),
   ], scope.changes);
 }
@@ -55,7 +56,8 @@ function networkView(scope) {
     .filter((address) => address !== row.target).map((address) => raw(` ${address}`, "muted"));
   const requests = scope.requests.length > 0 && el("section", "tree", el("h3", "", "Requests"),
     someOf(scope.requests, scope.onPaper ? PAPER_SIZE : PAGE_SIZE, ({ words, count, commands }) =>
-      el("div", "line", raw(words), count > 1 && muted(plural(count, "time")), commandLinks(scope, commands))));
+      el("div", "line", raw(words), count > 1 && muted(plural(count, "time")),
+        commandLinks(scope, commands))));
 
   if (rows.length === 0) return requests || nothing("use of the network or of sockets");
   return el("div", "", table(scope, [

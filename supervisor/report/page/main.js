@@ -2,7 +2,8 @@
 
 /** @type {{name: string, view: (scope: Scope) => Node, count: (scope: Scope) => number}[]} */
 const TABS = [
-  { name: "Commands", view: commandsView, count: ({ commands }) => sum(commands, ({ id }) => Number(id > 0)) },
+  { name: "Commands", view: commandsView,
+    count: ({ commands }) => sum(commands, ({ id }) => Number(id > 0)) },
   { name: "Findings", view: findingsView, count: (scope) => findingsIn(scope).length },
   { name: "Changes", view: changesView, count: ({ changes }) => changes.length },
   { name: "Network", view: networkView,
@@ -47,7 +48,8 @@ function levelSwitches(state) {
   const hidden = state.hide.split(",");
 
   return LEVELS.filter((level) => levelCounts.has(level)).map((level) => {
-    const button = el("button", `chip ${level}`, `${level} ${digits(levelCounts.get(level)?.length ?? 0)}`);
+    const button = el("button", `chip ${level}`,
+      `${level} ${digits(levelCounts.get(level)?.length ?? 0)}`);
 
     button.dataset.key = level;
     button.ariaPressed = String(!hidden.includes(level));
@@ -72,7 +74,8 @@ function narrowings(state) {
     process: program && `${program.name} (pid ${program.pid}) and its children`,
     time: state.time && state.time.split("-").map((ms) => duration(Number(ms))).join(" to "),
   }).flatMap(([key, text]) =>
-    (text ? [link(addressOf(state, { [key]: "" }), "", "chip narrowing", "only ", raw(text))] : []));
+    (text ? [link(addressOf(state, { [key]: "" }), "", "chip narrowing",
+      "only ", raw(text))] : []));
 }
 
 /** @type {State | undefined} */
@@ -94,11 +97,13 @@ function draw() {
 
   if (focused && !focused.isConnected) {
     const twin = [...panel.querySelectorAll("[data-key]")].find((element) =>
-      focused.dataset.key && /** @type {HTMLElement} */ (element).dataset.key === focused.dataset.key);
+      focused.dataset.key &&
+      /** @type {HTMLElement} */ (element).dataset.key === focused.dataset.key);
 
     /** @type {HTMLElement} */ (twin ?? view).focus({ preventScroll: true });
   }
-  if (drawn && (drawn.page !== state.page || drawn.tab !== state.tab || drawn.only !== state.only)) {
+  if (drawn && (drawn.page !== state.page || drawn.tab !== state.tab ||
+                drawn.only !== state.only)) {
     const { top } = panel.getBoundingClientRect();
 
     if (top < 0 || top > innerHeight * 0.7) panel.scrollIntoView();
@@ -116,8 +121,11 @@ function drawPaper() {
 
   byId("paper").replaceChildren(
     el("p", "muted", filters.filter(Boolean).join("; ")),
-    ...distinct([...PRINTED, tabOf(state).name]).map((name) => el("section", "", el("h2", "", name),
-      tabOf({ ...state, tab: name }).view(name === state.tab ? scope : { ...scope, state: { ...state, sort: "" } }))));
+    ...distinct([...PRINTED, tabOf(state).name]).map((tab) => {
+      const own = { ...state, tab, sort: tab === state.tab ? state.sort : "" };
+
+      return el("section", "", el("h2", "", tab), tabOf(own).view({ ...scope, state: own }));
+    }));
 }
 
 function switchTheme() {

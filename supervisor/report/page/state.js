@@ -73,7 +73,8 @@ function searchFor(search) {
   const isFound = ([first, step, count]) => places.some((place) =>
     place >= first && place <= first + step * (count - 1) && (place - first) % (step || 1) === 0);
   /** @param {Row} row */
-  const namesRow = (row) => has(row.target, absolute(row), row.reason, programOf(row), row.rule.text);
+  const namesRow = (row) =>
+    has(row.target, absolute(row), row.reason, programOf(row), row.rule.text);
   /** @param {Change} change */
   const namesChange = (change) => has(change.words, change.target, absolute(change), change.verb);
 
@@ -82,7 +83,8 @@ function searchFor(search) {
     /** @param {HttpRequest} request */
     request: (request) => request.commands.some((id) => commands[id]) || has(request.words),
     /** @param {Row} row */
-    row: (row) => row.commands.some((id) => commands[id]) || row.runs.some(isFound) || namesRow(row),
+    row: (row) =>
+      row.commands.some((id) => commands[id]) || row.runs.some(isFound) || namesRow(row),
     /** @param {Change} change */
     change: (change) =>
       change.commands.some((id) => commands[id]) || runs.has(change.run) || namesChange(change),
@@ -136,7 +138,8 @@ function scopeOf(state) {
       return did;
     };
     const active = doers([...rows, ...changes]);
-    const didIt = found && doers([...rows.filter(found.namesRow), ...changes.filter(found.namesChange)]);
+    const didIt = found &&
+      doers([...rows.filter(found.namesRow), ...changes.filter(found.namesChange)]);
 
     return (/** @type {{id: number}} */ { id }) =>
       (active[id] || (id > 0 && !narrowed)) && (!didIt || didIt[id] || named?.[id]);

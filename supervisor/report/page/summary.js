@@ -7,9 +7,11 @@ function runLine(run) {
   return el("div", "run", raw(run.command, "script"),
     el("div", "line muted", raw(run.id),
       run.started > 0 && date && el("span", "", `${date.slice(0, 19).replace("T", " ")} UTC`),
-      el("span", "", "in ", raw(run.cwd)), el("span", "", `${run.outcome} after ${duration(run.ms)}`),
+      el("span", "", "in ", raw(run.cwd)),
+      el("span", "", `${run.outcome} after ${duration(run.ms)}`),
       isMerged && run.gaps.length > 0 && badge("notice", "audit incomplete")),
-    run.grants.map(({ rule, ms }) => el("div", "muted", "granted ", raw(rule), ` after ${duration(ms)}`)));
+    run.grants.map(({ rule, ms }) =>
+      el("div", "muted", "granted ", raw(rule), ` after ${duration(ms)}`)));
 }
 
 /** @param {Digest} digest @param {string} text */
@@ -23,14 +25,15 @@ function digestLink(digest, text) {
 }
 
 /**
- * The first digest of a card's leading topics gives its figure and examples; others get a line each.
+ * The first digest of the leading topics gives the figure and examples; others get a line each.
  * @param {string} title
  * @param {number[]} leading
  * @param {number[]} following
  * @param {string} ifNone
  */
 function digestCard(title, leading, following, ifNone) {
-  const digests = report.outline.digests.filter(({ topic }) => [...leading, ...following].includes(topic));
+  const digests =
+    report.outline.digests.filter(({ topic }) => [...leading, ...following].includes(topic));
   const lead = digests.find(({ topic }) => leading.includes(topic));
   const rest = lead ? lead.count - lead.examples.length : 0;
   const tone = !lead ? "" : !lead.count ? "notice"
@@ -43,7 +46,8 @@ function digestCard(title, leading, following, ifNone) {
       lead?.examples.map((example) => el("li", "", raw(example))),
       lead && rest > 0 && el("li", "", digestLink(lead, `and ${digits(rest)} more`))),
     el("ul", "others", digests.filter((digest) => digest !== lead).map((digest) =>
-      el("li", "", muted(`${digest.label} `), digestLink(digest, `${digest.figure} ${digest.where}`.trim())))));
+      el("li", "", muted(`${digest.label} `),
+        digestLink(digest, `${digest.figure} ${digest.where}`.trim())))));
 }
 
 function auditCard() {
@@ -57,7 +61,8 @@ function auditCard() {
     ...caveats];
 
   return el("article", "card", el("h2", "", "Audit"),
-    el("div", `figure ${complete && !blind ? "allowed" : "notice"}`, complete ? "complete" : "incomplete"),
+    el("div", `figure ${complete && !blind ? "allowed" : "notice"}`,
+      complete ? "complete" : "incomplete"),
     someOf(problems, 4, (problem) => el("p", "", problem)),
     remarks.map((remark) => remark && el("p", "muted", remark)));
 }
@@ -71,7 +76,8 @@ function showSummary() {
   byId("answer").append(el("span", `tinted ${outline.complete ? tone : tone || "notice"}`, answer),
     el("span", "rest", rest.map((part) => `; ${part}`)));
   byId("runs").append(isMerged
-    ? branch(el("span", "", plural(runs.length, "run")), () => someOf(runs, 20, runLine), runs.length <= 3)
+    ? branch(el("span", "", plural(runs.length, "run")), () => someOf(runs, 20, runLine),
+      runs.length <= 3)
     : runLine(runs[0]));
   byId("cards").append(
     digestCard("Findings", [REFUSED], [SENSITIVE, KNOWN, ROUTINE], "none"),

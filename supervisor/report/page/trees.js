@@ -12,7 +12,8 @@ const totals = (rows) => [...tally(rows), rows.length > 0 && muted(plural(rows.l
  */
 function processesView({ state, rows, programs, onPaper }) {
   const wanted = withAncestors(report.programs, programs.map(({ id }) => id));
-  const children = groupBy(report.programs.filter(({ id }) => wanted.has(id)), (each) => each.parent);
+  const children =
+    groupBy(report.programs.filter(({ id }) => wanted.has(id)), (each) => each.parent);
   const byProgram = fileUnder(rows, (row) => withAncestors(report.programs, row.programs));
   const most = onPaper ? PAPER_SIZE : PAGE_SIZE;
   let budget = onPaper ? PAPER_SIZE : OPEN_BUDGET;
@@ -54,7 +55,8 @@ function byComponent(rows, offset) {
 
 /** @param {Scope} scope @param {string} name @param {Row[]} rows */
 function fileLeaf(scope, name, rows) {
-  const kinds = groupBy(rows, ({ op, verdict }) => (verdict === "allowed" ? op : `${op} ${verdict}`));
+  const kinds =
+    groupBy(rows, ({ op, verdict }) => (verdict === "allowed" ? op : `${op} ${verdict}`));
 
   return el("div", "leaf",
     el("span", "line", raw(name || ".", `dotted ${worstOf(rows)}`),
