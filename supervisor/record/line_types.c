@@ -304,6 +304,29 @@ static bool take_blind_spot(struct record *record, json_t *line)
 	return true;
 }
 
+/* Rules keep their numbers, so the later list serves for every access. */
+static bool take_grant(struct record *record, json_t *line)
+{
+	json_t *policy = json_object_get(line, "policy"), *rule;
+	struct rules rules = { 0 };
+	int damaged = rules_from_json(policy, &rules);
+	size_t i;
+
+	if (rules.count <= record->rules.count) {
+		rules_clear(&rules);
+		return false;
+	}
+	rules_clear(&record->rules);
+	json_decref(record->policy);
+	record->rules = rules;
+	record->damaged_rule = damaged;
+	record->policy = json_incref(policy);
+	json_array_foreach(json_object_get(line, "rules"), i, rule)
+		VEC_PUSH(&record->grants, { line_number(line, "ms"), json_integer_value(rule),
+					    json_is_true(json_object_get(line, "once")) });
+	return true;
+}
+
 static bool take_untraced(struct record *record, json_t *line)
 {
 	record->untraced = true;
@@ -345,7 +368,8 @@ static const struct line_type {
 	{ "lost", take_lost },	       { "end", take_end },	    { "seal", NULL },
 	{ "full", take_full },	       { "allowed", take_batch },   { "command", take_command },
 	{ "again", take_again },       { "counts", take_counts },   { "outcome", take_outcome },
-	{ "change", take_change },     { "branch", take_branch },   { "compared", take_compared },
+	{ "change", take_change },     { "branch", take_branch },   { "grant", take_grant },
+	{ "compared", take_compared },
 };
 
 bool line_take(struct record *record, json_t *line)

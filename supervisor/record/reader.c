@@ -7,7 +7,6 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "supervisor/record/batch.h"
-#include "supervisor/record/grant.h"
 #include "supervisor/record/line_types.h"
 #include "supervisor/record/sensitive.h"
 
@@ -64,8 +63,6 @@ static bool parse_line(struct record *record, const struct line *line)
 {
 	AUTO_JSON json_t *json = json_loadb(line->text, line->length, 0, NULL);
 
-	if (strcmp(json_string_value(json_object_get(json, "type")) ?: "", "grant") == 0)
-		return grant_take(record, json);
 	return json && line_take(record, json);
 }
 

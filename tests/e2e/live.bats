@@ -45,6 +45,7 @@ each_kind() {
 		"net site.test:7001,host-port 7001,publish 3000,ro ~/docs,ro ~/.config,rw ~/out"
 	[[ $SENSOR != off ]] || return 0
 	same "$(report '.runs[0].complete')" true
+	same "$(report '.changes[].path')" "$HOME/out/new"
 	same "$(findings | grep ^alert)" "alert denied read $HOME/.config/gh/hosts.yml"
 	# shellcheck disable=SC2016 # a jq variable
 	same "$(report --arg path ~/docs/a '.accesses[] | select(.target == $path)
@@ -280,7 +281,7 @@ knock() {
 	local round seen whole=0
 	for round in {1..12}; do
 		echo SECRET | tee ~/area/"$round"/{a,b}/{secret,open} >/dev/null
-		timeout -s KILL "$(printf 0.%04d $((round ** 3 * 5)))" \
+		timeout -s KILL "$((round == 12 ? 60 : 0)).$(printf %04d $((round ** 2 * 5)))" \
 			limen grant --ro ~/area/"$round"/a --ro ~/area/"$round"/b >/dev/null || true
 		# Grants are made in order, so after this one the other is settled.
 		limen grant --ro /usr &>/dev/null
