@@ -22,7 +22,9 @@ static uint64_t stamp_ns(struct statx_timestamp stamp)
 
 static uint64_t hash_more(uint64_t hash, const void *bytes, size_t size)
 {
-	return table_hash(bytes, size, hash ?: *(const uint64_t *)getauxval(AT_RANDOM)) ?: 1;
+	if (!hash)
+		memcpy(&hash, (const void *)getauxval(AT_RANDOM), sizeof(hash));
+	return table_hash(bytes, size, hash) ?: 1;
 }
 
 /* False if a folder's mode keeps us from knowing. */
