@@ -239,7 +239,25 @@ static bool find_named(struct rule_row *row, enum hint_kind quiet, enum hint_kin
 	return false;
 }
 
-void hint_name(const char *name)
+/* The option for a name opens every port, unless the caller has said which one it wants. */
+static void hint_lookup(const struct rule_row *row, const char *name, const char *service)
+{
+	static const char any_port[] = HINT_TARGET ":'*'";
+	const char *option = row->field[HINT_OPTION], *wide = strstr(option, any_port);
+	size_t digits = service ? strspn(service, "0123456789") : 0;
+	char narrow[128] = "";
+
+	if (wide && digits > 0 && digits <= 5 && !service[digits] && service[0] != '0' &&
+	    strlen(option) + digits < sizeof(narrow)) {
+		stpcpy(mempcpy(narrow, option, (size_t)(wide - option) + strlen(HINT_TARGET ":")),
+		       service);
+		option = narrow;
+	}
+	say_hint(&(struct hint){ "cannot look up ", name, REFUSED, row->field[HINT_RULE], option,
+				 name, false });
+}
+
+void hint_name(const char *name, const char *service)
 {
 	struct rule_row row = { 0 };
 	char folded[256] = "";
@@ -250,8 +268,7 @@ void hint_name(const char *name)
 	for (size_t i = 0; i < length - (name[length - 1] == '.'); i++)
 		folded[i] = name[i] >= 'A' && name[i] <= 'Z' ? (char)(name[i] | ' ') : name[i];
 	if (find_named(&row, HINT_NAME_QUIET, HINT_NAME_REFUSED, folded))
-		say_hint(&(struct hint){ "cannot look up ", folded, REFUSED, row.field[HINT_RULE],
-					 row.field[HINT_OPTION], folded, false });
+		hint_lookup(&row, folded, service);
 }
 
 static char *put_number(char *at, unsigned number)

@@ -134,7 +134,7 @@ enum hint_use {
 /* Returns whether the policy is to blame. */
 bool hint_path(enum hint_use use, int dir_fd, const char *name, int error);
 void hint_address(const void *address, size_t size, int error);
-void hint_name(const char *name);
+void hint_name(const char *name, const char *service);
 
 /* calls.c */
 

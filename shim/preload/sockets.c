@@ -57,7 +57,7 @@ WRAPPER(int, getaddrinfo,
 		connection_looked_up(name, *ret);
 	if ((result == EAI_NONAME || result == EAI_AGAIN) && name &&
 	    !(wanted && wanted->ai_flags & AI_NUMERICHOST))
-		hint_name(name);
+		hint_name(name, service);
 	return result;
 }
 

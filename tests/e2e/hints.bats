@@ -154,10 +154,11 @@ with_permit_for() {
 	need curl
 	local said reported
 
-	echo url=other.test:8080 >address
-	said=$(hints --network off curl -sK address)
+	said=$(hints --network off curl -s other.test:8080)
 	reported=$(report 'first(.accesses[] | select(.op == "resolve")).permit.option')
 	same "${said##*again with }" "$reported"
 	eval "limen why $reported other.test:8080"
 	run -1 eval "limen why $reported another.test:8080"
+	run -1 eval "limen why $reported other.test:8081"
+	contains "$(hints --network off getent ahosts other.test)" "--net other.test:'*'"
 }
