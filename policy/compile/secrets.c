@@ -180,14 +180,19 @@ static bool is_projects(const struct compiler *compiler, const struct web_rule *
 	return rule->rule < all->count && all->items[rule->rule].untrusted;
 }
 
+static bool is_same_host(const struct net_pattern *a, const struct net_pattern *b)
+{
+	return a->kind == b->kind && strcmp(a->name, b->name) == 0 &&
+	       IN6_ARE_ADDR_EQUAL(&a->address, &b->address);
+}
+
 static bool is_within(const struct net_pattern *inner, const struct net_pattern *outer)
 {
 	if (inner->port != outer->port && outer->port != NET_PORT_ANY)
 		return false;
 	if (outer->kind == NET_SUBDOMAINS && net_name_is_below(inner->name, outer->name))
 		return true;
-	return inner->kind == outer->kind && strcmp(inner->name, outer->name) == 0 &&
-	       IN6_ARE_ADDR_EQUAL(&inner->address, &outer->address);
+	return is_same_host(inner, outer);
 }
 
 /* Once the user has said where a value goes, or where it comes from, no approval adds a host. */
@@ -212,6 +217,28 @@ static bool has_host(const struct plan *plan, const char *name)
 		if (rule->directive == D_SECRET && strcmp(rule->name, name) == 0)
 			return true;
 	return false;
+}
+
+static int check_host_count(struct compiler *compiler)
+{
+	const struct net_pattern *hosts[OPENED_HOST_LIMIT];
+	size_t count = 0;
+
+	VEC_EACH(web, &compiler->plan->net.web) {
+		size_t i = 0;
+
+		while (i < count && !is_same_host(hosts[i], &web->pattern))
+			i++;
+		if (i == OPENED_HOST_LIMIT)
+			return fail(compiler->err, E2BIG,
+				    "%s: 'secret' and 'http' rules can name at most %d hosts; use "
+				    "'*.example.com'",
+				    compiler->plan->rules.items[web->rule].source.text,
+				    OPENED_HOST_LIMIT);
+		if (i == count)
+			hosts[count++] = &web->pattern;
+	}
+	return 0;
 }
 
 static int check(struct compiler *compiler)
@@ -271,5 +298,5 @@ static int withhold_all(struct compiler *compiler)
 
 void secrets_withhold(struct compiler *compiler)
 {
-	compiler->result = withhold_all(compiler) ?: check(compiler);
+	compiler->result = withhold_all(compiler) ?: check_host_count(compiler) ?: check(compiler);
 }

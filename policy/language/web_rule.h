@@ -5,6 +5,7 @@
 #include "policy/language/operand.h"
 
 enum {
+	OPENED_HOST_LIMIT = 256, /* one certificate names them all */
 	SECRET_LIMIT = 64,
 	SECRET_SIZE_LIMIT = 16384,
 };

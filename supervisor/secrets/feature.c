@@ -75,12 +75,8 @@ static int start_proxy(struct secrets *secrets, const struct plan *plan, struct 
 	secrets->certificate = xcalloc(CERTIFICATE_LIMIT + 1, 1);
 
 	ssize_t size = TEMP_FAILURE_RETRY(
-		recv(secrets->proxy.control, secrets->certificate, CERTIFICATE_LIMIT, MSG_TRUNC));
+		recv(secrets->proxy.control, secrets->certificate, CERTIFICATE_LIMIT, 0));
 
-	if (size > CERTIFICATE_LIMIT)
-		return fail(err, E2BIG,
-			    "'secret' and 'http' rules name more hosts than one certificate can; "
-			    "use '*.example.com'");
 	return size > 0 ? 0 : fail(err, EIO, PROXY_PROGRAM " did not start, so nothing ran");
 }
 

@@ -488,6 +488,10 @@ site.test:443: a TLS name sent to another host'
 		http|GET site.test/a/../b|would match nothing
 		keys|proxi|did you mean 'proxy'
 	END
+	long=$(printf '%060d.' 1 2 3 4)
+	limen --policy <(seq -f "http GET h%g.${long}test/*" 256) -- true
+	run -125 limen --policy <(seq -f 'http GET h%g.test/*' 257) -- true
+	contains "$output" ":257: 'secret' and 'http' rules can name at most 256 hosts"
 	run -125 with_secret --network on -- true
 	contains "$output" "has no effect beside 'network on'"
 	mkdir -p ~/.config/limen
