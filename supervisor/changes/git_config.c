@@ -145,11 +145,47 @@ static void on_access(void *state, UNUSED struct run_context *run, const struct 
 		((struct git_gate *)state)->writer = access->program;
 }
 
+/* A file that was missing at the start had no mount to keep the run from making it. */
+static bool is_new(const struct plan *plan, const char *path)
+{
+	return strcmp(plan_region(plan, path)->path, path) != 0 && file_mode(path, "");
+}
+
+static void set_aside(const char *path, struct error *err)
+{
+	AUTO_FREE char *folder = xasprintf("%s.refused-XXXXXX", path);
+	AUTO_FREE char *aside = mkdtemp(folder) ? path_join(folder, path_name(path)) : NULL;
+
+	if (aside && rename(path, aside) == 0)
+		error_add(err, 0, "the new %s would steer the host's git, so it is now in %s", path,
+			  folder);
+	else
+		error_add(err, errno, "remove %s before you run git here; limen cannot", path);
+}
+
+static void disarm(const struct plan *plan, const char *worktree_config, struct error *err)
+{
+	AUTO(git_config_clear) struct git_config none = { 0 }, made = { 0 };
+	AUTO_FREE char *folder = path_parent(worktree_config);
+	AUTO_FREE char *pointer = path_join(folder, "commondir");
+
+	if (is_new(plan, pointer))
+		set_aside(pointer, err);
+	if (is_new(plan, worktree_config) &&
+	    (!S_ISREG(file_mode(worktree_config, "")) ||
+	     !git_config_read("/", worktree_config, &made) || made.count > MOST_SETTINGS ||
+	     judge_git_config(plan, &none, &made)))
+		set_aside(worktree_config, err);
+}
+
 /* Only now is it certain that the sensors have told us who wrote the lock file. */
-static void finish(void *state, struct run_context *run, UNUSED struct error *err)
+static void finish(void *state, struct run_context *run, struct error *err)
 {
 	const struct git_gate *gate = state;
 
+	VEC_EACH(path, &run->plan->git_configs)
+		if (strcmp(path_name(*path), "config.worktree") == 0)
+			disarm(run->plan, *path, err);
 	VEC_EACH(outcome, &gate->outcomes) {
 		struct judgement judgement = { VERDICT_ALLOWED, LEVEL_NONE,
 					       (unsigned)run->plan->settings[D_GIT_CONFIG],

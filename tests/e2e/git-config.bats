@@ -148,3 +148,18 @@ while min(saved, refused) < 20:
 	repository
 	limen -q -- python3 -IS /srv/limen/tests/e2e/git_config_property.py "${GIT_CONFIG_ROUNDS:-600}"
 }
+
+# bats test_tags=only:user
+@test "a pointer or a worktree's config that the run made is out of git's way afterwards" {
+	git init -q .
+	git config extensions.worktreeConfig true
+	run -0 limen --trace off sh -ec 'printf "[core]\nsparseCheckout = true\n" >.git/config.worktree'
+	same "$(git config core.sparseCheckout)" true
+	rm .git/config.worktree
+	run -0 limen --trace off sh -ec 'git config --file .git/x core.pager planted; cp .git/x .git/config.worktree
+		git init -q --bare evil; cp .git/x evil/config; echo ../evil >.git/commondir'
+	contains "$output" "the new $PWD/.git/commondir would steer the host's git, so it is now in"
+	run -1 git config core.pager
+	same "$(cat .git/commondir.refused-*/commondir)" ../evil
+	cmp .git/x .git/config.worktree.refused-*/config.worktree
+}
