@@ -1,6 +1,5 @@
 #include "common/base/alloc.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 void *must_alloc(void *memory)
@@ -27,7 +26,7 @@ char *xstrndup(const char *text, size_t length)
 	return must_alloc(strndup(text, length));
 }
 
-static PRINTF(1, 0) char *format_new(const char *format, va_list arguments)
+char *xvasprintf(const char *format, va_list arguments)
 {
 	char *text;
 
@@ -36,12 +35,7 @@ static PRINTF(1, 0) char *format_new(const char *format, va_list arguments)
 
 char *xasprintf(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *text = format_new(format, arguments);
-	va_end(arguments);
-	return text;
+	return FORMAT_ARGUMENTS(format);
 }
 
 void *vec_grow(void *items, size_t count, size_t *capacity, size_t item_size)
@@ -66,11 +60,7 @@ void strings_add(struct strings *list, const char *text)
 
 void strings_addf(struct strings *list, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	strings_adopt(list, format_new(format, arguments));
-	va_end(arguments);
+	strings_adopt(list, FORMAT_ARGUMENTS(format));
 }
 
 void strings_clear(struct strings *list)

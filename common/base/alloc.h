@@ -1,7 +1,9 @@
 /* Allocation and growable arrays. Running out of memory aborts, which also ends the sandbox. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
+#include <string.h>
 
 #include "common/base/cleanup.h"
 
@@ -15,6 +17,23 @@ NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL PRINTF(1, 2) char *xasprintf(const char *format, ...);
+NEVER_NULL PRINTF(1, 0) char *xvasprintf(const char *format, va_list arguments);
+
+/* In a function whose last named parameter is format: its text, which the caller frees. */
+#define FORMAT_ARGUMENTS(format)                                                                   \
+	({                                                                                         \
+		va_list arguments_;                                                                \
+		va_start(arguments_, format);                                                      \
+		char *text_ = xvasprintf(format, arguments_);                                      \
+		va_end(arguments_);                                                                \
+		text_;                                                                             \
+	})
+
+/* Runs the next statement for each part of a text, empty ones too. A part lasts as the loop does.
+ */
+#define PARTS_EACH(part, text, separators)                                                         \
+	for (char *part##_copy AUTO_FREE = xstrdup(text), *part##_rest = part##_copy, *(part);     \
+	     ((part) = strsep(&part##_rest, separators));)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define ARRAY_EACH(item, array)                                                                    \

@@ -39,6 +39,20 @@ void path_climb(char **path)
 	*path = path_parent(child);
 }
 
+char *path_simplify(const char *path)
+{
+	char *simple = xstrdup("/");
+
+	PARTS_EACH(name, path, "/") {
+		AUTO_FREE char *before = simple;
+
+		simple = strcmp(name, "..") == 0
+				 ? path_parent(before)
+				 : path_join(before, strcmp(name, ".") == 0 ? "" : name);
+	}
+	return simple;
+}
+
 const char *path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');

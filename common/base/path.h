@@ -22,6 +22,9 @@ NEVER_NULL char *path_parent(const char *path);
 /* Replaces *path, which it frees, by its parent. */
 void path_climb(char **path);
 
+/* Takes out doubled slashes, "." and "..", by the text alone. */
+NEVER_NULL char *path_simplify(const char *path);
+
 /* The last component, inside path. */
 const char *path_name(const char *path);
 

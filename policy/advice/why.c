@@ -26,12 +26,6 @@ static bool is_in_plain_sight(const void *plan, const char *path)
 	return link_is_inside(plan, path) && !plan_hiding_mark(plan, plan_region(plan, path), path);
 }
 
-static bool never(const void *context, const char *path)
-{
-	(void)context, (void)path;
-	return false;
-}
-
 /* A lookup in the sandbox ends at the first link that is not there. */
 static char *name_inside(const struct plan *plan, const struct resolution *resolution)
 {
@@ -40,9 +34,9 @@ static char *name_inside(const struct plan *plan, const struct resolution *resol
 			continue;
 
 		AUTO_FREE char *name = xasprintf("%s/%s", link->path, link->rest);
-		AUTO_RESOLUTION struct resolution tidy = resolve_path_if(name, never, NULL);
+		AUTO_FREE char *tidy = path_simplify(name);
 
-		return xstrdup(path_within(tidy.path, link->path) ? tidy.path : link->path);
+		return xstrdup(path_within(tidy, link->path) ? tidy : link->path);
 	}
 	return xstrdup(resolution->path);
 }

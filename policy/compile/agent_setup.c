@@ -84,10 +84,7 @@ void agent_addresses_open(struct compiler *compiler)
 
 static bool has_any(const struct plan *plan, const char *names)
 {
-	AUTO_FREE char *copy = xstrdup(names);
-	char *rest = copy;
-
-	for (const char *name; (name = strsep(&rest, " "));)
+	PARTS_EACH(name, names, " ")
 		if (variables_get(&plan->environment, name))
 			return true;
 	return false;

@@ -1,7 +1,6 @@
 #include "policy/compile/compiler.h"
 
 #include <fcntl.h>
-#include <stdarg.h>
 #include <sys/param.h>
 
 #include "common/base/file.h"
@@ -209,13 +208,7 @@ unsigned compiler_add_frame_rule(struct compiler *compiler, const char *text)
 void compiler_warn(struct compiler *compiler, unsigned rule, const char *format, ...)
 {
 	const struct rule *about = &compiler->plan->rules.items[rule];
-	char message[2048];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
-	va_end(arguments);
-
+	AUTO_FREE char *message = FORMAT_ARGUMENTS(format);
 	AUTO_FREE char *line = xasprintf("%s: '%s' %s", about->source.text, about->text, message);
 	AUTO_FREE char *safe = text_escape(line);
 
@@ -225,13 +218,7 @@ void compiler_warn(struct compiler *compiler, unsigned rule, const char *format,
 void compiler_note(struct compiler *compiler, enum setup_fate fate, const char *option,
 		   const char *format, ...)
 {
-	char what[2048];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(what, sizeof(what), format, arguments);
-	va_end(arguments);
-	VEC_PUSH(&compiler->plan->setup, { fate, xstrdup(what), xstrdup(option) });
+	VEC_PUSH(&compiler->plan->setup, { fate, FORMAT_ARGUMENTS(format), xstrdup(option) });
 }
 
 char *compiler_path_option(const struct compiler *compiler, enum directive_id id, const char *path)

@@ -39,10 +39,9 @@ static bool write_group(FILE *out, unsigned id)
 /* In both databases the id is the third field. */
 static bool lists(const char *text, unsigned id)
 {
-	AUTO_FREE char *lines = xstrdup(text);
 	AUTO_FREE char *field = xasprintf(":%u:", id);
 
-	for (char *line, *rest = lines; (line = strsep(&rest, "\n"));) {
+	PARTS_EACH(line, text, "\n") {
 		const char *second = strchr(line, ':');
 		const char *third = second ? strchr(second + 1, ':') : NULL;
 

@@ -96,9 +96,8 @@ static void want_parts(struct finder *finder, const struct recogniser *row, cons
 static void follow_home(struct finder *finder, const char *config)
 {
 	AUTO_FREE char *text = compiler_read(finder->compiler, config, MOST_CONFIG_BYTES, NULL);
-	char *rest = text;
 
-	for (char *line; (line = strsep(&rest, "\r\n"));) {
+	PARTS_EACH(line, text ?: "", "\r\n") {
 		const char *value = line + strspn(line, "home =");
 
 		if (text_starts_with(line, "home") && value[0] == '/')
@@ -124,8 +123,6 @@ static void list_inner(struct compiler *compiler, const char *root, const char *
 static void take(struct finder *finder, const struct recogniser *row, const char *root)
 {
 	struct node *node = tree_insert(&finder->taken, root);
-	AUTO_FREE char *parts = xstrdup(row->parts);
-	char *rest = parts;
 
 	if (node->value == row)
 		return;
@@ -133,7 +130,7 @@ static void take(struct finder *finder, const struct recogniser *row, const char
 	strings_add(&finder->compiler->installations, root);
 	note(finder, root, row->kind);
 	want_parts(finder, row, root);
-	for (char *part; (part = strsep(&rest, " "));) {
+	PARTS_EACH(part, row->parts, " ") {
 		AUTO_FREE char *path = path_join(root, part + 1);
 
 		if (part[0] == '+')
@@ -295,10 +292,9 @@ static void follow_list(struct finder *finder, const char *list, bool with_progr
 static void follow_catalogue(struct finder *finder, bool only_shown)
 {
 	const struct policy *policy = finder->compiler->policy;
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "leads"));
-	char *rest = table;
 
-	for (const char *row; shipped_next_row(&rest, &row, 1);) {
+	SHIPPED_EACH(columns, 1, "catalogue", "leads") {
+		const char *row = columns[0];
 		AUTO(strings_clear) struct strings paths = { 0 };
 
 		if (only_shown && row[0] != '+')

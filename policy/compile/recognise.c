@@ -64,10 +64,7 @@ static bool fits(const struct compiler *compiler, const struct recogniser *row, 
 	if (row->path[1] && fnmatch(row->path, folder, 0) != 0)
 		return false;
 
-	AUTO_FREE char *marks = xstrdup(row->marks);
-	char *rest = marks;
-
-	for (const char *mark; (mark = strsep(&rest, " "));)
+	PARTS_EACH(mark, row->marks, " ")
 		if (!holds(compiler, folder, mark))
 			return false;
 	return true;
@@ -75,10 +72,7 @@ static bool fits(const struct compiler *compiler, const struct recogniser *row, 
 
 bool recogniser_shows(const struct recogniser *row, const char *name)
 {
-	AUTO_FREE char *parts = xstrdup(row->parts);
-	char *rest = parts;
-
-	for (const char *part; (part = strsep(&rest, " "));)
+	PARTS_EACH(part, row->parts, " ")
 		if (strcmp(part, ".") == 0 || (!strchr(">+", part[0]) && !fnmatch(part, name, 0)))
 			return true;
 	return false;

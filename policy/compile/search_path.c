@@ -14,11 +14,9 @@ enum {
 
 struct strings search_path_split(const char *search_path)
 {
-	AUTO_FREE char *copy = xstrdup(search_path);
 	struct strings folders = { 0 };
-	char *rest = copy;
 
-	for (const char *folder; (folder = strsep(&rest, ":"));)
+	PARTS_EACH(folder, search_path, ":")
 		if (folder[0] == '/')
 			strings_add(&folders, folder);
 	return folders;

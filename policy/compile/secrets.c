@@ -34,12 +34,9 @@ static bool add_catalogued_hosts(struct compiler *compiler, const struct stateme
 		if (strcmp(row[0], key->operand) != 0)
 			continue;
 
-		AUTO_FREE char *variables = xstrdup(row[2]);
-		char *rest = variables;
-
 		if (strcmp(row[1], "-") != 0)
 			fprintf(hosts, " %s", row[1]);
-		for (const char *variable; (variable = strsep(&rest, " "));)
+		PARTS_EACH(variable, row[2], " ")
 			add_address(compiler, key, variable, hosts);
 		return true;
 	}

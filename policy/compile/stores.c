@@ -34,13 +34,10 @@ static bool project_has(const struct compiler *compiler, const char *name)
 static char *place_of(const struct compiler *compiler, const char *const *row,
 		      const struct strings *places)
 {
-	AUTO_FREE char *written = xstrdup(row[PLACES]);
-	char *rest = written;
-
 	for (size_t i = places->count; i >= 2; i -= 2)
 		if (settings_key_matches(row[KEY], places->items[i - 2]))
 			return xstrdup(places->items[i - 1]);
-	for (const char *word; (word = strsep(&rest, " "));) {
+	PARTS_EACH(word, row[PLACES], " ") {
 		AUTO(strings_clear) struct strings paths = compiler_expand(compiler, word);
 
 		if (paths.count)

@@ -60,10 +60,10 @@ int operand_choice(const struct reader *reader UNUSED, struct statement *stateme
 static char *tidy_path(const char *base, const char *path)
 {
 	AUTO_FREE char *joined = path_join(base, path);
-	char *tidy = xcalloc(strlen(joined) + 2, 1), *end = tidy, *rest = joined;
+	char *tidy = xcalloc(strlen(joined) + 2, 1), *end = tidy;
 
 	*tidy = '/';
-	for (const char *name; (name = strsep(&rest, "/"));)
+	PARTS_EACH(name, joined, "/")
 		if (name[0] && strcmp(name, ".") != 0)
 			end = stpcpy(stpcpy(end, "/"), name);
 	return tidy;

@@ -18,22 +18,16 @@ enum {
 
 void agent_files_agents(struct strings *names)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "agent-files"));
-	char *rest = table;
-
-	for (const char *row[COLUMNS], *last = ""; shipped_next_row(&rest, row, COLUMNS);
-	     last = row[AGENT])
-		if (strcmp(row[AGENT], last) != 0)
+	SHIPPED_EACH(row, COLUMNS, "catalogue", "agent-files")
+		if (!names->count || strcmp(row[AGENT], names->items[names->count - 1]) != 0)
 			strings_add(names, row[AGENT]);
 }
 
 static char *first_place(const char *places, const char *home)
 {
-	AUTO_FREE char *copy = xstrdup(places);
 	struct error unset = { 0 };
-	char *rest = copy;
 
-	for (const char *place; (place = strsep(&rest, " "));) {
+	PARTS_EACH(place, places, " ") {
 		AUTO_FREE char *value = NULL;
 
 		if (words_operand(place, home, &value, NULL, &unset) < 0)
@@ -50,13 +44,11 @@ static char *first_place(const char *places, const char *home)
 
 struct agent_files agent_files_find(const char *agent, const char *home)
 {
-	AUTO_FREE char *table = xstrdup(shipped_text("catalogue", "agent-files"));
 	AUTO_FREE char *folder = NULL;
 	struct agent_files files = { 0 };
 	const char *kept = "";
-	char *rest = table;
 
-	for (const char *row[COLUMNS]; shipped_next_row(&rest, row, COLUMNS);) {
+	SHIPPED_EACH(row, COLUMNS, "catalogue", "agent-files") {
 		if (strcmp(row[AGENT], agent) != 0)
 			continue;
 		if (strcmp(row[KIND], "in") == 0) {

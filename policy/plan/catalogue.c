@@ -3,21 +3,12 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/data/shipped.h"
+#include "policy/host/dirs.h"
 #include "policy/host/resolve.h"
 #include "policy/language/words.h"
 #include "policy/plan/marks.h"
 
 #define LOGIN "an agent's login"
-
-/* The folder in which a row's path starts. XDG variables may move it, and then both count. */
-static const struct {
-	const char *prefix, *variable;
-} movable[] = {
-	{ "~/.config", "XDG_CONFIG_HOME" },
-	{ "~/.local/share", "XDG_DATA_HOME" },
-	{ "~/.local/state", "XDG_STATE_HOME" },
-	{ "~/.cache", "XDG_CACHE_HOME" },
-};
 
 struct loader {
 	struct plan *plan;
@@ -29,7 +20,7 @@ struct loader {
 	/* Rows for one variable stand together, so its places are looked up once. */
 	char *variable;
 	struct strings places;
-	char *moved[ARRAY_SIZE(movable)];
+	char *moved[DIR_CACHE + 1]; /* by XDG variables; the usual folders count too */
 };
 
 static void loader_clear(struct loader *loader)
@@ -102,13 +93,12 @@ static void add_place(struct loader *loader, const char *word)
 /* A value may be a list, as KUBECONFIG's is, or one name with a colon in it. */
 static void find_places(struct loader *loader)
 {
-	AUTO_FREE char *value = xstrdup(getenv(loader->variable) ?: "");
-	char *rest = value;
+	const char *value = getenv(loader->variable) ?: "";
 
 	strings_clear(&loader->places);
 	if (loader->survey && strchr(value, ':') && access(value, F_OK) == 0)
 		return add_place(loader, value);
-	for (const char *word; (word = strsep(&rest, ":"));)
+	PARTS_EACH(word, value, ":")
 		add_place(loader, word);
 }
 
@@ -136,9 +126,12 @@ static void add_row(struct loader *loader, const char *path)
 	add_beneath(loader, loader->plan->home, path + strlen("~/"));
 	if (loader->plan->account_home)
 		add_beneath(loader, loader->plan->account_home, path + strlen("~/"));
-	for (size_t i = 0; i < ARRAY_SIZE(movable); i++)
-		if (loader->moved[i] && path_within(path, movable[i].prefix))
-			add_beneath(loader, loader->moved[i], path_below(path, movable[i].prefix));
+	for (enum limen_dir dir = DIR_CONFIG; dir <= DIR_CACHE; dir++) {
+		const char *rest = path_below(path + strlen("~/"), dirs_bases[dir].fallback);
+
+		if (loader->moved[dir] && rest)
+			add_beneath(loader, loader->moved[dir], rest);
+	}
 }
 
 /* What an agent keeps between runs holds its login. So the host's folder of that name is a secret,
@@ -208,10 +201,10 @@ void catalogue_load(struct plan *plan, unsigned secret_rule, struct node *survey
 				 .paths = secrets,
 				 .survey = survey };
 
-	for (size_t i = 0; i < ARRAY_SIZE(movable); i++) {
-		const char *value = getenv(movable[i].variable);
+	for (enum limen_dir dir = DIR_CONFIG; dir <= DIR_CACHE; dir++) {
+		const char *value = getenv(dirs_bases[dir].variable);
 
-		loader.moved[i] = value && value[0] == '/' ? realpath(value, NULL) : NULL;
+		loader.moved[dir] = value && value[0] == '/' ? realpath(value, NULL) : NULL;
 	}
 	load_secrets(&loader);
 	load_executed(&loader);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "common/base/file.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/plan/access.h"
@@ -52,11 +53,6 @@ bool cover_may_grant(const struct area *area, const char *folder, const char *ho
 	       (area->named && strcmp(folder, area->root) == 0);
 }
 
-static bool is_dot(const struct dirent *entry)
-{
-	return strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
-}
-
 static DIR *open_below(DIR *parent, const char *name)
 {
 	AUTO_CLOSE int fd =
@@ -67,10 +63,7 @@ static DIR *open_below(DIR *parent, const char *name)
 
 static void count_entries(DIR *dir, unsigned depth, size_t *count)
 {
-	for (const struct dirent *entry; *count < SURVEY_ENTRIES && (entry = readdir(dir));) {
-		if (is_dot(entry))
-			continue;
-
+	for (const struct dirent *entry; *count < SURVEY_ENTRIES && (entry = folder_next(dir));) {
 		AUTO_CLOSEDIR DIR *below = depth < SURVEY_DEPTH && entry->d_type != DT_REG
 						   ? open_below(dir, entry->d_name)
 						   : NULL;
@@ -89,10 +82,10 @@ static uint64_t price_entries(const char *folder, const struct strings *needs)
 
 	if (!dir)
 		return PRICE_OF_UNLISTED;
-	for (const struct dirent *entry; (entry = readdir(dir));) {
+	for (const struct dirent *entry; (entry = folder_next(dir));) {
 		AUTO_FREE char *path = path_join(folder, entry->d_name);
 
-		if (is_dot(entry) || path_set_has(needs, path) || path_set_has_below(needs, path))
+		if (path_set_has(needs, path) || path_set_has_below(needs, path))
 			continue;
 
 		AUTO_CLOSEDIR DIR *below = open_below(dir, entry->d_name);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/base/file.h"
 #include "common/base/path.h"
 
 static int rank(char byte)
@@ -97,9 +98,8 @@ static bool add_others(const struct strings *set, const char *folder, struct str
 
 	if (!dir)
 		return false;
-	for (const struct dirent *entry; (entry = readdir(dir));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			strings_addf(&entries, "%s/%s", folder[1] ? folder : "", entry->d_name);
+	for (const struct dirent *entry; (entry = folder_next(dir));)
+		strings_addf(&entries, "%s/%s", folder[1] ? folder : "", entry->d_name);
 	closedir(dir);
 
 	VEC_EACH(path, &entries) {

@@ -149,11 +149,10 @@ static bool is_ref_name(const char *name)
 
 json_t *git_state_refs(const json_t *state)
 {
-	AUTO_FREE char *packed = xstrdup(git_state_at(state, "packed-refs"));
 	json_t *refs = must_alloc(json_object()), *text;
 	const char *name;
 
-	for (char *line, *rest = packed; (line = strsep(&rest, "\n"));)
+	PARTS_EACH(line, git_state_at(state, "packed-refs"), "\n")
 		if (line[id_length(line)] == ' ' && is_ref_name(line + id_length(line) + 1))
 			add_ref(refs, line + id_length(line) + 1, line);
 	json_object_foreach((json_t *)state, name, text)

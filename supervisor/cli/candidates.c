@@ -26,9 +26,7 @@ static void offer_all(const char *partial, const struct strings *words, const ch
 /* The lower-case words among "PATH|none", or only those that the help mentions. */
 static void offer_choices(const char *partial, const char *choices, const char *help)
 {
-	AUTO_FREE char *copy = xstrdup(choices);
-
-	for (char *choice, *rest = copy; (choice = strsep(&rest, "|"));)
+	PARTS_EACH(choice, choices, "|")
 		if (islower((unsigned char)choice[0]) && (!help || strstr(help, choice)))
 			candidates_offer(partial, choice, "");
 }

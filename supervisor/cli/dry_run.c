@@ -1,6 +1,5 @@
 #include "supervisor/cli/dry_run.h"
 
-#include <stdarg.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -14,15 +13,8 @@ struct page {
 
 static PRINTF(2, 3) void line(struct page *page, const char *format, ...)
 {
-	AUTO_FREE char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
-	va_end(arguments);
-
-	AUTO_FREE char *safe = text_escape(must_alloc(text));
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+	AUTO_FREE char *safe = text_escape(text);
 
 	if (page->heading)
 		fprintf(page->out, "\n%s:\n", TAKE(page->heading));

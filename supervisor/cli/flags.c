@@ -119,17 +119,8 @@ char *selection_path(const char *project, const char *word)
 {
 	AUTO_FREE char *cwd = getcwd(NULL, 0);
 	AUTO_FREE char *whole = path_join(cwd && path_within(cwd, project) ? cwd : project, word);
-	char *clean = xstrdup("/"), *rest = whole;
 
-	for (const char *part; (part = strsep(&rest, "/"));) {
-		if (!part[0] || strcmp(part, ".") == 0)
-			continue;
-
-		AUTO_FREE char *before = clean;
-
-		clean = strcmp(part, "..") == 0 ? path_parent(before) : path_join(before, part);
-	}
-	return clean;
+	return path_simplify(whole);
 }
 
 int flags_choose(const char *name, const char *value, const char *const *choices, int count,

@@ -5,6 +5,7 @@
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/host/dirs.h"
+#include "policy/host/resolve.h"
 #include "supervisor/cli/commands.h"
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
@@ -20,27 +21,15 @@ struct needle {
 };
 
 /* Records name files with links resolved, and the file itself may be gone by now. */
-static char *resolve_existing_part(const char *path)
-{
-	char *real = realpath(path, NULL);
-
-	if (real || strcmp(path, "/") == 0)
-		return real ? real : xstrdup(path);
-
-	AUTO_FREE char *parent = path_parent(path);
-	AUTO_FREE char *real_parent = resolve_existing_part(parent);
-
-	return path_join(real_parent, path_name(path));
-}
-
 static char *needle_path(const char *text)
 {
 	bool tilde = text[0] == '~' && (text[1] == '/' || text[1] == '\0');
 	AUTO_FREE char *base = tilde ? dirs_home() : getcwd(NULL, 0);
 	AUTO_FREE char *path =
 		path_join(base ? base : "/", tilde ? text + strspn(text, "~/") : text);
+	AUTO_RESOLUTION struct resolution found = resolve_path(path, NULL);
 
-	return resolve_existing_part(path);
+	return TAKE(found.path);
 }
 
 static bool matches(const struct needle *needle, const char *target)

@@ -2,7 +2,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "common/base/file.h"
 #include "common/protocol/landlock.h"
@@ -11,6 +10,7 @@
 #include "supervisor/doctor/trial.h"
 #include "supervisor/doctor/userns.h"
 #include "supervisor/sandbox/filter.h"
+#include "supervisor/sandbox/visit.h"
 
 static int check_sandbox(struct error *err)
 {
@@ -83,20 +83,18 @@ static int check_network(struct error *err)
 	return trial_run("--network=filter", ":", err);
 }
 
+static int scope_sockets(UNUSED void *argument)
+{
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ?: landlock_scope_sockets();
+}
+
 static int check_landlock(struct error *err)
 {
-	int status = -1;
-
 	if (!landlock_can_scope())
 		return fail(err, ENOTSUP,
 			    "it needs Linux 6.12, with landlock among the modules in "
 			    "/sys/kernel/security/lsm; or use --network off or filter");
-
-	pid_t child = fork();
-
-	if (child == 0)
-		_exit(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || landlock_scope_sockets() < 0);
-	if (child < 0 || waitpid(child, &status, 0) < 0 || status != 0)
+	if (visit(-1, -1, scope_sockets, NULL) < 0)
 		return fail(err, EPERM,
 			    "the kernel has it but refuses it; use --network off or filter");
 	return 0;

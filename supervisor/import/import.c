@@ -45,13 +45,7 @@ static void list(const struct import *import, const char *fate, const char *host
 		 const char *format, ...)
 {
 	AUTO_FREE char *shown = path_abbreviate(host, import->plan->home);
-	char remark[1024];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(remark, sizeof(remark), format, arguments);
-	va_end(arguments);
-
+	AUTO_FREE char *remark = FORMAT_ARGUMENTS(format);
 	AUTO_FREE char *line = xasprintf("%-10s %-11s %s%s%s", fate, import->file->kind, shown,
 					 remark[0] ? ": " : "", remark);
 	AUTO_FREE char *safe = text_escape(line);

@@ -140,11 +140,9 @@ static void pick(const json_t *from, const char *path, json_t *into)
 
 json_t *settings_pick(const json_t *settings, const char *keys)
 {
-	AUTO_FREE char *copy = xstrdup(keys);
 	json_t *picked = must_alloc(json_object());
-	char *rest = copy;
 
-	for (const char *path; (path = strsep(&rest, " "));)
+	PARTS_EACH(path, keys, " ")
 		pick(settings, path, picked);
 	return picked;
 }

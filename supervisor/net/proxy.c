@@ -31,10 +31,7 @@ static char *authorization(const char *userinfo)
 /* NO_PROXY has no standard, so entries in another program's dialect are skipped. */
 static void add_exceptions(struct proxy *proxy, const char *no_proxy)
 {
-	AUTO_FREE char *list = xstrdup(no_proxy);
-	char *rest = list;
-
-	for (const char *entry; (entry = strsep(&rest, ", \t"));) {
+	PARTS_EACH(entry, no_proxy, ", \t") {
 		struct net_pattern pattern;
 		struct error ignored = { 0 };
 

@@ -50,10 +50,7 @@ static bool is_a_path(const char *value)
 /* A path is recorded as it was resolved, so a value with slashes may arrive in pieces. */
 static void add_pieces(const char *value, bool secret, struct strings *values)
 {
-	AUTO_FREE char *copy = xstrdup(value);
-	char *rest = copy;
-
-	for (const char *piece; (piece = strsep(&rest, "/"));)
+	PARTS_EACH(piece, value, "/")
 		if (strcmp(piece, value) != 0 && strlen(piece) >= BLANK_SHORTEST &&
 		    (secret || (strchr(piece, ':') && strchr(piece, '@'))))
 			strings_add(values, piece);

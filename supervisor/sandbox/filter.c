@@ -7,12 +7,12 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/protocol/lane.h"
 #include "supervisor/call/syscalls.h"
+#include "supervisor/sandbox/visit.h"
 
 #ifdef __x86_64__
 #define ARCH_32BIT SCMP_ARCH_X86
@@ -279,22 +279,19 @@ int filter_build(enum sensor sensor, bool listener, unsigned extras, struct sock
 	return r < 0 ? fail_errno(err, -r, "cannot build the seccomp filter") : 0;
 }
 
-bool filter_can_listen(void)
+static int is_listener_refused(UNUSED void *argument)
 {
 	struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-	int status;
+	AUTO_CLOSE int listener = prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+					  ?: (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+							  SECCOMP_FILTER_FLAG_NEW_LISTENER,
+							  &(struct sock_fprog){ 1, &allow });
 
-	if (prctl(PR_GET_SECCOMP) == 0)
-		return true;
+	return listener < 0;
+}
 
-	pid_t child = fork();
-
-	if (child == 0)
-		_exit(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-		      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-			      SECCOMP_FILTER_FLAG_NEW_LISTENER,
-			      &(struct sock_fprog){ 1, &allow }) < 0);
-	/* If we cannot tell, ask for a listener: the launch then fails aloud rather than go blind.
-	 */
-	return child < 0 || waitpid(child, &status, 0) < 0 || status == 0;
+/* If we cannot tell, ask for a listener: the launch then fails aloud rather than go blind. */
+bool filter_can_listen(void)
+{
+	return prctl(PR_GET_SECCOMP) == 0 || visit(-1, -1, is_listener_refused, NULL) <= 0;
 }

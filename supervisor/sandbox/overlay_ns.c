@@ -6,13 +6,12 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
 #include "common/base/file.h"
-#include "common/protocol/control.h"
+#include "supervisor/sandbox/visit.h"
 
 static bool write_own(const char *path, const char *text)
 {
@@ -51,59 +50,36 @@ static int mount_overlay(const struct overlay_ns_mount *wanted)
 	return open("tree", O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static bool send_fd(int socket, int fd)
+struct mounting {
+	struct overlay_ns made;
+	struct overlay_ns_mount *mounts;
+	size_t count;
+};
+
+/* Returns how many it mounted. */
+static int mount_all(void *argument)
 {
-	return control_send(socket, &(struct control_message){ 0 }, &fd, fd >= 0) == 0;
-}
+	struct mounting *job = argument;
+	int mounted = 0;
 
-static int receive_fd(int socket)
-{
-	struct control_message message;
-	int fds[CONTROL_MAX_FDS];
-
-	return control_receive(socket, &message, fds) == 0 ? fds[0] : -1;
-}
-
-static bool mount_all(int socket, const struct overlay_ns_mount *mounts, size_t count)
-{
-	bool sent = enter_new_namespaces() &&
-		    send_fd(socket, open("/proc/self/ns/user", O_RDONLY)) &&
-		    send_fd(socket, open("/proc/self/ns/mnt", O_RDONLY));
-
-	for (size_t i = 0; sent && i < count; i++) {
-		AUTO_CLOSE int tree = mount_overlay(&mounts[i]);
-
-		sent = send_fd(socket, tree);
-	}
-	return sent;
+	if (!enter_new_namespaces())
+		return 0;
+	job->made.user = open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
+	job->made.mount = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+	for (size_t i = 0; job->made.user >= 0 && job->made.mount >= 0 && i < job->count; i++)
+		mounted += (job->mounts[i].tree = mount_overlay(&job->mounts[i])) >= 0;
+	return mounted;
 }
 
 struct overlay_ns overlay_ns_open(struct overlay_ns_mount *mounts, size_t count)
 {
-	int pair[2] = { -1, -1 };
-	pid_t child = count && socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) == 0
-			      ? fork()
-			      : -1;
+	struct mounting job = { { -1, -1 }, mounts, count };
 
-	if (child == 0)
-		_exit(!mount_all(pair[1], mounts, count));
-	close_slot(&pair[1]);
-
-	AUTO_CLOSE int socket = pair[0];
-	struct overlay_ns overlay_ns;
-	bool used = false;
-
-	overlay_ns.user = receive_fd(socket);
-	overlay_ns.mount = receive_fd(socket);
-	for (size_t i = 0; i < count; i++) {
-		mounts[i].tree = receive_fd(socket);
-		used |= mounts[i].tree >= 0;
-	}
-	if (child > 0)
-		waitpid(child, NULL, 0);
-	if (!used)
-		overlay_ns_clear(&overlay_ns);
-	return overlay_ns;
+	for (size_t i = 0; i < count; i++)
+		mounts[i].tree = -1;
+	if (count && visit(-1, -1, mount_all, &job) <= 0)
+		overlay_ns_clear(&job.made);
+	return job.made;
 }
 
 /* Stays, because bwrap dies with its parent; and holds nothing open meanwhile. */

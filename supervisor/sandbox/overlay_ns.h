@@ -1,4 +1,4 @@
-/* the overlay namespace: a user and a mount namespace that bwrap is started in, where our overlays
+/* A user and a mount namespace that bwrap is started in, where our overlays
  * are mounted. Mounting them ourselves works with every bwrap, tells us of a refusal in time to
  * copy instead, and lets us ask for `volatile`, without which each copy-up and the unmount would
  * sync.

@@ -23,7 +23,7 @@ static int visitor(void *argument)
 	struct errand *errand = argument;
 
 	umask(0); /* its own, as it shares no working folder either */
-	if (setns(errand->user_namespace, CLONE_NEWUSER) < 0 ||
+	if ((errand->user_namespace >= 0 && setns(errand->user_namespace, CLONE_NEWUSER) < 0) ||
 	    (errand->other_namespace >= 0 && setns(errand->other_namespace, 0) < 0))
 		errand->result = -errno;
 	else
