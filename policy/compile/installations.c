@@ -342,11 +342,12 @@ static void blank(struct compiler *compiler, const char *root, const char *name,
 	AUTO_FREE char *path = path_join(root, name);
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
 	const struct claim *now = claim_at(compiler, path);
+	const struct statement *rule = now->statement;
 	AUTO_FREE char *option = compiler_path_option(compiler, D_RO, path);
 	AUTO_FREE char *brief = path_abbreviate(path, compiler->policy->home);
 
 	if (target.error || target.links.count || now->right != RIGHT_READ || now->data ||
-	    (now->statement && now->statement->origin != ORIGIN_SHIPPED_MODULE))
+	    (rule && rule->id != D_HOME && rule->origin != ORIGIN_SHIPPED_MODULE))
 		return;
 	claims_replace_file(compiler, path, text);
 	compiler_note(compiler, SETUP_WITHHELD, option, "%s, which may hold a token", brief);

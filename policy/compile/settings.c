@@ -23,6 +23,7 @@ struct carrier {
 	const struct tool *tool;
 	bool in_use; /* else only the files in installations are looked at, to cover them */
 	struct strings places; /* see carry_stores() */
+	struct strings named;  /* the variables in carried values */
 	int certificates;
 
 	/* Of the file at hand. */
@@ -70,6 +71,19 @@ static void follow_value(struct carrier *carrier, enum settings_row list, const 
 	}
 }
 
+/* As in registry=${MIRROR}, or Maven's ${env.MIRROR}. */
+static void list_variables(struct strings *names, const char *value)
+{
+	while ((value = strstr(value, "${"))) {
+		value += strlen(text_starts_with(value, "${env.") ? "${env." : "${");
+
+		AUTO_FREE char *name = xstrndup(value, strcspn(value, "}:-?$"));
+
+		if (getenv(name) && strcmp(name, "HOME") != 0)
+			list_once(names, name);
+	}
+}
+
 static bool is_idle(const struct carrier *carrier, enum settings_row list)
 {
 	return list == KEY_IDLE ||
@@ -99,6 +113,7 @@ static char *decide(void *context, const char *key, const char *value)
 	if (stripped)
 		list_once(&carrier->withheld, login);
 	list_once(&carrier->carried, name);
+	list_variables(&carrier->named, clean);
 	follow_value(carrier, list, key, clean);
 	return TAKE(clean);
 }
@@ -384,6 +399,20 @@ static void carry_variables(struct carrier *carrier)
 	}
 }
 
+static void note_if_absent(struct compiler *compiler, const char *name)
+{
+	AUTO_FREE char *word = text_shell_word(name);
+	AUTO_FREE char *pass = xasprintf("--env %s", word);
+
+	VEC_EACH(variable, &compiler->variables)
+		if (strcmp(variable->name, name) == 0)
+			return;
+	if (!variable_is_decided(compiler, name) &&
+	    policy_setting(compiler->policy, D_ENV_ALL)->value != SWITCH_ON)
+		compiler_note(compiler, SETUP_MISSED, pass,
+			      "the variable %s, which a settings file uses", name);
+}
+
 void claims_add_settings(struct compiler *compiler)
 {
 	AUTO(settings_table_clear) struct settings_table table = settings_table_load();
@@ -402,6 +431,9 @@ void claims_add_settings(struct compiler *compiler)
 	}
 	if (carrier.in_use)
 		carry_stores(compiler, &carrier.places);
+	VEC_EACH(name, &carrier.named)
+		note_if_absent(compiler, *name);
+	strings_clear(&carrier.named);
 	strings_clear(&carrier.places);
 	strings_clear(&carrier.carried);
 	strings_clear(&carrier.withheld);

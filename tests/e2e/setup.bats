@@ -56,7 +56,8 @@ option_for() {
 @test "under a readable home, copies cover the settings that hold credentials" {
 	lived_in_home
 	run -0 limen -q --profile local sh -c 'cat ~/xdg/config/pip/pip.conf ~/.m2/settings.xml \
-		~/.yarnrc.yml "$npm_config_userconfig" ~/.cargo/config.toml ~/.bundle/config'
+		~/.yarnrc.yml "$npm_config_userconfig" ~/.cargo/config.toml ~/.bundle/config \
+		~/work/envs/active/bin/postactivate'
 	same "$(grep -c "$REGISTRY" <<<"$output")" 6
 	lacks "$output" MARKER
 }
@@ -274,6 +275,15 @@ option_for() {
 		CONDA_MKL_INTERFACE_LAYER_BACKUP=
 	job=(printenv PKG_CONFIG_PATH LS_COLORS UV_THREADPOOL_SIZE)
 	same "$(limen "${job[@]}" 2>&1)" "$("${job[@]}")"
+}
+
+# bats test_tags=only:user
+@test "a variable that a carried setting uses is named, unless it arrives" {
+	export MIRROR=https://mirror.test/ CI=1
+	printf '%s\n' 'registry=${MIRROR}' 'cafile=${HOME}/${USER}/${CI}/${UNSET}' >~/.npmrc
+	same "$(limen true 2>&1)" \
+		"limen: withheld: the variable MIRROR, which a settings file uses; to bring it in: --env MIRROR"
+	same "$(limen --env MIRROR npm config get registry 2>&1)" "$MIRROR"
 }
 
 @test "a tool's variable that is not carried is named, unless the tool set it" {
