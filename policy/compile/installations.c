@@ -148,7 +148,9 @@ static bool may_be_project(struct compiler *compiler, const char *root)
 	const char *name = path_name(root);
 
 	if (compiler_shows(compiler, root) || !strcmp(name + (name[0] == '.'), "venv") ||
-	    !written_earlier(compiler, root))
+	    !strcmp(name, "node_modules") || !written_earlier(compiler, root) ||
+	    !strcmp(getenv("VIRTUAL_ENV") ?: "", root) ||
+	    !strcmp(getenv("CONDA_PREFIX") ?: "", root))
 		return false;
 
 	AUTO_FREE char *brief = path_abbreviate(root, compiler->policy->home);
@@ -172,7 +174,8 @@ static bool visit(struct finder *finder, const char *path, enum lead lead)
 	if (!row || ((lead == LEAD_ANY || row->lead == LEAD_COMPILED) &&
 		     compiler_exists(finder->compiler, root, ".git")))
 		return false;
-	if (lead == LEAD_ANY && !tree_inherited(tree_descend(finder->taken, root)) &&
+	if ((lead == LEAD_ANY || finder->showing.module) &&
+	    !tree_inherited(tree_descend(finder->taken, root)) &&
 	    may_be_project(finder->compiler, root)) {
 		strings_add(&finder->refused, root);
 		return false;
@@ -220,6 +223,10 @@ static bool follow(struct finder *finder, const char *path, enum lead lead)
 		return false;
 	if (compiler_suspect_link(compiler, &target) || is_writable(compiler, target.path))
 		lead = LEAD_ANY;
+	VEC_EACH(link, &target.links)
+		if (lead == LEAD_USER && !is_of_system(link->path) &&
+		    written_earlier(compiler, link->path))
+			lead = LEAD_ANY;
 
 	bool program = S_ISREG(target.status.st_mode),
 	     shown = compiler_shows(compiler, target.path);

@@ -1,27 +1,33 @@
 #include "policy/compile/written.h"
 
 #include "common/base/path.h"
-#include "common/base/sha256.h"
 #include "policy/compile/installations.h"
+#include "policy/compile/recognise.h"
 
-static struct resolution mark_of(const struct compiler *compiler, const char *folder)
+#define MARK "/.mark"
+
+/* The marks lie in a copy of the tree of folders, so most questions take one lookup. */
+static struct resolution find(const struct compiler *compiler, const char *folder, const char *end)
 {
-	char name[SHA256_HEX_SIZE];
-	AUTO_FREE char *path = xasprintf("%s/limen/" STATE_WRITTEN "/%s", compiler->xdg[DIR_STATE],
-					 sha256_of(folder, strlen(folder), name));
+	AUTO_FREE char *path =
+		xasprintf("%s/limen/" STATE_WRITTEN "%s%s", compiler->xdg[DIR_STATE], folder, end);
 
 	return compiler_resolve(compiler, path);
 }
 
-bool written_earlier(const struct compiler *compiler, const char *folder)
+bool written_earlier(const struct compiler *compiler, const char *path)
 {
-	AUTO_RESOLUTION struct resolution mark = mark_of(compiler, folder);
-	AUTO_FREE char *parent = path_parent(folder);
+	AUTO_RESOLUTION struct resolution copy = find(compiler, path, "");
+	AUTO_FREE char *folder = xstrndup(copy.path, copy.reached);
 
-	return !mark.error || (folder[1] && written_earlier(compiler, parent));
+	for (; folder[1] && strlen(folder) + strlen(path) > strlen(copy.path); path_climb(&folder))
+		if (compiler_exists(compiler, folder, &MARK[1]))
+			return true;
+	return false;
 }
 
-/* An environment that is granted, to install into it, was one before and stays one. */
+/* An environment that is granted, to install into it, was one before and stays one. A run that can
+ * write the whole home needs no such trick. */
 void written_note(struct compiler *compiler)
 {
 	VEC_EACH(slot, &compiler->claims) {
@@ -32,10 +38,11 @@ void written_note(struct compiler *compiler)
 		    !claim_is_writable(claim) || compiler->policy->hermetic)
 			continue;
 
-		AUTO_RESOLUTION struct resolution mark = mark_of(compiler, claim->target.path);
+		AUTO_RESOLUTION struct resolution mark = find(compiler, claim->target.path, MARK);
 		AUTO_FREE char *existing = xstrndup(mark.path, mark.reached);
 
 		if (mark.error == ENOENT && access(existing, W_OK) == 0 &&
+		    !folder_is_common(compiler, claim->target.path) &&
 		    (id == D_CWD || !installations_hold(compiler, claim->target.path)))
 			strings_add(&compiler->plan->directories, mark.path);
 	}

@@ -7,5 +7,5 @@
 /* Adds the marks that are missing to the folders that this run creates. */
 void written_note(struct compiler *compiler);
 
-/* Whether an earlier run could write this folder. */
-bool written_earlier(const struct compiler *compiler, const char *folder);
+/* Whether an earlier run could write at this resolved path. */
+bool written_earlier(const struct compiler *compiler, const char *path);

@@ -244,6 +244,21 @@ option_for() {
 }
 
 # bats test_tags=only:user
+@test "a project whose bin is on PATH cannot be passed off as an installation, nor lead to one" {
+	put ~/tools/notes <<<MARKER
+	put ~/web/node_modules/private/index.js <<<MARKER
+	(cd ~/tools && limen sh -c 'mkdir -p bin shims versions; ln -s ~/web/node_modules/private/index.js bin/x')
+	PATH=~/tools/bin:$PATH
+	same "$(markers_inside)" searched
+	environment ~/app/env /usr/bin/python3
+	(cd ~/app && limen true)
+	PATH=~/app/env/bin:$PATH run ! limen test -e ~/app/env
+	VIRTUAL_ENV=~/app/env limen test -e ~/app/env
+	rm -r ~/.local/state/limen/.written
+	[ "$(markers_inside)" != searched ]
+}
+
+# bats test_tags=only:user
 @test "a program that is linked from a checkout shows none of its source" {
 	mkdir -p ~/.local/bin ~/src/tool/{bin,share/man}
 	put ~/src/tool/lib/main.c <<<MARKER
