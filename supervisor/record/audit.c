@@ -49,6 +49,12 @@ struct audit {
 	uint64_t seed;		 /* for their hashes; the sandbox cannot know it */
 	VEC(uint64_t) changed;	 /* findings whose counts the next batch brings up to date */
 
+	struct {
+		struct access access; /* its target is NULL if there is none */
+		uint64_t hash;
+		char target[PATH_MAX];
+	} waiting; /* see audit_access_soon() */
+
 	VEC(struct blind_spot) blind_spots;
 	uint64_t lost, lost_written;
 	uint64_t left_out[LEVEL_COUNT];
@@ -138,10 +144,13 @@ static void flush(struct audit *audit)
 	writer_send(next_line(audit));
 }
 
+static void count_waiting(struct audit *audit);
+
 static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct audit *audit = context;
 
+	count_waiting(audit);
 	audit->flush_is_due = false;
 	flush(audit);
 }
@@ -273,6 +282,7 @@ static program_id add_program(struct audit *audit, program_id parent, pid_t pid,
 program_id audit_program(struct audit *audit, program_id parent, pid_t pid,
 			 const struct exec_image *image)
 {
+	count_waiting(audit);
 	if (admit(audit, LEVEL_NONE))
 		return add_program(audit, parent, pid, image);
 	if (!starts_shared(&audit->starts, image->exe) && has_room(audit, LEVEL_NOTICE))
@@ -480,10 +490,9 @@ void audit_observe(struct audit *audit, void (*observer)(void *, const struct ac
 	audit->context = context;
 }
 
-void audit_access(struct audit *audit, const struct access *access)
+static void count_access(struct audit *audit, const struct access *access, uint64_t hash)
 {
 	enum level level = access->judgement.level;
-	uint64_t hash = hash_access(audit, access);
 	bool is_counted = audit->tallies.used < MOST_TALLIES && tallies_has(&audit->tallies, hash);
 
 	if (!is_counted && !admit(audit, level))
@@ -510,6 +519,33 @@ void audit_access(struct audit *audit, const struct access *access)
 		return flush_soon(audit);
 	flush(audit);
 	writer_wait(audit->writer);
+}
+
+static void count_waiting(struct audit *audit)
+{
+	struct access access = audit->waiting.access;
+
+	if (TAKE(audit->waiting.access.target))
+		count_access(audit, &access, audit->waiting.hash);
+}
+
+void audit_access(struct audit *audit, const struct access *access)
+{
+	count_waiting(audit);
+	count_access(audit, access, hash_access(audit, access));
+}
+
+void audit_access_soon(struct audit *audit, const struct access *access)
+{
+	uint64_t hash = hash_access(audit, access);
+
+	tallies_prefetch(&audit->tallies, hash);
+	count_waiting(audit);
+	audit->waiting.access = *access;
+	audit->waiting.access.target = audit->waiting.target;
+	audit->waiting.hash = hash;
+	stpcpy(audit->waiting.target, access->target);
+	flush_soon(audit);
 }
 
 void audit_lookup(struct audit *audit, program_id program, const char *target, const char *name)
@@ -573,6 +609,7 @@ void audit_tracer_stopped(struct audit *audit)
 
 int audit_finish(struct audit *audit, int status)
 {
+	count_waiting(audit);
 	retire_tallies(audit);
 	write_counters(audit);
 	writer_line(next_line(audit), json_pack("{ss sI si}", "type", "end", "ms",

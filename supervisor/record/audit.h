@@ -50,6 +50,10 @@ const char *audit_exe(const struct audit *audit, program_id program);
 
 void audit_access(struct audit *audit, const struct access *access);
 
+/* The same for an ordinary one in a long series, with a target below PATH_MAX. It is counted just
+ * before whatever comes next, by when its tally is in the cache. */
+void audit_access_soon(struct audit *audit, const struct access *access);
+
 /* From now on, observer is told of every recorded access, repeats included. */
 void audit_observe(struct audit *audit, void (*observer)(void *, const struct access *),
 		   void *context);

@@ -53,6 +53,12 @@ struct tally *tallies_get(struct tallies *tallies, uint64_t hash)
 	return tally;
 }
 
+void tallies_prefetch(const struct tallies *tallies, uint64_t hash)
+{
+	if (tallies->capacity)
+		__builtin_prefetch(&tallies->slots[hash & (tallies->capacity - 1)], 1);
+}
+
 bool tallies_has(const struct tallies *tallies, uint64_t hash)
 {
 	return tallies->capacity && probe(tallies, hash)->number;

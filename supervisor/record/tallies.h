@@ -30,6 +30,9 @@ struct tallies {
 /* The tally for hash, made with a count of 0 if it is new. Valid until the next call. */
 struct tally *tallies_get(struct tallies *tallies, uint64_t hash);
 
+/* Starts to bring that tally into the cache. */
+void tallies_prefetch(const struct tallies *tallies, uint64_t hash);
+
 bool tallies_has(const struct tallies *tallies, uint64_t hash);
 
 void tallies_clear(struct tallies *tallies);

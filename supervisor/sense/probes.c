@@ -35,8 +35,8 @@ bool probe_recall(const struct call_context *cx)
 	    !files_is_directory(cx->files, folder->path, folder->length))
 		return false;
 	memcpy(folder->path + folder->length + 1, name, size + 1);
-	audit_access(cx->audit, &(struct access){ OP_PROBE, folder->path, folder->judgement,
-						  .program = cx->program });
+	audit_access_soon(cx->audit, &(struct access){ OP_PROBE, folder->path, folder->judgement,
+						       .program = cx->program });
 	return true;
 }
 
