@@ -127,7 +127,7 @@ void effect_will_change(struct effect_watch *effect, const struct changing_call 
 		worker_add(&run->worker, look_slowly, effect);
 }
 
-void effect_note(struct effect_watch *effect, const struct access *access)
+void effect_note(struct effect_watch *effect, const struct access *access, bool is_nested)
 {
 	const struct run_context *run = effect->run;
 
@@ -137,14 +137,15 @@ void effect_note(struct effect_watch *effect, const struct access *access)
 
 	command_id command = audit_command(run->audit, access->program);
 	size_t git_length = branches_folder_length(run->plan, access->target);
-	bool is_new;
+	bool is_new = false;
 
 	if (git_length)
 		return branches_note(&effect->branches, access->target, git_length, command);
 
-	struct touched_path *entry = touched_add(&effect->touched, access->target, &is_new);
+	struct touched_path *entry =
+		is_nested ? touched_add(&effect->touched, access->target, &is_new)
+			  : touched_find(&effect->touched, access->target);
 
-	/* The call had another name for it, in a sandbox of its own. */
 	if (is_new) {
 		entry->is_late = true;
 		entry->before =

@@ -14,8 +14,9 @@ void effect_watch_free(struct effect_watch *effect);
 /* The worker must be idle. Borrows call until it is idle again. */
 void effect_will_change(struct effect_watch *effect, const struct changing_call *call);
 
-/* Notes which command a recorded write or deletion came from. */
-void effect_note(struct effect_watch *effect, const struct access *access);
+/* Notes which command a recorded write or deletion came from. is_nested: it was made in a sandbox
+ * inside ours, where the trapped call may have had another name for the file. */
+void effect_note(struct effect_watch *effect, const struct access *access, bool is_nested);
 
 /* Once nothing runs inside and the worker is idle: appends the changes to the record. */
 void effect_write(struct effect_watch *effect);

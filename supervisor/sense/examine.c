@@ -256,7 +256,7 @@ void answer_record(const struct call_context *cx, const struct answer *answer)
 	repositories_note(cx->repositories, cx->plan, &answer->access);
 	agent_settings_note(cx->agent_settings, &answer->access);
 	if (cx->effect && (answer->access.op == OP_WRITE || answer->access.op == OP_DELETE))
-		effect_note(cx->effect, &answer->access);
+		effect_note(cx->effect, &answer->access, cx->view);
 	if (answer->access.op == OP_WRITE)
 		note_creation(cx, &answer->access);
 }
