@@ -88,13 +88,13 @@ function commandsView(scope) {
 
   if (commands.length === 0) return nothing("commands");
 
-  // Until the reader chooses: the last to make the worst finding, else the first to do anything.
+  // Until the reader chooses: the first to make the worst finding, else to change anything.
   const worst = inGroups(findingsIn(scope))[0]?.[0].commands ?? [];
   const asked = commands.find(({ id }) => String(id) === state.command);
-  const likely = asked ?? commands.find(({ id }) => id === worst.at(-1)) ??
+  const likely = asked ?? commands.find(({ id }) => id === worst[0]) ??
     commands.find((command) => command.id && deedsOf(command).changes.length) ?? commands[0];
   const [shown, pager] = pageOf(scope, commands,
-    asked ? Math.floor(commands.indexOf(asked) / PAGE_SIZE) + 1 : 1);
+    Math.floor(commands.indexOf(likely) / PAGE_SIZE) + 1);
   const chosen = shown.includes(likely) ? likely : shown[0];
   const inline = onPaper || narrow.matches;
   const list = el("nav", "entries", shown.map((command, index) => {
