@@ -63,6 +63,14 @@ void strings_addf(struct strings *list, const char *format, ...)
 	strings_adopt(list, FORMAT_ARGUMENTS(format));
 }
 
+bool strings_has(const struct strings *list, const char *text)
+{
+	VEC_EACH(item, list)
+		if (strcmp(*item, text) == 0)
+			return true;
+	return false;
+}
+
 void strings_clear(struct strings *list)
 {
 	VEC_EACH(text, list)

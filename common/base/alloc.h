@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -70,4 +71,5 @@ struct strings {
 
 void strings_add(struct strings *list, const char *text);
 PRINTF(2, 3) void strings_addf(struct strings *list, const char *format, ...);
+bool strings_has(const struct strings *list, const char *text);
 void strings_clear(struct strings *list);

@@ -51,7 +51,6 @@ char *agent_address(const struct compiler *compiler, const char *variable, bool 
 
 static void open_address(struct compiler *compiler, const char *module, const char *url)
 {
-	AUTO(source_clear) struct source source = source_make(SOURCE_MODULE, module, 0);
 	AUTO_FREE char *endpoint = endpoint_of(url);
 	struct error ignored = { 0 };
 	struct net_pattern pattern;
@@ -61,10 +60,11 @@ static void open_address(struct compiler *compiler, const char *module, const ch
 
 	AUTO_FREE char *port = xasprintf("%d", pattern.port);
 
-	plan_add_network_rule(compiler->plan,
-			      net_pattern_is_loopback(&pattern)
-				      ? compiler_add_rule(compiler, D_HOST_PORT, port, &source)
-				      : compiler_add_rule(compiler, D_NET, endpoint, &source));
+	plan_add_network_rule(
+		compiler->plan,
+		net_pattern_is_loopback(&pattern)
+			? compiler_add_rule(compiler, D_HOST_PORT, port, IN_MODULE(module))
+			: compiler_add_rule(compiler, D_NET, endpoint, IN_MODULE(module)));
 }
 
 /* Allows the server that a variable such as ANTHROPIC_BASE_URL sends an agent to. */

@@ -149,6 +149,8 @@ unsigned compiler_add_rule(struct compiler *compiler, enum directive_id id, cons
 			   const struct source *source);
 unsigned compiler_add_frame_rule(struct compiler *compiler, const char *text);
 
+#define IN_MODULE(module) (&(struct source){ .kind = SOURCE_MODULE, .name = (char *)(module) })
+
 /* Warns about a rule, as "SOURCE: 'TEXT' MESSAGE". */
 PRINTF(3, 4) void compiler_warn(struct compiler *compiler, unsigned rule, const char *format, ...);
 

@@ -120,7 +120,7 @@ static void leave_out(struct strings *list, const char *key)
 	AUTO_FREE char *name =
 		xasprintf("%.*s%s%s", (int)(first - key), key, first == last ? "" : ".*", last);
 
-	if (name_index((const char *const *)list->items, (int)list->count, name) < 0)
+	if (!strings_has(list, name))
 		VEC_PUSH(list, TAKE(name));
 }
 

@@ -41,10 +41,9 @@ void claims_imply(struct compiler *compiler, const char *path, enum right right,
 
 	/* A claim that is not placed still brings the links on its way. */
 	struct claim *claim = claim_new(compiler, NULL, right, &target);
-	AUTO(source_clear) struct source source = source_make(SOURCE_MODULE, module, 0);
 	enum directive_id id = right == RIGHT_READ ? D_RO : right == RIGHT_WRITE ? D_RW : D_OVERLAY;
 
-	claim->rule = compiler_add_rule(compiler, id, path, module ? &source : NULL);
+	claim->rule = compiler_add_rule(compiler, id, path, module ? IN_MODULE(module) : NULL);
 	if (!granted)
 		claim_place(compiler, claim);
 }

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 
 #include "common/base/file.h"
+#include "common/base/folder.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "policy/compile/recognise.h"
@@ -55,10 +56,8 @@ static bool is_of_system(const char *path)
 
 static bool is_refused(const struct finder *finder, const char *path)
 {
-	VEC_EACH(folder, &finder->refused)
-		if (path_within(path, *folder))
-			return true;
-	return claim_at(finder->compiler, path)->right == RIGHT_MASKED;
+	return folder_among(&finder->refused, path) ||
+	       claim_at(finder->compiler, path)->right == RIGHT_MASKED;
 }
 
 static void note(struct finder *finder, const char *path, const char *kind)

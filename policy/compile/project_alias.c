@@ -9,10 +9,9 @@
 
 static bool is_clean(const char *path)
 {
-	AUTO_FREE char *closed = xasprintf("%s/", path);
+	AUTO_FREE char *simple = path_simplify(path);
 
-	return path[0] == '/' && strlen(path) < PATH_MAX / 2 && !strstr(closed, "//") &&
-	       !strstr(closed, "/./") && !strstr(closed, "/../");
+	return path[0] && path[1] && strlen(path) < PATH_MAX / 2 && strcmp(path, simple) == 0;
 }
 
 static bool is_free(const struct plan *plan, const char *path)

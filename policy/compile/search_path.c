@@ -185,6 +185,6 @@ void search_path_warn(struct compiler *compiler)
 	}
 	VEC_EACH(folder, &callers)
 		if (compiler->policy->hermetic && !policy_uses(compiler->policy, "installations") &&
-		    name_index((const char *const *)inside.items, (int)inside.count, *folder) < 0)
+		    !strings_has(&inside, *folder))
 			note_left_out(compiler, &inside, *folder);
 }

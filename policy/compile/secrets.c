@@ -113,8 +113,7 @@ static void set_stand_in(struct plan *plan, const struct secret *secret)
 	AUTO_FREE char *stand_in = secret_stand_in(secret->name, secret->value);
 
 	variables_set(&plan->environment, secret->name, stand_in);
-	if (secret->value && name_index((const char *const *)plan->passed.items,
-					(int)plan->passed.count, secret->value) < 0)
+	if (secret->value && !strings_has(&plan->passed, secret->value))
 		strings_add(&plan->passed, secret->value);
 }
 

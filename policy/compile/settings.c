@@ -34,8 +34,7 @@ struct carrier {
 
 static void list_once(struct strings *names, const char *name)
 {
-	if (names->count <= MOST_NAMES &&
-	    name_index((const char *const *)names->items, (int)names->count, name) < 0)
+	if (names->count <= MOST_NAMES && !strings_has(names, name))
 		strings_add(names, name);
 }
 
@@ -233,14 +232,12 @@ static bool is_known_secret(const struct compiler *compiler, const char *path)
 /* Under `home read`, or in an installation, the real file would show. */
 static void cover(struct compiler *compiler, const char *path, const char *real, const char *copy)
 {
-	AUTO(source_clear) struct source source = source_make(SOURCE_MODULE, SETTINGS_MODULE, 0);
-
 	claims_replace_file(compiler, path, copy);
 
 	struct claim *claim = claim_at(compiler, real);
 
 	if (claim->data)
-		claim->rule = compiler_add_rule(compiler, D_RO, path, &source);
+		claim->rule = compiler_add_rule(compiler, D_RO, path, IN_MODULE(SETTINGS_MODULE));
 }
 
 /* Returns whether the tool inside finds anything by way of this file. */

@@ -88,7 +88,6 @@ static void mask(const struct showing *showing, const char *path)
 {
 	struct compiler *compiler = showing->compiler;
 	AUTO_RESOLUTION struct resolution target = compiler_resolve(compiler, path);
-	AUTO(source_clear) struct source source = source_make(SOURCE_MODULE, showing->module, 0);
 	AUTO_FREE char *option = compiler_path_option(compiler, D_RO, path);
 	AUTO_FREE char *brief = path_abbreviate(path, compiler->policy->home);
 
@@ -100,7 +99,8 @@ static void mask(const struct showing *showing, const char *path)
 
 	struct claim *claim = claim_new(compiler, NULL, RIGHT_MASKED, &target);
 
-	claim->rule = compiler_add_rule(compiler, D_HIDE, path, showing->module ? &source : NULL);
+	claim->rule = compiler_add_rule(compiler, D_HIDE, path,
+					showing->module ? IN_MODULE(showing->module) : NULL);
 	claim_place(compiler, claim);
 }
 

@@ -102,7 +102,6 @@ static bool keep_own(struct compiler *compiler, const char *path, const char *pr
 {
 	AUTO_RESOLUTION struct resolution store = compiler_resolve(compiler, path);
 	const struct claim *now = claim_at(compiler, store.path);
-	AUTO(source_clear) struct source source = source_make(SOURCE_MODULE, SETTINGS_MODULE, 0);
 	AUTO_FREE char *name = path_join("cache", program);
 
 	if (claim_is_writable(now))
@@ -119,7 +118,7 @@ static bool keep_own(struct compiler *compiler, const char *path, const char *pr
 	free(claim->path);
 	claim->path = xstrdup(store.path);
 	claim->grant = claim->elsewhere = claim->directory = true;
-	claim->rule = compiler_add_rule(compiler, D_PERSIST, path, &source);
+	claim->rule = compiler_add_rule(compiler, D_PERSIST, path, IN_MODULE(SETTINGS_MODULE));
 	claim_place(compiler, claim);
 	if (store.links.count)
 		carry_file(compiler, MOUNT_SYMLINK, path, store.path);

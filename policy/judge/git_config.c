@@ -21,8 +21,7 @@ struct trial {
 
 bool git_config_is_gated(const struct plan *plan, const char *path)
 {
-	return name_index((const char *const *)plan->git_configs.items,
-			  (int)plan->git_configs.count, path) >= 0;
+	return strings_has(&plan->git_configs, path);
 }
 
 bool git_hook_is_gated(const struct plan *plan, const char *path, const char *exe)

@@ -59,9 +59,8 @@ static bool goes_with(const struct modules *modules, const struct statements *ch
 
 	if (!value[0] || strcmp(value, "0") == 0 || strcasecmp(value, "false") == 0)
 		return false;
-	VEC_EACH(settled, &modules->settled)
-		if (strcmp(*settled, module) == 0)
-			return policy_uses(modules->policy, module);
+	if (strings_has(&modules->settled, module))
+		return policy_uses(modules->policy, module);
 	VEC_EACH(use, chosen)
 		if (strcmp(use->operand, module) == 0)
 			return true;

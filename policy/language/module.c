@@ -111,14 +111,6 @@ static int read_module(struct modules *modules, const struct statement *use, str
 	return layers_add(out, &list, err) ?: r;
 }
 
-static bool is_settled(const struct modules *modules, const char *name)
-{
-	VEC_EACH(settled, &modules->settled)
-		if (strcmp(*settled, name) == 0)
-			return true;
-	return false;
-}
-
 static int expand_layer(struct modules *modules, const struct statements *layer,
 			const struct chain *chain, struct layers *out, struct error *err);
 
@@ -131,7 +123,7 @@ static int use_module(struct modules *modules, const struct statement *use,
 				    "%s: module '%s' uses '%s', which leads back to it; "
 				    "remove one 'use' of the cycle",
 				    use->source.text, chain->name, use->operand);
-	if (is_settled(modules, use->operand))
+	if (strings_has(&modules->settled, use->operand))
 		return 0;
 	if (modules->settled.count >= MODULE_LIMIT)
 		return fail(err, E2BIG, "%s: more than %d modules", use->source.text, MODULE_LIMIT);
@@ -176,7 +168,7 @@ static int expand_layer(struct modules *modules, const struct statements *layer,
 			r = statement_conflict(named[i - 1], named[i], err);
 		else if (!modules_exists(modules, named[i]->operand))
 			r = reject_unknown(modules, named[i], err);
-		else if (!is_settled(modules, named[i]->operand))
+		else if (!strings_has(&modules->settled, named[i]->operand))
 			strings_add(&modules->settled, named[i]->operand);
 	}
 	for (size_t i = 0; i < count && r != -E2BIG; i++)

@@ -30,10 +30,7 @@ void policy_free(struct policy *policy)
 
 bool policy_uses(const struct policy *policy, const char *module)
 {
-	VEC_EACH(name, &policy->modules)
-		if (strcmp(*name, module) == 0)
-			return true;
-	return false;
+	return strings_has(&policy->modules, module);
 }
 
 const struct statement *policy_setting(const struct policy *policy, enum directive_id id)

@@ -10,7 +10,7 @@
 
 bool draft_list_has(const struct strings *list, const char *text)
 {
-	return name_index((const char *const *)list->items, (int)list->count, text) >= 0;
+	return strings_has(list, text);
 }
 
 char *draft_line(const struct draft *draft, enum directive_id id, const char *operand)

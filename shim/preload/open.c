@@ -19,15 +19,6 @@
 		opened_;                                                                           \
 	})
 
-#define MODE_AFTER(flags)                                                                          \
-	({                                                                                         \
-		va_list rest_;                                                                     \
-		va_start(rest_, flags);                                                            \
-		mode_t mode_ = __OPEN_NEEDS_MODE(flags) ? va_arg(rest_, mode_t) : 0;               \
-		va_end(rest_);                                                                     \
-		mode_;                                                                             \
-	})
-
 static enum hint_use use_of(int flags)
 {
 	return flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) ? HINT_WRITE : HINT_READ;

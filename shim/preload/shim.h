@@ -175,3 +175,13 @@ int base_forget(int fd);
 /* The same, where fd is the entry `name` of dir_fd, or a copy of dir_fd if that is empty. */
 int base_derive(int fd, int dir_fd, const char *name);
 void base_forget_all(void);
+
+/* In a wrapper of open() and its like: the mode, if the flags call for one. */
+#define MODE_AFTER(flags)                                                                          \
+	({                                                                                         \
+		va_list rest_;                                                                     \
+		va_start(rest_, flags);                                                            \
+		mode_t mode_ = __OPEN_NEEDS_MODE(flags) ? va_arg(rest_, mode_t) : 0;               \
+		va_end(rest_);                                                                     \
+		mode_;                                                                             \
+	})

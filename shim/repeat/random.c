@@ -94,28 +94,14 @@ WRAPPER(pid_t, fork, (void))
 
 WRAPPER(int, openat, (int dir_fd, const char *name, int flags, ...))
 {
-	va_list rest;
-
-	va_start(rest, flags);
-
-	mode_t mode = __OPEN_NEEDS_MODE(flags) ? va_arg(rest, mode_t) : 0;
-
-	va_end(rest);
 	if (name && (strcmp(name, "/dev/urandom") == 0 || strcmp(name, "/dev/random") == 0))
 		return (int)set_errno(patient_call(SYS_openat, dir_fd, (long)name, flags));
-	return NEXT(openat)(dir_fd, name, flags, mode);
+	return NEXT(openat)(dir_fd, name, flags, MODE_AFTER(flags));
 }
 
 WRAPPER(int, open, (const char *name, int flags, ...))
 {
-	va_list rest;
-
-	va_start(rest, flags);
-
-	mode_t mode = __OPEN_NEEDS_MODE(flags) ? va_arg(rest, mode_t) : 0;
-
-	va_end(rest);
-	return wrap_openat(AT_FDCWD, name, flags, mode);
+	return wrap_openat(AT_FDCWD, name, flags, MODE_AFTER(flags));
 }
 
 WRAPPER(int, __open_2, (const char *name, int flags))

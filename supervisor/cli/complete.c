@@ -138,8 +138,7 @@ void complete_print(int argc, char **argv, const struct strings *subcommands)
 	AUTO(grammar_clear) struct grammar grammar = { 0 };
 	const char *partial = TAKE(argv[argc - 1]);
 	int first = options_first_word(argv);
-	bool is_subcommand = first && name_index((const char *const *)subcommands->items,
-						 (int)subcommands->count, argv[first]) >= 0;
+	bool is_subcommand = first && strings_has(subcommands, argv[first]);
 	int command = find_command(--argc, argv, is_subcommand ? 0 : first);
 
 	if (command) {

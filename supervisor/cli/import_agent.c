@@ -24,7 +24,7 @@ static int require_known(const char *agent, struct error *err)
 	AUTO(strings_clear) struct strings known = { 0 };
 
 	agent_files_agents(&known);
-	if (name_index((const char *const *)known.items, (int)known.count, agent) >= 0)
+	if (strings_has(&known, agent))
 		return 0;
 
 	AUTO_FREE char *names = text_shell_line(known.items);

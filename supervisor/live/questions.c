@@ -174,8 +174,7 @@ static bool ask(void *context, const struct access *access)
 	if (access->op == OP_RESOLVE || find(questions, access->target))
 		return true;
 	if (questions->count == MOST_QUESTIONS ||
-	    name_index((const char *const *)questions->declined.items,
-		       (int)questions->declined.count, access->target) >= 0 ||
+	    strings_has(&questions->declined, access->target) ||
 	    !client_send(questions->client, describe(questions, "question", access)))
 		return false;
 

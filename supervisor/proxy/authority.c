@@ -75,7 +75,7 @@ static char *name_constraints(const struct web_rules *rules)
 
 		const char *host = numeric ? address : pattern->name;
 
-		if (name_index((const char *const *)listed.items, (int)listed.count, host) >= 0)
+		if (strings_has(&listed, host))
 			continue;
 		strings_add(&listed, host);
 		if (numeric)

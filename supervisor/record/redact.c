@@ -66,9 +66,7 @@ void redact_choose(const struct plan *plan, const json_t *policy, struct strings
 		bool secret = names_a_secret(*variable, length);
 
 		if (strlen(value) < (secret ? BLANK_SHORTEST : SHORTEST_UNNAMED_SECRET) ||
-		    name_index((const char *const *)plan->passed.items, (int)plan->passed.count,
-			       value) < 0 ||
-		    is_a_path(value))
+		    !strings_has(&plan->passed, value) || is_a_path(value))
 			continue;
 		if (!secret && !stated)
 			stated = must_alloc(json_dumps(policy, JSON_COMPACT));

@@ -167,10 +167,8 @@ static int add_named(const char *run, const char *project, struct strings *paths
 
 	if (r < 0)
 		return r;
-	VEC_EACH(known, paths)
-		if (strcmp(*known, path) == 0)
-			return 0;
-	strings_add(paths, path);
+	if (!strings_has(paths, path))
+		strings_add(paths, path);
 	return 0;
 }
 

@@ -98,7 +98,7 @@ static void put_runs(const struct page *page)
 			continue;
 		}
 		folded++;
-		if (name_index((const char *const *)sensors.items, (int)sensors.count, sensor) < 0)
+		if (!strings_has(&sensors, sensor))
 			strings_add(&sensors, sensor);
 	}
 	if (!folded)

@@ -3,13 +3,12 @@
 #include "supervisor/sandbox/mount_points.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "common/base/file.h"
+#include "common/base/folder.h"
 #include "common/base/path.h"
 #include "policy/host/dirs.h"
 
@@ -18,9 +17,9 @@
 /* The sandbox may have put links on the way, or something of its own in the place. */
 static void remove_if_empty(const char *path)
 {
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
 	AUTO_FREE char *parent = path_parent(path);
-	AUTO_CLOSE int folder = (int)syscall(SYS_openat2, AT_FDCWD, parent, &how, sizeof(how));
+	AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int folder = folder_open(root, parent + 1, O_PATH | O_DIRECTORY);
 	struct stat status;
 
 	if (folder < 0 || fstatat(folder, path_name(path), &status, AT_SYMLINK_NOFOLLOW) < 0)
