@@ -109,6 +109,7 @@ void carry_certificates(struct compiler *compiler, const char *path)
 
 	if (target.error || claim_at(compiler, target.path)->right == RIGHT_MASKED)
 		return;
+	strings_add(&compiler->plan->proxy.named_by_settings, path);
 	if (compiler_shows(compiler, target.path)) {
 		if (target.links.count && !compiler_shows(compiler, target.links.items[0].path))
 			claims_imply(compiler, path, RIGHT_READ, SETTINGS_MODULE);

@@ -83,6 +83,23 @@ static void find_roots(struct compiler *compiler)
 		add_file(compiler, &plan->proxy.roots, path);
 }
 
+/* Our variables outrank pip's and cargo's settings, whose authorities must not get lost. npm's
+ * setting outranks them in turn; its own variable is slow, so it is only set if need be. */
+static void add_from_settings(struct compiler *compiler)
+{
+	struct plan *plan = compiler->plan;
+
+	VEC_EACH(path, &plan->proxy.named_by_settings) {
+		AUTO_FREE char *certificates = certificates_read(compiler, *path);
+
+		if (strstr(plan->proxy.user_bundles, certificates))
+			continue;
+		if (!strstr(plan->proxy.bundle, certificates))
+			add_file(compiler, &plan->proxy.user_bundles, *path);
+		variables_set(&plan->environment, "npm_config_cafile", INSIDE_ALL_ROOTS);
+	}
+}
+
 void trust_add_proxy(struct compiler *compiler)
 {
 	struct plan *plan = compiler->plan;
@@ -100,4 +117,5 @@ void trust_add_proxy(struct compiler *compiler)
 			add_file(compiler, &plan->proxy.user_bundles, path);
 		variables_set(&plan->environment, variable->name, variable->file);
 	}
+	add_from_settings(compiler);
 }

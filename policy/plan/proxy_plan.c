@@ -18,6 +18,7 @@ void proxy_plan_clear(struct proxy_plan *proxy)
 	free(proxy->bundle_path);
 	free(proxy->bundle);
 	free(proxy->user_bundles);
+	strings_clear(&proxy->named_by_settings);
 }
 
 /* It is no secret, and the same in every run, since agents store what they were given. The number

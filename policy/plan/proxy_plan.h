@@ -16,7 +16,8 @@ struct proxy_plan {
 	char *roots;	    /* what servers are verified against */
 	char *bundle_path;  /* the system's bundle, or NULL. Its mount lacks the run's authority */
 	char *bundle;	    /* what is in it */
-	char *user_bundles; /* those that the sandbox's variables name */
+	char *user_bundles; /* those that the sandbox's variables and settings name */
+	struct strings named_by_settings; /* paths */
 };
 
 void proxy_plan_clear(struct proxy_plan *proxy);

@@ -92,7 +92,19 @@ reasons() {
 }
 
 # bats test_tags=only:user
-@test "so does a static Go program" {
+@test "an authority in a tool's own settings stays trusted, and the run's is trusted beside it" {
+	cp "$WORLD/stranger.pem" ~/company.pem
+	echo "cafile=$HOME/company.pem" >~/.npmrc
+	run -0 script --secret 'KEY_1 site.test' --net other.test:9001 <<-'END'
+		curl -sS --cacert "$PIP_CERT" https://other.test:9001/
+		npm ping --silent --no-update-notifier --fetch-retries 0 --registry https://site.test "--//site.test/:_authToken=$KEY_1"
+	END
+	same "$output" "$SERVED"
+	contains "$(carried)" '443 site.test GET /-/ping'
+}
+
+# bats test_tags=only:user
+@test "a static Go program needs no setting either" {
 	need go
 	go build -ldflags '-s -linkmode external -extldflags -static' -o fetch "$PROXY_TESTS/fetch.go" 2>/dev/null
 	run ! ldd fetch
