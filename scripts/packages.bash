@@ -11,7 +11,7 @@ LINT_PACKAGES=(clang-format clang-tidy shellcheck git node-typescript)
 TEST_PACKAGES=(
 	bats libcmocka-dev jq util-linux mount iproute2 netbase procps musl-tools strace gdb tmux
 	curl openssl openssh-client openssh-server socat python3 nodejs npm
-	git git-lfs gh bash-completion zsh fish mandoc vim less
+	git git-lfs gh bash-completion zsh fish mandoc vim less cmark-gfm python3-yaml
 )
 # For tests/tools. Each of npm's is FOLDER=PACKAGE.
 TOOL_PACKAGES=(

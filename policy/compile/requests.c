@@ -116,7 +116,8 @@ void requests_build(struct compiler *compiler)
 		bool overridden = directives[statement->id].setting && statement->id != D_NETWORK &&
 				  compiler->plan->settings[statement->id] != (int)rule;
 		/* A grant that was skipped gives nothing. It is asked about once it does. */
-		bool skipped = grants_path(statement->id) && !compiler->targets[rule];
+		bool skipped = (grants_path(statement->id) && !compiler->targets[rule]) ||
+			       plan_voids_host(compiler->plan, rule);
 
 		if (!overridden && !skipped && policy_widens(policy, statement))
 			add_request(compiler, statement);

@@ -50,6 +50,8 @@ DIRECTIVE(NET, "net", "HOST[:PORT]", operand_endpoint, \
 	"allow a name, *.name, address or range", ALWAYS_WIDENS) \
 DIRECTIVE(NET_DENY, "net-deny", "HOST[:PORT]", operand_endpoint, \
 	"refuse a name, *.name, address or range", ALWAYS_NARROWS) \
+DIRECTIVE(MODULE_HOSTS, "module-hosts", "on|off", operand_choice, \
+	"whether shipped modules allow their own hosts", LOOSEST_FIRST, .setting = true) \
 DIRECTIVE(HTTP, "http", "METHOD HOST[:PORT]/PATH", operand_web_rule, \
 	"let only such requests reach a host; PATH may end in *", ALWAYS_WIDENS, .tighten = KEPT) \
 DIRECTIVE(SECRET, "secret", "NAME HOST[:PORT]...", operand_web_rule, \

@@ -176,11 +176,22 @@ static void add_web_rule(struct plan *plan, unsigned index)
 	}
 }
 
+bool plan_voids_host(const struct plan *plan, unsigned rule)
+{
+	const char *hosts = plan_setting(plan, D_MODULE_HOSTS);
+
+	return plan->rules.items[rule].directive == D_NET &&
+	       plan->rules.items[rule].source.kind == SOURCE_MODULE && hosts &&
+	       strcmp(hosts, "off") == 0;
+}
+
 void plan_add_network_rule(struct plan *plan, unsigned rule)
 {
 	enum directive_id id = plan->rules.items[rule].directive;
 	const char *operand = plan->rules.items[rule].operand;
 
+	if (plan_voids_host(plan, rule))
+		return;
 	if (id == D_SECRET || id == D_HTTP)
 		add_web_rule(plan, rule);
 	if (id == D_HOST_PORT || id == D_PUBLISH)

@@ -208,6 +208,9 @@ const char *plan_setting(const struct plan *plan, enum directive_id id);
 /* The same as a number, as in struct statement; -1 if it has none. */
 int64_t plan_value(const struct plan *plan, enum directive_id id);
 
+/* Whether it is a module's `net` that `module-hosts off` has made void. */
+bool plan_voids_host(const struct plan *plan, unsigned rule);
+
 /* While a plan is being built: takes in a rule that is about the network, and ignores any other. */
 void plan_add_network_rule(struct plan *plan, unsigned rule);
 

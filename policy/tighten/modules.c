@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/data/shipped.h"
 #include "policy/tighten/draft.h"
 
@@ -79,6 +80,15 @@ static bool can_be_automatic(const char *module)
 {
 	SHIPPED_EACH(row, 2, "", "automatic")
 		if (strcmp(row[0], module) == 0)
+			return true;
+	return false;
+}
+
+/* It loads wherever its tools are, and a `use` would only add its lines to those to approve. */
+static bool comes_with_its_tools(const char *module)
+{
+	SHIPPED_EACH(row, 2, "", "automatic")
+		if (strcmp(row[0], module) == 0 && text_starts_with(row[1], "program"))
 			return true;
 	return false;
 }
@@ -165,7 +175,8 @@ void draft_modules(struct draft *draft)
 
 		if (survey.used || (survey.asked_for && !survey.grants)) {
 			keep(draft, *name);
-			draft_add(draft, SECTION_MODULES, D_USE, *name);
+			if (survey.asked_for || !comes_with_its_tools(*name))
+				draft_add(draft, SECTION_MODULES, D_USE, *name);
 		}
 	}
 	VEC_EACH(name, &names)

@@ -56,6 +56,8 @@ void draft_network(struct draft *draft)
 		      draft->proposes_host;
 
 	draft_add(draft, SECTION_FRAME, D_NETWORK, filter ? "filter" : "off");
+	if (filter)
+		draft_add(draft, SECTION_FRAME, D_MODULE_HOSTS, "off");
 	VEC_EACH(run, &draft->past_runs)
 		VEC_EACH(rule, &(*run)->plan->rules)
 			if (filter && stated_as(rule) == D_NET_DENY && rule_was_chosen(rule))

@@ -96,7 +96,7 @@ static void add_network_use(struct draft *draft, const struct past_run *run,
 		draft->used_host_network = true;
 	else if (use->op == OP_LISTEN && port)
 		strings_add(&draft->ports, port + 1);
-	else if (stated_as(rule) == D_NET)
+	else if (rule->directive == D_NET)
 		strings_add(use->op == OP_RESOLVE ? &draft->names : &draft->endpoints, use->target);
 }
 

@@ -100,7 +100,7 @@ void candidates_for_operand(const char *partial, const char *operand, const char
 	if (strchr(operand, '|'))
 		offer_choices(partial, operand, NULL);
 	else if (strcmp(operand, "FORMAT") == 0 || strcmp(operand, "LEVEL") == 0)
-		offer_choices(partial, "text|json|html|sarif|alert|notice|any", help);
+		offer_choices(partial, "text|json|html|sarif|markdown|ocsf|alert|notice|any", help);
 	else if (strstr(operand, "RUN"))
 		offer_runs(partial);
 	else if (strstr(operand, "MODULE") || strstr(help, "preset"))

@@ -20,6 +20,7 @@ int command_verify(char **argv, struct error *err);
 int command_why(char **argv, struct error *err);
 int command_allow(char **argv, struct error *err);
 int command_init(char **argv, struct error *err);
+int command_baseline(char **argv, struct error *err);
 int command_tighten(char **argv, struct error *err);
 int command_import_agent(char **argv, struct error *err);
 int command_grant(char **argv, struct error *err);

@@ -7,6 +7,7 @@
 #include "supervisor/cli/flags.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/record/requests.h"
+#include "supervisor/report/ocsf.h"
 #include "supervisor/report/words.h"
 
 /* The end of a run that was killed shows only as its lock going, which inotify does not tell. */
@@ -27,7 +28,7 @@ struct progress {
 	struct filter filter;
 	size_t commands, repeats, programs, accesses, traffic, grants, others, blind_spots;
 	uint64_t lost;
-	bool ended;
+	bool ended, ocsf;
 };
 
 static void print_start(const struct progress *done, uint64_t ms, const char *colour,
@@ -55,7 +56,8 @@ static bool passes(const struct progress *done, const struct record *record, enu
 static void print_command(const struct progress *done, const struct record *record,
 			  const struct record_command *command)
 {
-	if (done->filter.least > LEVEL_NONE || !is_chosen(&done->filter, record, command->id))
+	if (done->ocsf || done->filter.least > LEVEL_NONE ||
+	    !is_chosen(&done->filter, record, command->id))
 		return;
 
 	AUTO_FREE char *text = words_asked(command, SIZE_MAX);
@@ -69,6 +71,10 @@ static void print_program(const struct progress *done, const struct record *reco
 {
 	if (!passes(done, record, LEVEL_NONE, program->id))
 		return;
+	if (done->ocsf) {
+		ocsf_put_program(record, program, stdout);
+		return;
+	}
 
 	AUTO_FREE char *command = text_shell_line(program->argv.items);
 	AUTO_FREE char *parent = words_program(record_program(record, program->parent));
@@ -84,6 +90,10 @@ static void print_access(const struct progress *done, const struct record *recor
 {
 	if (!passes(done, record, access->level, by))
 		return;
+	if (done->ocsf) {
+		ocsf_put_access(record, access, by, ms, stdout);
+		return;
+	}
 
 	const struct record_program *maker = record_program(record, by);
 	const struct record_command *command = record_command(record, maker->command);
@@ -118,6 +128,10 @@ static void print_traffic(const struct progress *done, const struct record *reco
 {
 	if (!passes(done, record, LEVEL_NONE, traffic->program))
 		return;
+	if (done->ocsf) {
+		ocsf_put_traffic(record, traffic, stdout);
+		return;
+	}
 
 	AUTO_FREE char *target = text_escape(traffic->target);
 	AUTO_FREE char *address = text_escape(traffic->address);
@@ -135,6 +149,10 @@ static void print_request(const struct progress *done, const struct record *reco
 
 	if (!request || !passes(done, record, LEVEL_NONE, program))
 		return;
+	if (done->ocsf) {
+		ocsf_put_request(record, request, program, stdout);
+		return;
+	}
 
 	AUTO_FREE char *text = request_describe(request);
 	AUTO_FREE char *by = words_program(record_program(record, program));
@@ -166,6 +184,27 @@ static void print_accesses(struct progress *done, const struct record *record)
 	}
 }
 
+static void print_remark(const struct progress *done, const struct record *record, uint64_t ms,
+			 enum level level, const char *label, const char *text)
+{
+	if (done->ocsf) {
+		ocsf_put_remark(record, ms, level, label, text, stdout);
+		return;
+	}
+	print_start(done, ms, level ? done->ink->level[level] : done->ink->bold, label);
+	puts(text);
+}
+
+/* A collector reads no stderr. */
+static void print_gaps(const struct progress *done, const struct record *record)
+{
+	AUTO(strings_clear) struct strings gaps = { 0 };
+
+	record_gaps(record, &gaps);
+	VEC_EACH(gap, &gaps)
+		print_remark(done, record, record->ms, LEVEL_ALERT, "incomplete", *gap);
+}
+
 static void print_news(struct progress *done, const struct record *record)
 {
 	if (done->commands < record->commands.count)
@@ -181,8 +220,7 @@ static void print_news(struct progress *done, const struct record *record)
 		const struct record_grant *grant = &record->grants.items[done->grants];
 		AUTO_FREE char *rule = words_rule(record, record_rule(record, grant->rule));
 
-		print_start(done, grant->ms, done->ink->bold, "grant");
-		puts(rule);
+		print_remark(done, record, grant->ms, LEVEL_NONE, "grant", rule);
 	}
 	if (done->others < json_array_size(record->others))
 		print_request(done, record, json_array_get(record->others, done->others++));
@@ -190,20 +228,24 @@ static void print_news(struct progress *done, const struct record *record)
 		AUTO_FREE char *what =
 			text_escape(record->blind_spots.items[done->blind_spots++].what);
 
-		print_start(done, record->ms, done->ink->level[LEVEL_NOTICE], "blind");
-		puts(what);
+		print_remark(done, record, record->ms, LEVEL_NOTICE, "blind", what);
 	}
 	if (done->lost < record->lost) {
-		print_start(done, record->ms, done->ink->level[LEVEL_ALERT], "lost");
-		if (record->untraced)
-			puts("all further file calls: limen-trace stopped");
-		else
-			printf("%" PRIu64 " events\n", record->lost - done->lost);
+		AUTO_FREE char *what =
+			record->untraced
+				? xstrdup("all further file calls: limen-trace stopped")
+				: xasprintf("%" PRIu64 " events", record->lost - done->lost);
+
+		print_remark(done, record, record->ms, LEVEL_ALERT, "lost", what);
 		done->lost = record->lost;
 	}
 	if (record->ended && !done->ended) {
-		print_start(done, record->ms, done->ink->bold, "end");
-		printf("exit %d\n", record->status);
+		AUTO_FREE char *outcome = words_outcome(record);
+
+		if (done->ocsf)
+			ocsf_put_end(record, stdout);
+		else
+			print_remark(done, record, record->ms, LEVEL_NONE, "end", outcome);
 		done->ended = true;
 	}
 }
@@ -227,16 +269,18 @@ static int parse_filter(const char *level, const char *command, struct filter *f
 
 int command_log(char **argv, struct error *err)
 {
+	static const char *const formats[] = { "text", "ocsf" };
 	AUTO(selection_clear) struct selection selection = { 0 };
 	AUTO(record_free_slot) struct record *record = NULL;
 	AUTO_FREE char *path = NULL;
 	struct progress done = { .ink = palette_for(stdout) };
-	const char *follow = NULL, *level = NULL, *command = NULL;
+	const char *follow = NULL, *level = NULL, *command = NULL, *format = NULL;
 	const struct flag flags[] = {
 		{ "follow", 'f', NULL, &follow, "keep printing until the run ends" },
 		{ "level", 0, "LEVEL", &level,
 		  "only alert, notice or routine accesses, and worse" },
 		{ "command", 0, "ID", &command, "only what this command did" },
+		{ "format", 0, "FORMAT", &format, "text (the default), or ocsf for a collector" },
 		{ 0 },
 	};
 	const struct usage usage = {
@@ -250,6 +294,10 @@ int command_log(char **argv, struct error *err)
 
 	if (r <= 0)
 		return r;
+	r = flags_choose("format", format, formats, ARRAY_SIZE(formats), err);
+	if (r < 0)
+		return r;
+	done.ocsf = r;
 	r = parse_filter(level, command, &done.filter, err);
 	if (r == 0)
 		r = store_find(selection_run(&selection), selection.project, &path, err);
@@ -266,6 +314,8 @@ int command_log(char **argv, struct error *err)
 			more = true;
 		}
 	}
+	if (done.ocsf)
+		print_gaps(&done, record);
 	r = output_finish_stdout(0, err);
 	words_warn_of_gaps(record);
 	if (r == 0 && done.filter.command && !record_command(record, done.filter.command))

@@ -7,6 +7,7 @@
 #include "policy/language/operand.h"
 #include "supervisor/cli/consent.h"
 #include "supervisor/cli/safehouse.h"
+#include "supervisor/report/fail_on.h"
 
 enum action {
 	SET_SWITCH,    /* the bool at `where` */
@@ -50,7 +51,7 @@ static const struct option table[] = {
 	{ { "fail-on", 0, "alert|notice|any", NULL, "exit 123 if the audit holds such a finding" },
 	  SET_TEXT,
 	  AT(fail_on) },
-	{ { "baseline", 0, "RUN", NULL, "count only findings that this run did not have" },
+	{ { "baseline", 0, "FILE", NULL, "count only what a baseline, or a run, does not have" },
 	  SET_TEXT,
 	  AT(baseline) },
 	{ { "continue", 0, "RUN", NULL, "--cwd overlay, starting from that run's held changes" },
@@ -246,8 +247,12 @@ static int make_plan(struct options *options, bool preview, const struct plan **
 {
 	AUTO(policy_free_slot) struct policy *policy = NULL;
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
-	int r = safehouse_load_policy(options, &policy, err) ?: plan_compile(policy, &plan, err);
+	int r = safehouse_load_policy(options, &policy, err);
 
+	if (r == 0 && options->baseline)
+		fail_on_protect(options->baseline, &policy->files);
+	if (r == 0)
+		r = plan_compile(policy, &plan, err);
 	if (r == 0 && !preview)
 		r = check_mount_count(plan, err);
 	if (r == 0 && !options->allow)

@@ -11,16 +11,16 @@ enum format {
 	FORMAT_JSON,
 	FORMAT_HTML,
 	FORMAT_SARIF,
+	FORMAT_MARKDOWN,
 	FORMAT_COUNT,
 };
 
-static const char *const format_names[FORMAT_COUNT] = { "text", "json", "html", "sarif" };
+static const char *const format_names[FORMAT_COUNT] = { "text", "json", "html", "sarif",
+							"markdown" };
 
 static void (*const writers[FORMAT_COUNT])(const struct report *, FILE *) = {
-	report_write_text,
-	report_write_json,
-	report_write_html,
-	report_write_sarif,
+	report_write_text,  report_write_json,	   report_write_html,
+	report_write_sarif, report_write_markdown,
 };
 
 struct request {
@@ -47,8 +47,10 @@ static int write_report(const struct request *request, enum format format,
 	if (r < 0)
 		return r;
 
-	int unread =
-		merge_load(&merge, paths, everything ? RECORD_EVERYTHING : RECORD_EFFECTS, err);
+	enum record_depth depth = everything ? RECORD_EVERYTHING : RECORD_EFFECTS;
+	int unread = fail_on_goes_by_package(limit)
+			     ? records_load(paths, depth, &merge.records, err)
+			     : merge_load(&merge, paths, depth, err);
 
 	if (merge.records.count == 0)
 		return unread;
@@ -63,11 +65,8 @@ static int write_report(const struct request *request, enum format format,
 	r = output_commit(&output, err);
 	if (format != FORMAT_TEXT || request->file)
 		warn_of_gaps(&merge.records);
-	if (!passes) {
-		AUTO_FREE char *why = fail_on_explain(&report);
-
-		fprintf(stderr, "limen: %s\n", why);
-	}
+	if (!passes)
+		fail_on_print(&report);
 	if (r < 0 || unread < 0)
 		return r < 0 ? r : unread;
 	return passes ? 0 : EXIT_FINDING;
@@ -85,11 +84,12 @@ int command_report(char **argv, struct error *err)
 		{ "by", 0, "ORDER", &request.by,
 		  "level (the default), or command: each one in turn" },
 		{ "format", 0, "FORMAT", &request.format,
-		  "text (the default), json, html or sarif" },
+		  "text (the default), json, html, sarif or markdown" },
 		{ "output", 'o', "FILE", &request.file, "write to FILE" },
 		{ "fail-on", 0, "LEVEL", &request.fail_on,
 		  "exit 1 on an alert, notice or any access, or an incomplete audit" },
-		{ "baseline", 0, "RUN", &request.baseline, "count only what RUN did not do" },
+		{ "baseline", 0, "FILE", &request.baseline,
+		  "count only what a baseline, or a run, does not have" },
 		SELECTION_FLAGS(selection),
 		{ 0 },
 	};

@@ -30,7 +30,7 @@ static const char usage[] =
 	"  --dry-run                 show the plan, and run nothing\n"
 	"\n"
 	"  limen report | log | runs | diff | verify      read what runs did\n"
-	"  limen why | init | allow | tighten             understand and write policy\n"
+	"  limen why | init | allow | tighten | baseline  understand and write policy\n"
 	"  limen modules | import-agent                   list agents; copy your set-up\n"
 	"  limen changes | apply | discard | undo | replay  review, undo or repeat\n"
 	"  limen grant | attach | exec                    widen, watch or enter a run\n"

@@ -68,6 +68,9 @@ const char *sensitive_in_plan(const struct plan *plan, const struct region *regi
 	/* Elsewhere, what has a secret's name is limen's stand-in for it, or the run's own. */
 	if (holds || !right_is_visible(region->right) || (region->host && !by_command))
 		return holds;
+	/* The run's own state, with its caches, lies among the records and the other agents'. */
+	if (!region->host && plan->rules.items[region->rule].directive == D_AGENT)
+		return NULL;
 
 	const struct mark *mark = marks_find(plan->secrets, path, &matched);
 

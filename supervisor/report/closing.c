@@ -37,24 +37,6 @@ void closing_free(struct closing *closing)
 	free(closing);
 }
 
-/* One of the commands that made these rows, an install script if there is one; or NULL. */
-static const struct record_command *find_command(const struct report *report,
-						 const struct row *rows, size_t count)
-{
-	AUTO(command_ids_clear) struct command_ids numbers = { 0 };
-	const struct record_command *found = NULL;
-
-	rows_commands(report, rows, count, &numbers);
-	for (size_t i = 0; i < numbers.count; i++) {
-		const struct record_command *command =
-			report_command(report, command_ids_items(&numbers)[i]).command;
-
-		if (!found || (command->package && !found->package))
-			found = command;
-	}
-	return found;
-}
-
 /* An agent reads its own .env in most runs, so only a package's sensitive read is news. */
 static bool is_worth_a_line(const struct report *report, const struct group *group)
 {
@@ -63,7 +45,8 @@ static bool is_worth_a_line(const struct report *report, const struct group *gro
 	if (!row_stands_out(row) || row->fails || !row_is_sensitive(row))
 		return row_stands_out(row);
 
-	const struct record_command *command = find_command(report, group->rows, group->count);
+	const struct record_command *command =
+		rows_likeliest_command(report, group->rows, group->count);
 
 	return command && command->package;
 }
@@ -77,7 +60,7 @@ static void print_group(const struct report *report, const struct group *group)
 	AUTO_FREE char *rule = words_rule(row_record(row), row_rule(row));
 	AUTO_FREE char *reason = words_reason(row);
 	AUTO(permits_clear) struct permits permits = { 0 };
-	const struct record_command *command = find_command(report, row, 1);
+	const struct record_command *command = rows_likeliest_command(report, row, 1);
 
 	group_permits(group, 1, &permits);
 	fprintf(stderr, "limen: %s%s:%s %s", ink->level[access->level], words_level(row),
@@ -181,11 +164,8 @@ static bool review(const struct closing *closing, int record_fd, const char *run
 
 	if (!closing->quiet)
 		print_summary(&report, run);
-	if (!closing->quiet && !passes) {
-		AUTO_FREE char *why = fail_on_explain(&report);
-
-		fprintf(stderr, "limen: %s\n", why);
-	}
+	if (!closing->quiet && !passes)
+		fail_on_print(&report);
 	return passes;
 }
 

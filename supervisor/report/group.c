@@ -119,3 +119,20 @@ void permits_clear(struct permits *permits)
 	strings_clear(&permits->lines);
 	free(TAKE(permits->replaces));
 }
+
+const struct record_command *rows_likeliest_command(const struct report *report,
+						    const struct row *rows, size_t count)
+{
+	AUTO(command_ids_clear) struct command_ids numbers = { 0 };
+	const struct record_command *found = NULL;
+
+	rows_commands(report, rows, count, &numbers);
+	for (size_t i = 0; i < numbers.count; i++) {
+		const struct record_command *command =
+			report_command(report, command_ids_items(&numbers)[i]).command;
+
+		if (!found || (command->package && !found->package))
+			found = command;
+	}
+	return found;
+}

@@ -15,6 +15,10 @@ bool group_next(const struct report *report, struct group *group);
 /* How many of its rows a short report names. */
 size_t group_brief(const struct group *group);
 
+/* One of the commands that made these rows, an install script if there is one; or NULL. */
+const struct record_command *rows_likeliest_command(const struct report *report,
+						    const struct row *rows, size_t count);
+
 /* Permits for a shell, and the same for a policy file. */
 struct permits {
 	struct strings options, lines;

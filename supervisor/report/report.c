@@ -5,6 +5,7 @@
 #include "common/base/blank.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
+#include "supervisor/report/deed.h"
 #include "supervisor/report/merge.h"
 #include "supervisor/report/port.h"
 #include "supervisor/report/writers.h"
@@ -114,6 +115,7 @@ void report_build(struct report *report, const struct records *records)
 
 void report_clear(struct report *report)
 {
+	deeds_clear(&report->unlisted);
 	free(report->commands_before);
 	free(report->rows.items);
 	free(report->sightings.items);

@@ -21,6 +21,7 @@ struct row {
 	bool fails;	 /* it counts for --fail-on */
 };
 
+struct deed;
 struct merge;
 
 struct report {
@@ -29,9 +30,11 @@ struct report {
 	uint32_t *commands_before; /* by a record's place, and then the total */
 	VEC(struct row) rows;	   /* worst first, then by directory */
 	VEC(struct sighting) sightings;
-	const struct record *baseline; /* or NULL */
-	const char *fail_on;	       /* or NULL */
-	bool all;		       /* --all */
+	const char *baseline;  /* its path, or NULL */
+	struct deed *unlisted; /* what a baseline of deeds lacks; owned */
+	bool changed_baseline; /* a run wrote to that file */
+	const char *fail_on;   /* or NULL */
+	bool all;	       /* --all */
 };
 
 /* Borrows records until report_clear(). */
@@ -136,6 +139,7 @@ void report_write_text(const struct report *report, FILE *out);
 void report_write_by_command(const struct report *report, FILE *out);
 void report_write_json(const struct report *report, FILE *out);
 void report_write_sarif(const struct report *report, FILE *out);
+void report_write_markdown(const struct report *report, FILE *out);
 void report_write_html(const struct report *report, FILE *out);
 
 /* A new reference to a run as the JSON report describes it. */

@@ -69,8 +69,7 @@ char *words_reason(const struct row *row)
 	return reason ? text_escape(reason) : NULL;
 }
 
-/* Frees line, or returns it. */
-static char *shorten(char *line, size_t width)
+char *words_shorten(char *line, size_t width)
 {
 	if (strlen(line) <= width)
 		return line;
@@ -84,7 +83,7 @@ static char *shorten(char *line, size_t width)
 
 char *words_asked(const struct record_command *command, size_t width)
 {
-	AUTO_FREE char *text = shorten(text_escape(command->text), width);
+	AUTO_FREE char *text = words_shorten(text_escape(command->text), width);
 	AUTO_FREE char *package = command->package ? text_escape(command->package) : NULL;
 
 	return package ? xasprintf("%s  (install script of %s)", text, package) : TAKE(text);
@@ -140,7 +139,7 @@ char *words_sentence(const struct row *row)
 
 char *words_command(char *const *argv, size_t width)
 {
-	return shorten(text_shell_line(argv), width);
+	return words_shorten(text_shell_line(argv), width);
 }
 
 char *words_count(uint64_t count, const char *noun)

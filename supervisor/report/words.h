@@ -30,6 +30,9 @@ const char *words_level(const struct row *row);
 /* What makes a row stand out, such as "an SSH key"; or NULL. */
 char *words_reason(const struct row *row);
 
+/* Cuts line to about width bytes. Frees it, or returns it. */
+NEVER_NULL char *words_shorten(char *line, size_t width);
+
 /* A command's text cut to about width bytes, and then its package, if it is an install script. */
 NEVER_NULL char *words_asked(const struct record_command *command, size_t width);
 

@@ -226,7 +226,7 @@ print(os.wait4(subprocess.Popen(sys.argv[1:], stdout=-3, stderr=-3).pid, 0)[2].r
 	same "$(jq -r '.runs[0] | .tool.driver.rules as $rules | .results[]
 		| "\(.level) \($rules[.ruleIndex].id == .ruleId) \(.locations[0].physicalLocation.artifactLocation.uri)"' \
 		~/one.sarif)" $'error true .limen/config\nwarning true .limen/config\nwarning true a%20b.txt'
-	prints='[.runs[0].results[].partialFingerprints[]] | unique'
+	prints='[.runs[0].results[].partialFingerprints.primaryLocationLineHash] | unique'
 	same "$(jq "$prints | length" ~/one.sarif)" 3
 	same "$(jq "$prints" ~/one.sarif)" "$(jq "$prints" ~/two.sarif)"
 }

@@ -64,7 +64,8 @@ passes_tightened() {
 	touch ~/.nvm/versions/unused
 	# shellcheck disable=SC2016 # the sandbox's shell expands it
 	limen -- sh -c 'mkdir -p "$npm_config_cache" && touch "$npm_config_cache/index"'
-	limen tighten | grep -x 'use node'
+	limen tighten -o ~/tight
+	limen --policy ~/tight -- cat ~/.nvm/versions/unused
 	limen -- true
 	limen tighten -o ~/tight
 	limen -- cat ~/.nvm/versions/unused
