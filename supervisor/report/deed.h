@@ -37,6 +37,7 @@ struct deed {
 	enum level level;
 	const char *reason;		      /* raw, or NULL */
 	const struct record_command *command; /* the first that did it, or NULL */
+	command_id number;		      /* that command's, in the report */
 	VEC(size_t) rows;		      /* of the report */
 };
 

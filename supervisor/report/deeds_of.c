@@ -17,6 +17,7 @@ struct written {
 
 /* One run, while its deeds are worked out. */
 struct survey {
+	const struct report *report;
 	const struct record *record;
 	const struct shapes *shapes;
 	struct written *written;
@@ -217,7 +218,10 @@ static void add_deed(const struct survey *survey, const struct sighting *sightin
 	if (access->level > deed->level)
 		deed->level = access->level;
 	deed->reason = deed->reason ?: access->reason ?: access->sensitive;
-	deed->command = deed->command ?: command;
+	if (command && !deed->command) {
+		deed->command = command;
+		deed->number = report_command_number(survey->report, survey->record, command->id);
+	}
 	if (row != NO_ROW)
 		VEC_PUSH(&deed->rows, row);
 }
@@ -261,7 +265,7 @@ struct deed *deeds_of(const struct report *report)
 	for (size_t i = 0; i < count; i++) {
 		const struct record *record = report->records->items[i];
 
-		surveys[i] = (struct survey){ record, shapes[i], .deeds = &deeds };
+		surveys[i] = (struct survey){ report, record, shapes[i], .deeds = &deeds };
 		surveys[i].packages = xcalloc(record->commands.count + 1, sizeof(char *));
 		note_writes(&surveys[i]);
 		add_programs(&surveys[i]);

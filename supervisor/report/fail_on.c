@@ -187,8 +187,11 @@ static void mark_unlisted(const struct fail_on *limit, struct report *report)
 
 		next = deed->hh.next;
 		for (size_t i = 0; !listed && i < deed->rows.count; i++) {
-			report->rows.items[deed->rows.items[i]].known = false;
-			report->rows.items[deed->rows.items[i]].fails |= limit->level && counts;
+			struct row *row = &report->rows.items[deed->rows.items[i]];
+
+			row->known = false;
+			row->fails |= limit->level && counts;
+			row->culprit = deed->number ?: row->culprit;
 		}
 		if (listed || !counts)
 			deeds_remove(&report->unlisted, deed);

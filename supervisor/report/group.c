@@ -126,6 +126,8 @@ const struct record_command *rows_likeliest_command(const struct report *report,
 	AUTO(command_ids_clear) struct command_ids numbers = { 0 };
 	const struct record_command *found = NULL;
 
+	if (rows->culprit)
+		return report_command(report, rows->culprit).command;
 	rows_commands(report, rows, count, &numbers);
 	for (size_t i = 0; i < numbers.count; i++) {
 		const struct record_command *command =

@@ -50,7 +50,7 @@ static const char *const severities[LEVEL_COUNT] = { "Informational", "Low", "Me
 
 static json_int_t time_of(const struct record *record, uint64_t ms)
 {
-	return (json_int_t)((uint64_t)record->started_ms + ms);
+	return record->started_ms + (json_int_t)(ms & INT64_MAX >> 1);
 }
 
 /* A record does not name its machine, so this is the one that reads it. */

@@ -184,7 +184,7 @@ static char *make_headline(const struct report *report, const struct outline *ou
 		append(&text, "; ", xstrdup("the audit is incomplete"));
 	else if (outline->blind)
 		append(&text, "; ", xstrdup("the audit has blind spots"));
-	if (failing)
+	if (failing || (report->fail_on && report->unlisted))
 		append(&text, "; ", fail_on_explain(report));
 	return text;
 }

@@ -16,9 +16,10 @@ struct row {
 	const struct row *writer; /* a refused change whose permit covers this row too, or NULL */
 	uint64_t count;
 	uint32_t sighting_count;
-	uint32_t folder; /* equal for targets in one directory; hosts count as one too */
-	bool known;	 /* the baseline made this access as well */
-	bool fails;	 /* it counts for --fail-on */
+	uint32_t folder;    /* equal for targets in one directory; hosts count as one too */
+	command_id culprit; /* the number of a command whose deed the baseline lacks, or 0 */
+	bool known;	    /* the baseline made this access as well */
+	bool fails;	    /* it counts for --fail-on */
 };
 
 struct deed;

@@ -35,7 +35,7 @@ example_job() {
 		cat .env >/dev/null
 		mkdir -p ~/out/reports && echo ok >~/out/reports/$$.xml
 	EOF
-	mkdir -p ~/out
+	mkdir -p ~/out ~/opt
 }
 
 EXAMPLE_LINES='job reaches site.test:80
@@ -76,7 +76,7 @@ again() {
 }
 
 gate() {
-	job --fail-on any --baseline baseline "$@"
+	job --fail-on any --baseline baseline --ro ~/opt
 }
 
 # The lines that the last `run` proposed, without their comments.
@@ -87,7 +87,7 @@ proposed() {
 same_bytes_anywhere() {
 	export HOME=/home/tester/$SENSOR
 	mkdir -p "$HOME/at/$SENSOR"
-	cd "$HOME/at/$SENSOR"
+	cd "$HOME/at/$SENSOR" || return
 	example_job
 	job -q --trace "$SENSOR"
 	limen baseline >"$BATS_TEST_TMPDIR/$SENSOR"
@@ -120,11 +120,10 @@ same_bytes_anywhere() {
 		'echo A=1 >.env.example; echo "cat .env.example /etc/os-release" >>job'
 	)
 	recorded_example
-	mkdir -p ~/opt
 	for change in "${changes[@]}"; do
 		again
 		eval "$change"
-		run -0 gate --ro ~/opt
+		run -0 gate
 		lacks "$output" limen:
 	done
 }
@@ -161,6 +160,18 @@ attack() {
 	sed -n 's/^    package/&/p' <<<"$output" >>baseline
 	rm -r node_modules/plain
 	gate
+}
+
+# bats test_tags=only:user
+@test "of two packages that read one file, only the one without a line is named" {
+	example_job
+	package native 'fs.readFileSync("../../.env")'
+	limen -q -- node install.js
+	limen baseline -o baseline
+	package thief 'fs.readFileSync("../../.env")'
+	run -123 limen --fail-on any --baseline baseline -- node install.js
+	contains "$output" 'install script of thief'
+	lacks "$output" native
 }
 
 # bats test_tags=only:user

@@ -12,7 +12,7 @@ action() {
 hostile_run() {
 	echo 'job runs sh' >baseline
 	limen -q -- sh -c 'cat "$0"; for name; do : >"$name"; : >~/"$name"; done' "$KEY" \
-		'<img src=x>EVIL' '`` [EVIL](x) `' $'\n```\n# EVIL' '@EVIL www.EVIL.test' '| ~~EVIL~~ {0}\' 2>/dev/null
+		'<img src=x>EVIL' '`` [EVIL](x) `' $'\n```\n# EVIL' '@EVIL www.EVIL.test' '| ~~EVIL~~ \ {0}' 2>/dev/null
 }
 
 # What GitHub's "SARIF support for code scanning" asks of a file with results.

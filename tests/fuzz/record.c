@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "supervisor/record/chain.h"
+#include "supervisor/report/deed.h"
 #include "supervisor/report/merge.h"
 #include "supervisor/report/report.h"
 #include "tests/fuzz/fuzz.h"
@@ -32,10 +33,15 @@ static void report_on(const struct merge *merge)
 
 	report_build(&report, &merge->records);
 	report.all = true;
+	report.baseline = "baseline";
+	report.unlisted = deeds_of(&report);
 
 	AUTO_FREE char *text = render(report_write_text, &report);
 	AUTO_FREE char *story = render(report_write_by_command, &report);
 
+	assert_printable(text);
+	free(text);
+	text = render(report_write_markdown, &report);
 	assert_printable(text);
 	assert_printable(story);
 	assert_json(report_write_json, &report);

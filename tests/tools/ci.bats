@@ -43,7 +43,7 @@ observe() {
 	export HOME=/home/tester/$SENSOR
 	mkdir -p "$HOME/at"
 	cp -r "$TOOLS/projects/$1" "$HOME/at/$SENSOR"
-	cd "$HOME/at/$SENSOR"
+	cd "$HOME/at/$SENSOR" || return
 	traced --net '*' -- sh -c "$2" >/dev/null
 	limen baseline -o "$BATS_TEST_TMPDIR/$SENSOR"
 	cmp "$BATS_TEST_TMPDIR"/{shim,"$SENSOR"}
@@ -63,7 +63,7 @@ observe() {
 }
 
 @test "so has a Python project" {
-	each_sensor observe python-idna 'python3 -m unittest -q tests.test_idna tests.test_idna_codec'
+	each_sensor observe simplejson 'python3 -m unittest -q simplejson.tests.test_tool simplejson.tests.test_dump'
 }
 
 @test "so has a C project" {
