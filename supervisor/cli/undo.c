@@ -204,6 +204,18 @@ int undo_show_changes(const struct selection *selection, bool summary, struct er
 	return r < 0 ? r : output_finish_stdout(0, err);
 }
 
+/* The folder to name for a repository that was left as it is, or NULL. The caller frees. */
+static char *spared_repository(const struct target *target)
+{
+	const struct journal *journal = target->journal;
+
+	VEC_EACH(one, &target->reversals)
+		if (one->state == REVERSAL_GIT_IN_USE && journal->git &&
+		    path_within(one->entry->path, journal->git))
+			return text_shell_word(journal->git);
+	return NULL;
+}
+
 static int conclude(const struct target *target, const struct journal *back)
 {
 	static const char *const done[] = { "removed", "restored", "restored" };
@@ -211,6 +223,7 @@ static int conclude(const struct target *target, const struct journal *back)
 	const struct journal *journal = target->journal;
 	size_t stuck = 0, fine = print_all(target, back ? done : planned, &stuck);
 	AUTO_FREE char *earlier = fine || stuck ? NULL : undo_store_earlier(journal);
+	AUTO_FREE char *spared = spared_repository(target);
 
 	if (!fine && !stuck)
 		printf("All is as it was before %s.%s%s\n", journal->id,
@@ -224,6 +237,10 @@ static int conclude(const struct target *target, const struct journal *back)
 	if (stuck)
 		printf("%zu left alone. To overwrite a later change: limen undo %s --force PATH\n",
 		       stuck, journal->id);
+	if (spared)
+		printf("To put the branches back too, over what was done since: limen undo %s "
+		       "--force %s\n",
+		       journal->id, spared);
 	if (journal->error)
 		puts("Part of the list of the run's changes is damaged, so some may be missing "
 		     "here.");
@@ -262,9 +279,9 @@ int command_undo(char **argv, struct error *err)
 	record_choose_id(&fresh);
 
 	AUTO(journal_free_slot)
-	struct journal *back =
-		dry_run ? NULL
-			: journal_new(home, fresh.id, target.journal->project, target.journal->id);
+	struct journal *back = dry_run ? NULL
+				       : journal_new(home, fresh.id, target.journal->project,
+						     target.journal->git, target.journal->id);
 
 	if (back)
 		journal_open_folders(target.journal, S_IRWXU, back);

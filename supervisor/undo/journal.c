@@ -35,7 +35,7 @@ static int64_t nanoseconds(struct timespec time)
 	return time.tv_sec * (int64_t)NS_PER_SECOND + time.tv_nsec;
 }
 
-struct journal *journal_new(const char *home, const char *id, const char *project,
+struct journal *journal_new(const char *home, const char *id, const char *project, const char *git,
 			    const char *undoes)
 {
 	AUTO_FREE char *store = dirs_path(DIR_STATE, home, STATE_UNDO);
@@ -44,6 +44,7 @@ struct journal *journal_new(const char *home, const char *id, const char *projec
 	*journal = (struct journal){ .folder = path_join(store, id),
 				     .id = xstrdup(id),
 				     .project = xstrdup(project),
+				     .git = git ? xstrdup(git) : NULL,
 				     .undoes = undoes ? xstrdup(undoes) : NULL,
 				     .began_ns = (int64_t)clock_ns(CLOCK_REALTIME_COARSE),
 				     .root = open("/", O_PATH | O_CLOEXEC),
@@ -70,6 +71,7 @@ void journal_free(struct journal *journal)
 	free(journal->folder);
 	free(journal->id);
 	free(journal->project);
+	free(journal->git);
 	free(journal->undoes);
 	free(journal);
 }
@@ -103,9 +105,10 @@ bool file_states_equal(const struct file_state *a, const struct file_state *b)
 static void print_header(const struct journal *journal, FILE *out)
 {
 	AUTO_JSON json_t *line = json_pack(
-		"{si sI so ss* sb sI sI}", "format", 1, "began", (json_int_t)journal->began_ns,
-		"project", json_from_bytes(journal->project), "undoes", journal->undoes, "ended",
-		journal->ended, "bytes", (json_int_t)journal->bytes, "unsaved",
+		"{si sI so so* ss* sb sI sI}", "format", 1, "began", (json_int_t)journal->began_ns,
+		"project", json_from_bytes(journal->project), "git",
+		journal->git ? json_from_bytes(journal->git) : NULL, "undoes", journal->undoes,
+		"ended", journal->ended, "bytes", (json_int_t)journal->bytes, "unsaved",
 		(json_int_t)journal->unsaved);
 
 	fputc('\n', out);
@@ -466,6 +469,7 @@ static struct journal *read_journal(const char *folder, bool whole)
 	AUTO_FCLOSE FILE *in = fopen(path, "re");
 	AUTO_JSON json_t *header = in ? json_loadf(in, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
 	AUTO_FREE char *project = json_text_at(header, "project");
+	AUTO_FREE char *git = json_to_bytes(json_object_get(header, "git"));
 	struct stat status;
 	size_t room = 0;
 
@@ -473,7 +477,7 @@ static struct journal *read_journal(const char *folder, bool whole)
 	    fstat(fileno(in), &status) < 0)
 		return NULL;
 
-	struct journal *journal = journal_new("/", path_name(folder), project,
+	struct journal *journal = journal_new("/", path_name(folder), project, git,
 					      json_string_value(json_object_get(header, "undoes")));
 
 	free(journal->folder);

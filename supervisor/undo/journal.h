@@ -27,6 +27,7 @@ struct journal_entry {
 
 struct journal {
 	char *folder, *id, *project;
+	char *git;    /* the project's git folder, or NULL */
 	char *undoes; /* the id of what this one undid, or NULL for a run */
 	bool ended;   /* only then are the entries' `after` known */
 	int64_t began_ns, ended_ns;
@@ -41,9 +42,9 @@ struct journal {
 	size_t opened;
 };
 
-/* Touches nothing on disk until the first path is kept. undoes may be NULL. */
+/* Touches nothing on disk until the first path is kept. git and undoes may be NULL. */
 NEVER_NULL struct journal *journal_new(const char *home, const char *id, const char *project,
-				       const char *undoes);
+				       const char *git, const char *undoes);
 
 enum keeping {
 	KEEP_NAME,     /* it is about to be made, removed or replaced, so a hard link will do */

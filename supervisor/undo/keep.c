@@ -15,6 +15,8 @@
 struct undo {
 	const struct plan *plan;
 	struct journal *journal;
+	bool struck_git; /* a call was to delete a vital part, which `git init` may have made anew
+			  */
 	/* The call at hand, which is the worker's if it is slow. */
 	const struct changing_call *call;
 	enum keeping how;
@@ -37,7 +39,8 @@ static int prepare(void *state, struct run_context *run, UNUSED struct error *er
 		return 0;
 	}
 	undo->plan = run->plan;
-	undo->journal = journal_new(run->plan->home, run->record->id, run->plan->project, NULL);
+	undo->journal = journal_new(run->plan->home, run->record->id, run->plan->project,
+				    run->plan->git_folder, NULL);
 	run->traps |= TRAP_CHANGES;
 	return 0;
 }
@@ -111,6 +114,7 @@ static bool on_trapped(void *state, struct run_context *run, const struct trappe
 	const struct changing_call *call = undo->call = trapped->changing;
 	enum call_kind kind = call->kind;
 
+	undo->struck_git |= kind == KIND_DELETE && plan_is_vital_to_git(undo->plan, call->from);
 	undo->how = kind == KIND_DELETE ? KEEP_NAME : KEEP_CONTENTS;
 	if (call->swaps ||
 	    (kind == KIND_RENAME && is_covered(undo->plan, call->from) &&
@@ -130,7 +134,8 @@ static void remark(const struct undo *undo, struct error *err)
 		bool of_git = strstr(entry->path, "/.git/");
 
 		wrecked |= entry->before.mode && !entry->after.mode &&
-			   plan_is_vital_to_git(undo->plan, entry->path);
+			   (plan_is_vital_to_git(undo->plan, entry->path) ||
+			    (undo->struck_git && path_within(entry->path, journal->git)));
 		gone += !of_git && S_ISREG(entry->before.mode) && !entry->after.mode;
 		new += !of_git && !entry->before.mode &&S_ISREG(entry->after.mode);
 	}

@@ -1,13 +1,16 @@
 /* The project is as a run left it, so no link in it is followed. */
 #include "supervisor/undo/restore.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/base/file.h"
 #include "common/base/folder.h"
 #include "common/base/path.h"
 #include "common/base/text.h"
 #include "supervisor/changes/copy.h"
+#include "supervisor/changes/git_state.h"
 
 /* After a kill, the last line of the journal is all that tells when the run ended. */
 #define GRACE_NS (2 * (int64_t)NS_PER_SECOND)
@@ -76,9 +79,20 @@ static struct journal_entry *entry_for(const struct journal *journal, const char
 	return entry;
 }
 
-/* Whether anything but the run has written in a git folder since the run began. `git status` alone
- * does not count, though it rewrites the index. */
-static bool was_used_by_others(const struct journal *journal, const char *path)
+/* No commit depends on these. `git status` and an idle fetch write the first two, and limen itself
+ * the others. */
+static bool is_incidental(const char *name)
+{
+	static const char *const patterns[] = { "index", "FETCH_HEAD", "hooks", "*.refused-*" };
+
+	ARRAY_EACH(pattern, patterns)
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* Whether anything but the run has written in a git folder since the run began. */
+static bool was_used_by_others(const struct journal *journal, const char *path, bool in_refs)
 {
 	AUTO(folder_clear) struct folder folder = { 0 };
 
@@ -92,21 +106,58 @@ static bool was_used_by_others(const struct journal *journal, const char *path)
 					       is_changed_since(journal, entry, &now)
 				     : now.modified_ns >= journal->began_ns;
 
-		if (S_ISDIR(now.mode) ? was_used_by_others(journal, file)
-				      : foreign && strcmp(found->name, "index") != 0)
+		/* A bare repository may hold its worktrees. */
+		if (!in_refs && (is_incidental(found->name) || file_mode(file, ".git")))
+			continue;
+		if (S_ISDIR(now.mode)
+			    ? was_used_by_others(journal, file,
+						 in_refs || strcmp(found->name, "refs") == 0)
+			    : foreign)
 			return true;
 	}
 	return false;
 }
 
-/* How much of path is the outermost git folder that it lies in, or is; 0 for none. */
-static size_t git_folder_length(const char *path)
+/* How much of path is the git folder that it lies in, or is; 0 for none. The project's own may have
+ * any name, and may hold the project. */
+static size_t git_folder_length(const struct journal *journal, const char *path)
 {
-	const char *at = strstr(path, ".git/");
+	const char *below = path_below(path, journal->project);
+
+	if (journal->git && path_within(path, journal->git) &&
+	    !(below && path_within(journal->project, journal->git)))
+		return strlen(journal->git);
+
+	const char *rest = below ?: path, *at = strstr(rest, ".git/");
 
 	return at			      ? (size_t)(at - path) + strlen(".git")
-	       : text_ends_with(path, ".git") ? strlen(path)
+	       : text_ends_with(rest, ".git") ? strlen(path)
 					      : 0;
+}
+
+/* Also those of submodules and LFS, but no branch or worktree with such a name. */
+static bool is_object(const char *file)
+{
+	static const char *const patterns[] = { "*/objects/[0-9a-f][0-9a-f]", "*/objects/pack",
+						"*/objects/info" };
+
+	if (strstr(file, "/refs/"))
+		return false;
+	ARRAY_EACH(pattern, patterns)
+		if (fnmatch(*pattern, file, FNM_LEADING_DIR) == 0)
+			return true;
+	return text_ends_with(file, "/objects");
+}
+
+/* git gives a new time to an object that it would have written, and may pack it later. */
+static bool was_only_touched(const struct journal *journal, const struct reversal *one)
+{
+	const struct journal_entry *entry = one->entry;
+	const struct file_state *left = one->now.mode ? &one->now : &entry->after;
+
+	return S_ISREG(left->mode) && left->mode == entry->before.mode &&
+	       left->size == entry->before.size &&
+	       (!one->now.mode || has_old_contents(journal, entry));
 }
 
 /* Refs, the index and objects only make sense together, and others' commits may build on the run's.
@@ -120,19 +171,20 @@ static void spare_repositories(const struct journal *journal, struct reversals *
 
 	VEC_EACH(one, all) {
 		const struct journal_entry *entry = one->entry;
-		size_t length = git_folder_length(entry->path);
+		size_t length = git_folder_length(journal, entry->path);
 
 		if (!length || one->state == REVERSAL_NOT_KEPT)
 			continue;
 		if (!folder || !path_within(entry->path, folder)) {
 			free(folder);
 			folder = xstrndup(entry->path, length);
-			any_used |= used = was_used_by_others(journal, folder);
+			any_used |= used = was_used_by_others(journal, folder, false);
 		}
 
-		bool object = strstr(entry->path + length, "/objects");
+		bool object = is_object(entry->path + length);
 
-		if (object && !entry->before.mode && (used || partly))
+		if (object &&
+		    (entry->before.mode ? used && was_only_touched(journal, one) : used || partly))
 			one->state = REVERSAL_GIT_NEEDS_IT;
 		else if (!object && used && !force)
 			one->state = REVERSAL_GIT_IN_USE;
@@ -254,11 +306,28 @@ static bool is_shared(const struct journal *journal, const struct journal_entry 
 	       lstat(copy, &kept) == 0 && kept.st_ino != now.st_ino;
 }
 
+/* The user may have removed a folder that the run emptied, as `git gc` does. */
+static int open_parent(const struct journal *journal, const char *path, struct journal *back,
+		       const char **name)
+{
+	int parent = folder_open_parent(journal->root, path + 1, name);
+
+	if (parent != -ENOENT || !journal_look(journal, journal->project, NULL).mode)
+		return parent;
+
+	AUTO_FREE char *folder = path_parent(path);
+
+	for (; folder[1] && !journal_look(journal, folder, NULL).mode; path_climb(&folder))
+		journal_keep(back, folder, KEEP_NAME, true);
+	return folder_make_parents(journal->root, path + 1)
+		       ?: folder_open_parent(journal->root, path + 1, name);
+}
+
 static int restore(const struct journal *journal, const struct reversal *one, struct journal *back)
 {
 	const struct journal_entry *entry = one->entry;
 	const char *name;
-	AUTO_CLOSE int parent = folder_open_parent(journal->root, entry->path + 1, &name);
+	AUTO_CLOSE int parent = open_parent(journal, entry->path, back, &name);
 	bool shared = is_shared(journal, entry);
 
 	if (parent < 0)
@@ -301,8 +370,64 @@ static void note(struct reversal *one, int r)
 					  -r };
 }
 
+static json_t *read_packed_refs(int fd)
+{
+	AUTO_JSON json_t *state = must_alloc(json_object());
+
+	git_state_add(state, "packed-refs", fd);
+	return git_state_refs(state);
+}
+
+static int write_loose_ref(const struct journal *journal, const char *path, const char *id,
+			   struct journal *back)
+{
+	AUTO_FREE char *draft = xasprintf(".limen-undo-%s", journal->id),
+		       *line = xasprintf("%s\n", id);
+	const char *name;
+	AUTO_CLOSE int parent = open_parent(journal, path, back, &name);
+
+	if (parent < 0)
+		return parent;
+	journal_keep(back, path, KEEP_NAME, true);
+	unlinkat(parent, draft, 0);
+
+	AUTO_CLOSE int fd = openat(parent, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int r = fd < 0 ? -errno : file_write_fd(fd, line, strlen(line));
+
+	return r ?: renameat(parent, draft, parent, name) < 0 ? -errno : 0;
+}
+
+/* A later `git gc` has moved refs that the run never touched into packed-refs, which is about to
+ * be forced back. They get their own files again. */
+static int unpack_refs(const struct journal *journal, const struct journal_entry *packed,
+		       struct journal *back)
+{
+	AUTO_CLOSE int old_fd = packed->copy ? journal_open_copy(journal, packed) : -1;
+	AUTO_CLOSE int new_fd = folder_open(journal->root, packed->path + 1, O_RDONLY | O_NONBLOCK);
+	AUTO_JSON json_t *old = read_packed_refs(old_fd), *new = read_packed_refs(new_fd);
+	AUTO_FREE char *folder = path_parent(packed->path);
+	const char *ref;
+	json_t *id;
+	int r = 0;
+
+	json_object_foreach(new, ref, id) {
+		AUTO_FREE char *path = path_join(folder, ref);
+
+		if (r == 0 && !json_equal(id, json_object_get(old, ref)) &&
+		    !entry_for(journal, path) && !journal_look(journal, path, NULL).mode)
+			r = write_loose_ref(journal, path, json_string_value(id), back);
+	}
+	return r;
+}
+
 void reversals_apply(struct journal *journal, struct reversals *all, struct journal *back)
 {
+	VEC_EACH(one, all)
+		if (one->state == REVERSAL_DUE &&
+		    text_ends_with(one->entry->path, "/packed-refs") &&
+		    git_folder_length(journal, one->entry->path) &&
+		    is_changed_since(journal, one->entry, &one->now))
+			note(one, unpack_refs(journal, one->entry, back));
 	for (size_t i = all->count; i-- > 0;)
 		if (all->items[i].state == REVERSAL_DUE)
 			note(&all->items[i], clear(journal, &all->items[i], back));

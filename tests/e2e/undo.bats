@@ -157,6 +157,55 @@ print([attempt(p) for _ in range(20) for p in ("d", "d/", "file", "file/", "file
 	git fsck
 }
 
+@test "a git folder is known whatever it is called, and a branch is no object whatever it is called" {
+	local bare
+	repository
+	for bare in ~/one/.bare ~/two.git; do
+		git clone -q --bare -c user.name=A -c user.email=a@a.test ~/project "$bare"
+		git -C "$bare" worktree add -q -b objects-fix "${bare%/.bare}/work"
+		cd "${bare%/.bare}/work"
+		git branch with-a-log
+		kept 'echo two >tracked; git commit -qam second'
+		echo mine >mine
+		limen undo
+		same "$(git log --format=%s; git status --short)" $'first\n?? mine'
+
+		kept 'echo two >tracked; git commit -qam second'
+		git branch beside
+		run -1 limen undo
+		git fsck
+		same "$(<tracked) $(git log -1 --format=%s)" "one second"
+		eval "${lines[-1]##*: }"
+		git fsck
+		same "$(git log -1 --format=%s; git log -1 --format=%s beside)" $'first\nsecond'
+	done
+}
+
+@test "what git gc tidied after the run is no obstacle, and a repository made anew is damage" {
+	repository
+	mkdir folder
+	echo kept >folder/file
+	git branch topic/a
+	kept 'git branch -qD topic/a; rm folder/file; git hash-object -w tracked; echo two >tracked'
+	rmdir folder
+	git gc -q
+	run -1 limen undo
+	lacks "$output" objects
+	limen undo --force .git
+	same "$(<folder/file) $(git log --format=%s topic/a) $(git log --format=%s)" "kept first first"
+	git fsck
+
+	git branch -qD topic/a
+	kept 'echo two >tracked; git commit -qam second; echo /tmp >.git/commondir'
+	touch .git/hooks/pre-push
+	git fetch -q .
+	limen undo
+	same "$(git log --format=%s)" first
+
+	run -0 kept 'rm -rf .git 2>/dev/null || git init -q'
+	contains "$output" "damaged the git repository; 'limen undo"
+}
+
 @test "programs see no second link to a file that they have moved" {
 	mkdir folder
 	seq 9 | tee file >folder/file
