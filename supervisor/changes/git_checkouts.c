@@ -103,7 +103,10 @@ static void on_access(void *state, struct run_context *run, const struct access 
 		return;
 
 	const char *exe = audit_exe(run->audit, access->program) ?: "";
-	char **first = strcmp(path_name(exe), "git") == 0 ? &checkouts->by_git : &checkouts->by_any;
+	/* git that cannot lock its own files stops before it changes any other. */
+	bool goes_on = strcmp(path_name(exe), "git") == 0 &&
+		       !path_within(access->target, plan->git_folder);
+	char **first = goes_on ? &checkouts->by_git : &checkouts->by_any;
 
 	*first = *first ?: path_abbreviate(access->target, plan->home);
 }

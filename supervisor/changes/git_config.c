@@ -157,8 +157,10 @@ static void set_aside(const char *path, struct error *err)
 	AUTO_FREE char *aside = mkdtemp(folder) ? path_join(folder, path_name(path)) : NULL;
 
 	if (aside && rename(path, aside) == 0)
-		error_add(err, 0, "the new %s would steer the host's git, so it is now in %s", path,
-			  folder);
+		error_add(err, 0,
+			  "the new %s would steer the host's git, so it is now in %s; if you made "
+			  "it yourself, move it back",
+			  path, folder);
 	else
 		error_add(err, errno, "remove %s before you run git here; limen cannot", path);
 }
