@@ -8,6 +8,8 @@
 #include "supervisor/changes/land.h"
 
 #define HEADS "refs/heads/"
+#define STASH "refs/stash"
+#define LARGEST_LOG (16 << 20)
 
 static bool same_at(const json_t *a, const json_t *b, const char *key)
 {
@@ -71,7 +73,7 @@ static bool is_free(const struct reconciliation *one, const char *ref)
 {
 	return same_at(one->host, one->base, ref) &&
 	       (json_object_get(one->host, ref) || !clashes(one->host, ref)) &&
-	       !is_in_use(one, ref);
+	       !is_in_use(one, ref) && !(one->stash_apart && text_starts_with(ref, STASH));
 }
 
 static const char *find_obstacle(const struct reconciliation *one, bool force)
@@ -100,7 +102,7 @@ static const char *find_obstacle(const struct reconciliation *one, bool force)
 static void divert(struct reconciliation *one, const char *ref, bool *first_taken)
 {
 	bool is_commit = text_starts_with(ref, HEADS) || strcmp(ref, "HEAD") == 0 ||
-			 strcmp(ref, "refs/stash") == 0;
+			 text_starts_with(ref, STASH);
 	bool first = is_commit && !*first_taken;
 	const char *kind = is_commit ? HEADS : "refs/tags/";
 	AUTO_FREE char *top = xasprintf("%slimen", kind);
@@ -177,16 +179,105 @@ static void assign(const struct reconciliation *one, struct change *change)
 				     ? host_left(one->repository, file)
 				     : !change->old && folder_stat(one->pending->host, change->path,
 								   &status) == -ENOENT;
+	change->overwrites |= one->stash_extends && strcmp(file, "logs/" STASH) == 0;
 	if ((change->state == CHANGE_CONFLICT && !change->overwrites) ||
 	    (one->how == RECONCILE_REFS && !goes_along(one, change, file)))
 		change->round = ROUND_NEVER;
+}
+
+static char *read_log(int top, const char *path)
+{
+	AUTO_CLOSE int fd = folder_open(top, path, O_RDONLY | O_NONBLOCK);
+	char *text = NULL;
+
+	return fd >= 0 && file_read_fd(fd, LARGEST_LOG, &text, NULL) == 0 ? text : xstrdup("");
+}
+
+/* All but the newest stash are named only by a log, of lines "OLD-ID ID ...", which both sides have
+ * written; `git gc` does so too. If it cannot land, the run's entries are given refs. */
+static void compare_stashes(struct reconciliation *one, const char *log)
+{
+	AUTO_FREE char *ours = read_log(one->pending->written, log);
+	AUTO_FREE char *host = read_log(one->pending->host, log);
+	const char *newest = git_state_at(one->ours, STASH);
+	size_t count = 0;
+
+	one->stash_extends =
+		text_starts_with(ours, host) &&
+		(same_at(one->host, one->base, STASH) || same_at(one->host, one->ours, STASH));
+	one->stash_apart = !one->stash_extends;
+	for (char *line = NULL, id[65]; one->stash_apart && line != ours; *line = '\0') {
+		line = memrchr(ours, '\n', line ? (size_t)(line - ours) : strlen(ours)) ?: ours;
+		if (sscanf(line, "%*s %64[0-9a-f]", id) != 1 || strlen(id) != strlen(newest))
+			continue;
+		if (strcmp(id, git_state_at(one->base, STASH)) == 0)
+			break;
+		if (strcmp(id, newest) == 0 || strstr(host, id))
+			continue;
+
+		AUTO_FREE char *ref = xasprintf(STASH "-%zu", ++count);
+
+		json_object_set_new(one->ours, ref, json_string(id));
+		json_object_set_new(one->repository->ours, ref, json_string(id));
+	}
+}
+
+/* As lines for rev-list: the ids in refs that `other` does not have under the same name. */
+static char *list_ids(json_t *refs, const json_t *other, const char *sign)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = must_alloc(open_memstream(&text, &size));
+	const char *ref;
+	json_t *id;
+
+	json_object_foreach(refs, ref, id)
+		if (!same_at(refs, other, ref))
+			fprintf(out, "%s%s\n", sign, json_string_value(id));
+	fclose(out);
+	return text;
+}
+
+static char *list_commits(struct git_objects objects, const char *tips, const char *stops)
+{
+	AUTO_FREE char *input = xasprintf("%s%s", tips, stops);
+
+	objects.long_ids = strcspn(tips, "\n") == 64;
+	return git_objects_ask(&objects, (const char *[]){ "rev-list", "--stdin", NULL }, input,
+			       NULL);
+}
+
+/* Whether the host has dropped and pruned commits that the run's build on. Where git cannot walk
+ * even the host's own history, as with alternates, there is no telling. */
+static bool lacks_parents(const struct reconciliation *one)
+{
+	struct git_objects both = held_repository_objects(one->pending, one->repository),
+			   host = both;
+	AUTO_FREE char *left = list_ids(one->base, one->host, "");
+	AUTO_FREE char *made = list_ids(one->ours, one->base, "");
+	AUTO_FREE char *tips = list_ids(one->host, NULL, ""),
+		       *stops = list_ids(one->host, NULL, "^");
+
+	if (!left[0] || !made[0])
+		return false;
+	host.tops[1] = -1;
+
+	AUTO_FREE char *still_there = list_commits(host, left, stops);
+	AUTO_FREE char *history = still_there ? NULL : list_commits(host, tips, "");
+	AUTO_FREE char *needed = history ? list_commits(both, made, stops) : NULL;
+
+	/* A copy of the project still has them, but they would not land. */
+	PARTS_EACH(id, left, "\n")
+		if (needed && id[0] && strstr(needed, id))
+			return true;
+	return history && !needed;
 }
 
 static enum reconciling choose(const struct reconciliation *one)
 {
 	const struct held_repository *repository = one->repository;
 
-	if (!one->obstacle && host_left_all(repository))
+	if (!one->obstacle && !one->stash_apart && host_left_all(repository))
 		return RECONCILE_FILES;
 	return json_object_get(repository->ours, "HEAD") &&
 			       json_object_get(repository->host, "HEAD") &&
@@ -211,8 +302,16 @@ struct reconciliation reconcile(const struct pending *pending, struct held_repos
 	if (tip[0] && !same_at(one.ours, one.base, "HEAD"))
 		one.committed = committed_find(pending, repository, changes,
 					       git_state_at(one.host, "HEAD"), tip);
+	VEC_EACH(change, &repository->own)
+		if ((*change)->mode && (*change)->state == CHANGE_CONFLICT &&
+		    strcmp(path_below((*change)->path, repository->folder), "logs/" STASH) == 0)
+			compare_stashes(&one, (*change)->path);
 	one.obstacle = find_obstacle(&one, force);
 	one.how = choose(&one);
+	if (one.how == RECONCILE_REFS && lacks_parents(&one)) {
+		one.how = RECONCILE_STUCK;
+		one.obstacle = "the host has pruned commits that the run's build on";
+	}
 	if (one.how == RECONCILE_REFS) {
 		aim(&one, git_state_branch(repository->ours, "HEAD") ?: "HEAD", &first_taken);
 		json_object_foreach(one.ours, ref, id)

@@ -19,6 +19,8 @@ struct reconciliation {
 	json_t *base, *ours, *host; /* the refs of the repository's three states */
 	json_t *targets;	    /* from each ref that lands by itself to its name on the host */
 	struct committed committed;
+	bool stash_extends; /* the run's list of stashes is the host's, and more */
+	bool stash_apart; /* the two lists differ otherwise, so the run's entries become branches */
 	bool wanted, landed;
 };
 

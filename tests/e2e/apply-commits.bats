@@ -140,6 +140,64 @@ moved() {
 	settled ""
 }
 
+@test "no entry that the run stashed is lost, whatever the host does to its stash" {
+	local meanwhile stashed
+	for meanwhile in 'git gc -q' 'git stash drop -q stash@{1}' 'echo 3 >c; git stash -qm host -- c'; do
+		fresh_home
+		echo 0 | tee b >c
+		repository
+		for stashed in 1 2; do
+			echo $stashed >c
+			git stash -qm "old$stashed"
+		done
+		echo mine >b
+		aside 'git stash -qm mine; echo run >b; git stash -qm run'
+		eval "$meanwhile"
+		stashed=$(git stash list --format=%s | sed 's/.*: //' | xargs)
+		run -0 limen apply
+		if [[ $meanwhile == *gc* ]]; then
+			stashed="run mine $stashed"
+		else
+			contains "$output" "-stash-1: the host has moved"
+			same "$(git for-each-ref --format='%(subject)' refs/heads/limen | xargs)" \
+				"On main: run On main: mine"
+		fi
+		same "$(git stash list --format=%s | sed 's/.*: //' | xargs)" "$stashed"
+		same "$(git rev-parse stash)" "$(git stash list -1 --format=%H)"
+		settled ""
+	done
+}
+
+pruned() {
+	repository
+	aside "$WORK"
+	git commit -q --amend -m amended
+	contains "$(limen changes -s)" "lands as the branch"
+	git reflog expire --expire=now --all
+	git gc -q --prune=now
+	run -1 limen apply
+	contains "$output" "the host has pruned commits"
+	git fsck
+	same "$(subjects --all) $(<new/deep/n)" "amended n"
+}
+
+@test "commits whose parents the host has pruned stay out, and their files land" {
+	each_method pruned
+}
+
+@test "from a subfolder, a commit is held with whole-repository, and no repair is asked for without" {
+	mkdir src
+	echo one >src/a
+	repository
+	cd src
+	run ! limen --cwd overlay -- git commit --allow-empty -m work
+	lacks "$output" "half updated"
+	contains "$output" "run it again with --use whole-repository"
+	limen --cwd overlay --use whole-repository -- git commit --allow-empty -m work
+	limen apply
+	same "$(subjects)" "work first"
+}
+
 @test "new repositories, submodules and detached commits" {
 	mkdir ../library
 	(cd ../library && echo one >l && repository)
