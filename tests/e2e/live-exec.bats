@@ -42,6 +42,8 @@ like_the_command() {
 	contains "$output" "no run of this project is going on"
 	settle
 	run -7 limen exec sh -c 'exit 7'
+	# What looks after it runs outside the filter, so nothing inside may look into that.
+	limen exec sh -c 'ls /proc/$$/fd/0 && ! ls /proc/$PPID/fd/0'
 	run -127 limen exec no-such-program
 	contains "$output" "cannot run no-such-program"
 	echo original >~/input
