@@ -42,7 +42,7 @@ refused_then_granted() {
 
 	traced --timeout 60s --network filter --host-port "${MODEL##*:}" "$@" </dev/null
 	[[ $(<"$SCRIPT/results") == *"the user can run \`limen grant --net site.test"*PAGE-MARKER* ]]
-	same "$(report '.runs[0].grants[].text')" 'net site.test:*'
+	same "$(report '.runs[0].grants[].text')" 'net site.test:8098'
 	same "$(report '.accesses[] | select(.target == "site.test:8098").verdict')" allowed
 }
 

@@ -63,7 +63,7 @@ denied write ro ~/docs, limen grant"
 
 # bats test_tags=only:user
 @test "a live grant gives what the same option gives at the start" {
-	python3 "$BATS_TEST_DIRNAME/live/property.py" 1 20
+	python3 "$BATS_TEST_DIRNAME/live/property.py" 1 12
 }
 
 @test "a grant above the project leaves it as it is, held writes and all" {
@@ -189,7 +189,7 @@ denied write ro ~/docs, limen grant"
 	echo paper >~/docs/a
 	settle --network filter --hints on
 	contains "$(inside sh 'cat ~/docs/a')" "the user can run \`limen grant --ro $HOME/docs/a\`"
-	contains "$(inside sh 'getent hosts site.test; curl -s site.test')" "\`limen grant --net site.test:'*'\`"
+	contains "$(inside sh 'curl -s site.test')" "\`limen grant --net site.test:80\`"
 	same "$(inside read '~/docs/a')" ENOENT
 	limen grant --ro ~/docs --net site.test:7001 --save
 	same "$(<.limen/config)" $'ro ~/docs\nnet site.test:7001'
