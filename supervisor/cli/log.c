@@ -177,8 +177,10 @@ static void print_accesses(struct progress *done, const struct record *record)
 			print_access(done, record, access, access->program, access->ms);
 			done->accesses++;
 		} else if (repeat) {
-			print_access(done, record, record_access(record, repeat->access),
-				     repeat->program, repeat->ms);
+			/* In a damaged record, ids may be out of order and so not be found. */
+			access = record_access(record, repeat->access);
+			if (access)
+				print_access(done, record, access, repeat->program, repeat->ms);
 			done->repeats++;
 		}
 	}
