@@ -126,7 +126,8 @@ char *plan_mark_pattern(const struct mark *mark)
 
 bool plan_is_vital_to_git(const struct plan *plan, const char *path)
 {
-	static const char *const vital[] = { "HEAD", "objects", "refs" };
+	static const char *const vital[] = { "HEAD", "objects", "objects/pack", "refs",
+					     "refs/heads" };
 
 	return plan->git_folder &&
 	       name_index(vital, ARRAY_SIZE(vital), path_below(path, plan->git_folder)) >= 0;

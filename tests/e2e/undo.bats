@@ -202,6 +202,12 @@ print([attempt(p) for _ in range(20) for p in ("d", "d/", "file", "file/", "file
 	limen undo
 	same "$(git log --format=%s)" first
 
+	lacks "$(kept 'git gc -q' 2>&1)" damaged
+	for part in refs/heads objects/pack; do
+		contains "$(kept "rm -r .git/$part" 2>&1)" "damaged the git repository; 'limen undo"
+		limen undo
+	done
+	git fsck
 	run -0 kept 'rm -rf .git 2>/dev/null || git init -q'
 	contains "$output" "damaged the git repository; 'limen undo"
 }
