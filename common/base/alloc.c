@@ -71,6 +71,17 @@ bool strings_has(const struct strings *list, const char *text)
 	return false;
 }
 
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), by_text);
+}
+
 void strings_clear(struct strings *list)
 {
 	VEC_EACH(text, list)

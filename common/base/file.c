@@ -68,6 +68,14 @@ int file_replace(const char *path, const void *data, size_t size, mode_t mode)
 	return r;
 }
 
+bool file_set(const char *path, const char *format, ...)
+{
+	AUTO_FREE char *text = FORMAT_ARGUMENTS(format);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && file_write_fd(fd, text, strlen(text)) == 0;
+}
+
 int file_make_dirs(const char *path, mode_t mode)
 {
 	if (mkdir(path, mode) == 0 || errno == EEXIST)

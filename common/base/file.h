@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/base/cleanup.h"
+#include "common/base/alloc.h"
 
 /* Reads to the end, or fails with -EFBIG past limit. The caller frees *ret, which ends in an
  * added NUL. size may be NULL. */
@@ -11,6 +11,9 @@ MUST_CHECK int file_read_fd(int fd, size_t limit, char **ret, size_t *size);
 MUST_CHECK int file_read_at(int dir_fd, const char *path, size_t limit, char **ret, size_t *size);
 
 MUST_CHECK int file_write_fd(int fd, const void *data, size_t size);
+
+/* Writes to one of the kernel's files. Returns whether it could. */
+PRINTF(2, 3) bool file_set(const char *path, const char *format, ...);
 
 /* Replaces path in one step, so that a failure leaves the old contents. */
 MUST_CHECK int file_replace(const char *path, const void *data, size_t size, mode_t mode);

@@ -45,7 +45,7 @@ static const char *fate(const struct draft *draft, const struct rule *rule, cons
 
 static void put_once(FILE *out, struct strings *seen, const char *line, const char *remark)
 {
-	if (draft_list_has(seen, line))
+	if (strings_has(seen, line))
 		return;
 	strings_add(seen, line);
 	put_entry(out, line, remark);
@@ -75,8 +75,7 @@ static void put_before(const struct draft *draft, FILE *out)
 
 			if (line)
 				put_once(out, &seen, line,
-					 draft_list_has(&draft->modules, module) ? "kept"
-										 : "dropped");
+					 strings_has(&draft->modules, module) ? "kept" : "dropped");
 		}
 		put_once(out, &seen, mode, draft_has(draft, mode) ? "kept" : "changed");
 	}
@@ -137,7 +136,7 @@ static void put_whole_grants(const struct draft *draft, const struct strings *us
 	VEC_EACH(run, &draft->past_runs) {
 		VEC_EACH(region, &(*run)->plan->regions) {
 			const struct rule *rule = &(*run)->plan->rules.items[region->rule];
-			bool in_module = draft_list_has(&draft->modules, module_of(rule));
+			bool in_module = strings_has(&draft->modules, module_of(rule));
 
 			if (stated_as(rule) != D_RO && stated_as(rule) != D_RW &&
 			    stated_as(rule) != D_OVERLAY)
@@ -145,7 +144,7 @@ static void put_whole_grants(const struct draft *draft, const struct strings *us
 
 			AUTO_FREE char *line = draft_line(draft, stated_as(rule), rule->operand);
 
-			if (!in_module && !draft_list_has(&draft->lines[SECTION_KEPT], line))
+			if (!in_module && !strings_has(&draft->lines[SECTION_KEPT], line))
 				continue;
 
 			AUTO_FREE char *label =

@@ -73,7 +73,7 @@ static void keep_rule(struct draft *draft, const struct past_run *run, const str
 {
 	const struct directive *directive = &directives[stated_as(rule)];
 	bool used = past_run_used(run, rule) ||
-		    (stated_as(rule) == D_PUBLISH && draft_list_has(&draft->ports, rule->operand));
+		    (stated_as(rule) == D_PUBLISH && strings_has(&draft->ports, rule->operand));
 
 	if (stated_as(rule) == D_ENV || stated_as(rule) == D_ENV_DROP)
 		keep_variable(draft, run, rule, valueless);

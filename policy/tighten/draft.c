@@ -8,11 +8,6 @@
 
 #define TARGETS_IN_A_NOTE 6
 
-bool draft_list_has(const struct strings *list, const char *text)
-{
-	return strings_has(list, text);
-}
-
 char *draft_line(const struct draft *draft, enum directive_id id, const char *operand)
 {
 	bool is_path = operand[0] == '/';
@@ -37,7 +32,7 @@ char *draft_line(const struct draft *draft, enum directive_id id, const char *op
 bool draft_has(const struct draft *draft, const char *line)
 {
 	ARRAY_EACH(lines, draft->lines)
-		if (draft_list_has(lines, line))
+		if (strings_has(lines, line))
 			return true;
 	return false;
 }

@@ -75,5 +75,3 @@ NEVER_NULL char *draft_show(const struct draft *draft, const char *target);
 
 /* Adds a note that names the first few targets after its words, unless there are none. */
 void draft_note_list(struct draft *draft, const char *words, struct strings *targets);
-
-bool draft_list_has(const struct strings *list, const char *text);

@@ -76,7 +76,7 @@ static void add_write(struct narrowing *work, struct area *area, const struct us
 	if (strcmp(path, area->root) != 0 &&
 	    (path_set_has(&draft->created, path) || (!is_folder && use->op == OP_DELETE)))
 		strings_add(&work->unmade, path);
-	if (use->op == OP_DELETE && !draft_list_has(&work->moved_in, area->root))
+	if (use->op == OP_DELETE && !strings_has(&work->moved_in, area->root))
 		strings_add(&work->moved_in, area->root);
 	if (!path_within(draft->home, path) && (is_folder || access(path, F_OK) == 0))
 		strings_add(&area->needs, path);
@@ -119,7 +119,7 @@ static void narrow_writes(struct narrowing *work)
 			add_write(work, area, &pending->use);
 	}
 	VEC_EACH(area, &work->areas)
-		if (draft_list_has(&work->moved_in, area->root))
+		if (strings_has(&work->moved_in, area->root))
 			join_needs(area, work->draft->home);
 	choose(work, true, WRITE_LINES, &work->draft->writable);
 }

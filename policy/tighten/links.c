@@ -44,7 +44,7 @@ static bool is_shown(const struct draft *draft, const char *path, bool count_fou
 		enum directive_id id = stated_as(rule);
 
 		if (region->host || id == D_OVERLAY || id == D_AGENT ||
-		    (draft_list_has(&draft->modules, module_of(rule)) && id != D_HOME &&
+		    (strings_has(&draft->modules, module_of(rule)) && id != D_HOME &&
 		     id != D_HOST) ||
 		    (count_found && id == D_NONE && judge_allows((*run)->plan, region, OP_READ)))
 			return true;

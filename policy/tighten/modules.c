@@ -134,7 +134,7 @@ static struct survey survey_module(const struct draft *draft, const char *module
 /* A module brings along those that it uses. */
 static void keep(struct draft *draft, const char *module)
 {
-	if (draft_list_has(&draft->modules, module))
+	if (strings_has(&draft->modules, module))
 		return;
 	strings_add(&draft->modules, module);
 	VEC_EACH(run, &draft->past_runs)
@@ -180,12 +180,12 @@ void draft_modules(struct draft *draft)
 		}
 	}
 	VEC_EACH(name, &names)
-		if (!draft_list_has(&draft->modules, *name))
+		if (!strings_has(&draft->modules, *name))
 			let_go(draft, *name);
 	VEC_EACH(run, &draft->past_runs)
 		VEC_EACH(rule, &(*run)->plan->rules)
 			if (stated_as(rule) == D_DROP && rule_was_chosen(rule) &&
 			    shipped_text("modules", rule->operand) &&
-			    !draft_list_has(&draft->modules, rule->operand))
+			    !strings_has(&draft->modules, rule->operand))
 				draft_add(draft, SECTION_MODULES, D_DROP, rule->operand);
 }

@@ -43,11 +43,6 @@ static void print_summary(const char *name, const char *text)
 	printf("  %-18s %s\n", name, safe);
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static int list_own(const char *folder, struct error *err)
 {
 	AUTO(strings_clear) struct strings names = { 0 };
@@ -56,8 +51,7 @@ static int list_own(const char *folder, struct error *err)
 
 	modules_list_folder(folder, &names);
 	printf("Your own, in %s%s\n", safe, names.count ? ":" : ": none yet");
-	if (names.count)
-		qsort(names.items, names.count, sizeof(*names.items), by_name);
+	strings_sort(&names);
 	VEC_EACH(name, &names) {
 		AUTO_FREE char *path = path_join(folder, *name);
 		AUTO_FREE char *text = NULL;

@@ -11,6 +11,7 @@
 #include <linux/nsfs.h>
 
 #include "common/base/alloc.h"
+#include "common/base/file.h"
 #include "supervisor/sandbox/visit.h"
 
 static const struct in6_addr inside_ipv6 = {
@@ -43,17 +44,6 @@ static int open_dns(struct inside *inside)
 	if (result >= 0)
 		result = endpoint_bind(inside->dns_stream, AF_INET, &server);
 	return result < 0 ? result : listen(inside->dns_stream, SOMAXCONN) < 0 ? -errno : 0;
-}
-
-/* A new namespace lets no group ping. This fails where /proc/sys is read-only, as in Docker. */
-static void allow_ping(void)
-{
-	AUTO_CLOSE int fd = open("/proc/sys/net/ipv4/ping_group_range", O_WRONLY | O_CLOEXEC);
-	char range[32];
-	int size = snprintf(range, sizeof(range), "%u %u", getgid(), getgid());
-
-	if (fd >= 0 && write(fd, range, size) < 0)
-		return;
 }
 
 static int open_relay(struct inside *inside)
@@ -106,7 +96,8 @@ static int configure(void *argument)
 
 	if (result < 0)
 		return result;
-	allow_ping();
+	/* No group may ping yet. This fails where /proc/sys is read-only, as in Docker. */
+	file_set("/proc/sys/net/ipv4/ping_group_range", "%u %u", getgid(), getgid());
 	/* These only improve the log; their users count what they miss without them. */
 	inside->diag = socket_open(AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG);
 	inside->refused[0] = open_refused(AF_INET);

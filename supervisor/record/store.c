@@ -13,11 +13,6 @@
 /* An id starts with the second in which its run began. */
 #define ID_TIME_LENGTH (sizeof("20261225-150756") - 1)
 
-static int compare_text(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Every stored record whose id starts with prefix, in the order of their names. */
 static int list_files(const char *prefix, struct strings *paths, struct error *err)
 {
@@ -35,8 +30,7 @@ static int list_files(const char *prefix, struct strings *paths, struct error *e
 		if (text_starts_with(entry->d_name, prefix) &&
 		    text_ends_with(entry->d_name, SUFFIX))
 			strings_addf(paths, "%s/%s", folder, entry->d_name);
-	if (paths->count)
-		qsort(paths->items, paths->count, sizeof(char *), compare_text);
+	strings_sort(paths);
 	return 0;
 }
 

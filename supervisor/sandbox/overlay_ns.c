@@ -13,21 +13,14 @@
 #include "common/base/file.h"
 #include "supervisor/sandbox/visit.h"
 
-static bool write_own(const char *path, const char *text)
-{
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	return fd >= 0 && file_write_fd(fd, text, strlen(text)) == 0;
-}
-
 static bool enter_new_namespaces(void)
 {
-	AUTO_FREE char *users = xasprintf("%u %u 1", geteuid(), geteuid());
-	AUTO_FREE char *groups = xasprintf("%u %u 1", getegid(), getegid());
+	unsigned user = geteuid(), group = getegid();
 
 	return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
-	       write_own("/proc/self/uid_map", users) &&
-	       write_own("/proc/self/setgroups", "deny") && write_own("/proc/self/gid_map", groups);
+	       file_set("/proc/self/uid_map", "%u %u 1", user, user) &&
+	       file_set("/proc/self/setgroups", "deny") &&
+	       file_set("/proc/self/gid_map", "%u %u 1", group, group);
 }
 
 /* Naming the layers by descriptor and from their folder leaves nothing to escape. */
