@@ -66,7 +66,7 @@ void strings_addf(struct strings *list, const char *format, ...)
 bool strings_has(const struct strings *list, const char *text)
 {
 	VEC_EACH(item, list)
-		if (strcmp(*item, text) == 0)
+		if (text && strcmp(*item, text) == 0)
 			return true;
 	return false;
 }

@@ -71,6 +71,7 @@ struct strings {
 
 void strings_add(struct strings *list, const char *text);
 PRINTF(2, 3) void strings_addf(struct strings *list, const char *format, ...);
+/* False for NULL. */
 bool strings_has(const struct strings *list, const char *text);
 void strings_sort(struct strings *list);
 void strings_clear(struct strings *list);
