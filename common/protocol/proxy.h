@@ -35,6 +35,7 @@ enum proxy_refusal {
 	REFUSAL_TLS_NAME,
 	REFUSAL_FRAMING,
 	REFUSAL_MALFORMED,
+	REFUSAL_NOT_HTTP,
 	REFUSAL_TOO_LARGE,
 	REFUSAL_UNVERIFIED,
 	REFUSAL_COUNT,
@@ -52,6 +53,7 @@ static const struct {
 	[REFUSAL_TLS_NAME] = { 403, "a TLS name that is not the one dialled" },
 	[REFUSAL_FRAMING] = { 403, "a request whose length is ambiguous" },
 	[REFUSAL_MALFORMED] = { 403, "no well-formed HTTP/1 request" },
+	[REFUSAL_NOT_HTTP] = { 403, "another protocol than HTTP, where limen reads requests" },
 	[REFUSAL_TOO_LARGE] = { 431, "a request with over 64 KiB of headers" },
 	[REFUSAL_UNVERIFIED] = { 502, "a server that failed verification" },
 };

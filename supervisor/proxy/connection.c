@@ -172,8 +172,11 @@ static bool look_at_first_byte(struct connection *connection)
 
 	if (size < 0 && errno == EAGAIN) {
 		/* No server of HTTP speaks first, unless to say that it has waited enough. */
-		if (recv(connection->server.fd, &first, 1, MSG_PEEK) < 0 && errno == EAGAIN)
+		size = recv(connection->server.fd, &first, 1, MSG_PEEK);
+		if (size < 0 && errno == EAGAIN)
 			return false;
+		if (size > 0 && first != 'H' && first != SSL3_RT_ALERT)
+			tell(connection, (struct proxy_report){ .refusal = REFUSAL_NOT_HTTP });
 		connection->stage = STAGE_CLOSED;
 	} else if (size > 0 && first == SSL3_RT_HANDSHAKE) {
 		connection->client.session = tls_accept(tls, connection->client.fd, host);

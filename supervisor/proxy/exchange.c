@@ -191,15 +191,17 @@ static void pass_request_head(struct exchange *exchange)
 		return fail_gateway(exchange, exchange->trouble);
 	}
 	settle_connection(exchange);
+
+	uint64_t secrets =
+		setup_secrets_for(exchange->setup, exchange->peer.host, exchange->peer.port);
+
 	if (exchange->secure && request->parser.method != HTTP_TRACE)
-		entry->secrets =
-			swap_stand_ins(exchange->setup,
-				       setup_secrets_for(exchange->setup, exchange->peer.host,
-							 exchange->peer.port),
-				       request);
-	/* A value could not be masked in a compressed response. */
-	if (entry->secrets)
+		entry->secrets = swap_stand_ins(exchange->setup, secrets, request);
+	/* Any response may repeat a value, which could not be masked if it were compressed. */
+	if (secrets) {
 		message_set(request, "Accept-Encoding", "identity");
+		message_set(request, "Sec-WebSocket-Extensions", NULL);
+	}
 	message_write_head(request, exchange->server.to);
 	exchange->response.bodiless = request->parser.method == HTTP_HEAD;
 	exchange->asked = true;
