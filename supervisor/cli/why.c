@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "policy/advice/permit.h"
 #include "policy/advice/why.h"
-#include "policy/judge/network.h"
+#include "policy/judge/requests.h"
 #include "policy/language/project.h"
 #include "policy/language/words.h"
 #include "supervisor/cli/commands.h"
@@ -154,6 +154,12 @@ static int answer_host(const struct plan *plan, const char *target, struct answe
 				   .to_connect = denied ? permit_option(&refusal) : NULL };
 	if (denied && !answer->to_connect)
 		strings_add(&answer->notes, "no option overrides this rule; it has to be removed");
+
+	AUTO_FREE char *folded = net_name_fold(host);
+
+	if (!denied && web_find_limit(&plan->net.web, folded) &&
+	    web_find_opener(&plan->net, folded, (uint16_t)pattern.port))
+		strings_add(&answer->notes, "only requests that an http rule allows pass");
 	return 0;
 }
 

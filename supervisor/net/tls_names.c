@@ -82,7 +82,8 @@ static void judge_name(struct waiting *waiting, const char *given)
 	char target[NET_TARGET_SIZE];
 	struct in6_addr address;
 
-	if (!name[0] || strcmp(name, pair->host) == 0)
+	/* Some clients leave the port on the name. */
+	if (!name[0] || strcmp(name, pair->host) == 0 || strcmp(name, pair->target) == 0)
 		return conclude(waiting, true);
 	if (!net_name_is_valid(name) && !net_address_parse(name, &address))
 		return refuse_unreadable(waiting);
