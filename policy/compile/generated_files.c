@@ -144,7 +144,10 @@ static char *login_profile(const struct compiler *compiler)
 		    !compiler_shows(compiler, "/etc/profile"))
 			continue;
 
-		AUTO_FREE char *word = text_shell_word(*variable + strlen("PATH="));
+		AUTO_FREE char *path = secrets_conceal(*variable + strlen("PATH="),
+						       &compiler->plan->proxy.withheld,
+						       &compiler->plan->environment);
+		AUTO_FREE char *word = text_shell_word(path);
 
 		return xasprintf("# Written by limen; the host's file is hidden.\nexport PATH=%s\n",
 				 word);

@@ -108,13 +108,15 @@ static struct secret *find_secret(const struct plan *plan, const char *name)
 	return NULL;
 }
 
-static void set_stand_in(struct plan *plan, const struct secret *secret)
+static void keep_out(struct plan *plan, const char *name, const char *value)
 {
-	AUTO_FREE char *stand_in = secret_stand_in(secret->name, secret->value);
+	AUTO_FREE char *entry = xasprintf("%s=%s", name, value ?: "");
 
-	variables_set(&plan->environment, secret->name, stand_in);
-	if (secret->value && !strings_has(&plan->passed, secret->value))
-		strings_add(&plan->passed, secret->value);
+	if (!value || !value[0] || strings_has(&plan->proxy.withheld, entry))
+		return;
+	strings_add(&plan->proxy.withheld, entry);
+	if (!strings_has(&plan->passed, value))
+		strings_add(&plan->passed, value);
 }
 
 /* cause is a `secret`, or a module's `env`. Returns whether the variable holds a stand-in. */
@@ -128,6 +130,9 @@ static bool withhold(struct compiler *compiler, const struct statement *cause, c
 
 	if (find_secret(plan, name))
 		return true;
+	/* Dropping or setting the variable must not let copies of the caller's value in. */
+	keep_out(plan, name, getenv(name));
+	keep_out(plan, name, value);
 	if (!value && is_dropped(compiler->policy, name, cause->layer))
 		return false;
 	value = value ?: stated ? getenv(name) : NULL;
@@ -143,7 +148,10 @@ static bool withhold(struct compiler *compiler, const struct statement *cause, c
 	secret->value = value && value[0] ? xstrdup(value) : NULL;
 	for (size_t i = 1; from && i < from->words.count; i++)
 		strings_add(&secret->command, from->words.items[i]);
-	set_stand_in(plan, secret);
+
+	AUTO_FREE char *stand_in = secret_stand_in(name, secret->value);
+
+	variables_set(&plan->environment, name, stand_in);
 	return true;
 }
 
@@ -155,11 +163,36 @@ static bool has_rule(const struct plan *plan, const char *operand)
 	return false;
 }
 
+static char *secret_name(const struct statement *secret)
+{
+	const char *start = secret->operand + strspn(secret->operand, " \t");
+
+	return xstrndup(start, operand_variable_length(start));
+}
+
+/* A project's `use` or `keys proxy` must add no host to a secret that the user has stated. */
+static bool project_would_rebind(const struct policy *policy, const struct statement *key)
+{
+	bool users_keys = false, stated = false;
+
+	VEC_EACH(statement, &policy->statements) {
+		if (statement->untrusted)
+			continue;
+
+		AUTO_FREE char *name = statement->id == D_SECRET ? secret_name(statement) : NULL;
+
+		stated |= name && strcmp(name, key->operand) == 0;
+		if (statement->id == D_KEYS)
+			users_keys = statement->value == KEYS_PROXY;
+	}
+	return stated && (key->untrusted || !users_keys);
+}
+
 static void withhold_key(struct compiler *compiler, const struct statement *key)
 {
 	struct plan *plan = compiler->plan;
 
-	if (!withhold(compiler, key, key->operand))
+	if (project_would_rebind(compiler->policy, key) || !withhold(compiler, key, key->operand))
 		return;
 
 	AUTO_FREE char *operand = key_operand(compiler, key);
@@ -191,6 +224,19 @@ static bool is_within(const struct net_pattern *inner, const struct net_pattern 
 	return is_same_host(inner, outer);
 }
 
+/* Whether the secret of one name is that of the other, or holds its value. */
+static bool carries(const struct plan *plan, const char *name, const char *other)
+{
+	const struct secret *secret = find_secret(plan, name);
+	AUTO_FREE char *start = xasprintf("%s=", other);
+
+	VEC_EACH(entry, &plan->proxy.withheld)
+		if (secret && secret->value && text_starts_with(*entry, start) &&
+		    secret_is_in(secret->value, *entry + strlen(start)))
+			return true;
+	return strcmp(name, other) == 0;
+}
+
 /* Once the user has said where a value goes, or where it comes from, no approval adds a host. */
 static bool is_rebound(const struct compiler *compiler, const struct web_rule *asked)
 {
@@ -198,7 +244,7 @@ static bool is_rebound(const struct compiler *compiler, const struct web_rule *a
 
 	VEC_EACH(rule, &compiler->plan->net.web) {
 		if (rule->directive != D_SECRET || is_projects(compiler, rule) ||
-		    strcmp(rule->name, asked->name) != 0)
+		    !carries(compiler->plan, asked->name, rule->name))
 			continue;
 		if (is_within(&asked->pattern, &rule->pattern))
 			return false;
@@ -233,6 +279,50 @@ static int check_host_count(struct compiler *compiler)
 				    OPENED_HOST_LIMIT);
 		if (i == count)
 			hosts[count++] = &web->pattern;
+	}
+	return 0;
+}
+
+/* A secret other than own whose value comes in with a $VARIABLE in text, or NULL. */
+static char *expanded_secret(const struct plan *plan, const char *text, const char *own)
+{
+	for (const char *at = text; (at = strchr(at, '$'));) {
+		at += 1 + (at[1] == '{');
+
+		AUTO_FREE char *variable = xstrndup(at, operand_variable_length(at));
+
+		VEC_EACH(entry, &plan->proxy.withheld) {
+			AUTO_FREE char *name = xstrndup(*entry, strcspn(*entry, "="));
+
+			if (strcmp(name, own) != 0 &&
+			    secret_is_in(getenv(variable) ?: "", strchr(*entry, '=') + 1))
+				return TAKE(name);
+		}
+	}
+	return NULL;
+}
+
+/* Rules can be read inside, and another secret has other hosts. Only in the value of an ordinary
+ * variable, or in the command, does the stand-in take the value's place. */
+static int check_expansions(struct compiler *compiler)
+{
+	VEC_EACH(statement, &compiler->policy->statements) {
+		if (!statement->untrusted || statement->origin != ORIGIN_FILE ||
+		    statement->id == D_COMMAND)
+			continue;
+
+		bool sets = statement->id == D_ENV;
+		const char *operand = statement->operand, *written = statement->written;
+		AUTO_FREE char *variable = xstrndup(operand, sets ? strcspn(operand, "=") : 0);
+		bool ordinary = sets && !find_secret(compiler->plan, variable);
+		AUTO_FREE char *text = xstrndup(written, strcspn(written, ordinary ? "=" : ""));
+		AUTO_FREE char *name = expanded_secret(compiler->plan, text, variable);
+
+		if (name)
+			return fail(compiler->err, EPERM,
+				    "%s: a project cannot put the value of the secret %s into a "
+				    "rule or another secret; remove this line",
+				    statement->source.text, name);
 	}
 	return 0;
 }
@@ -273,8 +363,7 @@ static int withhold_all(struct compiler *compiler)
 
 	VEC_EACH(statement, &policy->statements) {
 		if (statement->id == D_SECRET) {
-			const char *start = statement->operand + strspn(statement->operand, " \t");
-			AUTO_FREE char *name = xstrndup(start, operand_variable_length(start));
+			AUTO_FREE char *name = secret_name(statement);
 
 			withhold(compiler, statement, name);
 		} else if (keys && statement_passes_key(statement)) {
@@ -294,5 +383,7 @@ static int withhold_all(struct compiler *compiler)
 
 void secrets_withhold(struct compiler *compiler)
 {
-	compiler->result = withhold_all(compiler) ?: check_host_count(compiler) ?: check(compiler);
+	int r = withhold_all(compiler) ?: check_host_count(compiler);
+
+	compiler->result = r ?: check_expansions(compiler) ?: check(compiler);
 }

@@ -74,8 +74,8 @@ static void expose_variables(const struct plan *plan, struct strings *lines)
 	VEC_EACH(value, &plan->passed) {
 		bool withheld = false;
 
-		VEC_EACH(secret, &plan->proxy.secrets)
-			withheld |= secret->value && strcmp(secret->value, *value) == 0;
+		VEC_EACH(entry, &plan->proxy.withheld)
+			withheld |= strcmp(strchr(*entry, '=') + 1, *value) == 0;
 		count += !withheld;
 	}
 	if (count)

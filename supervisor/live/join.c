@@ -50,6 +50,12 @@ int join_request(struct client *client, const json_t *request, int fds[LINK_FDS]
 
 	AUTO_CLOSE int ours = pair[0], theirs = pair[1];
 
+	/* The caller's shell may have expanded a secret's variable. */
+	for (size_t i = 0; run->withheld && i < command.count; i++) {
+		AUTO_FREE char *given = command.items[i];
+
+		command.items[i] = secrets_conceal(given, run->withheld, &run->variables);
+	}
 	job.arguments = command.items;
 	memcpy(job.streams, fds, sizeof(job.streams));
 	job.terminal = (int)json_integer_value(json_object_get(request, "terminal"));

@@ -33,15 +33,16 @@ struct run_context {
 	bool takes_grants;
 	unsigned traps; /* a set of enum filter_extra */
 
-	/* There from `start` on, which may amend the last two. */
+	/* There from `start` on, which may amend the last three. */
 	struct event_base *base;
 	struct sandbox *sandbox;
 	struct audit *audit;
 	struct net *net;
 	struct terminal *terminal; /* or NULL */
 	struct sense *sense;
-	struct tracer *tracer; /* if the sensor is eBPF */
-	struct worker worker;  /* for all that hashes, copies or walks a tree in mid-run */
+	struct tracer *tracer;		/* if the sensor is eBPF */
+	struct worker worker;		/* for all that hashes, copies or walks a tree in mid-run */
+	const struct strings *withheld; /* see secrets_conceal(); or NULL */
 	struct job_setup job;
 	struct strings variables;
 

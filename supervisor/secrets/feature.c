@@ -12,8 +12,7 @@
 #include "supervisor/secrets/value.h"
 
 enum {
-	SHORTEST_REPLACED = 8, /* anything shorter turns up in ordinary words */
-	CERTIFICATE_LIMIT = 1 << 17,
+	CERTIFICATE_LIMIT = 1 << 17
 };
 
 struct secrets {
@@ -21,12 +20,13 @@ struct secrets {
 	struct proxy_process proxy;
 	char *certificate, *bundle;
 	struct plan launch; /* the plan, but for one mount */
-	struct strings arguments;
+	struct strings withheld, arguments;
 };
 
 static bool wanted(const struct plan *plan)
 {
-	return plan->proxy.secrets.count || plan->net.mode == NETWORK_FILTER;
+	return plan->proxy.secrets.count || plan->proxy.withheld.count ||
+	       plan->net.mode == NETWORK_FILTER;
 }
 
 static json_t *setup_json(const struct secrets *secrets, const struct plan *plan)
@@ -120,44 +120,37 @@ static int prepare(void *state, struct run_context *run, struct error *err)
 }
 
 /* Other variables may hold a value too, and the caller's shell expands $KEY in the command. */
-static void replace_everywhere(struct strings *list, bool named, const char *value,
-			       const char *stand_in)
-{
-	if (!value || strlen(value) < SHORTEST_REPLACED)
-		return;
-	VEC_EACH(word, list) {
-		const char *rest = *word + (named ? strcspn(*word, "=") : 0), *done = *word;
-		char *replaced;
-		size_t size;
-		FILE *out = must_alloc(open_memstream(&replaced, &size));
-
-		for (const char *at; (at = strstr(rest, value)); done = rest = at + strlen(value))
-			fprintf(out, "%.*s%s", (int)(at - done), done, stand_in);
-		fputs(done, out);
-		fclose(out);
-		free(*word);
-		*word = replaced;
-	}
-}
-
 static void hide_values(struct secrets *secrets, struct run_context *run)
 {
-	for (char *const *word = run->job.arguments; *word; word++)
-		strings_add(&secrets->arguments, *word);
-	for (size_t i = 0; i < run->plan->proxy.secrets.count; i++) {
-		const struct secret *secret = &run->plan->proxy.secrets.items[i];
-		const char *values[] = { secrets->values.count ? secrets->values.items[i]
-							       : secret->value,
-					 secret->value };
-		AUTO_FREE char *stand_in = secret_stand_in(secret->name, values[0]);
+	const struct proxy_plan *proxy = &run->plan->proxy;
 
-		ARRAY_EACH(value, values) {
-			replace_everywhere(&run->variables, true, *value, stand_in);
-			replace_everywhere(&secrets->arguments, false, *value, stand_in);
-		}
-		variables_set(&run->variables, secret->name, stand_in);
+	VEC_EACH(entry, &proxy->withheld)
+		strings_add(&secrets->withheld, *entry);
+	for (size_t i = 0; i < secrets->values.count; i++) {
+		const char *name = proxy->secrets.items[i].name, *value = secrets->values.items[i];
+		AUTO_FREE char *stand_in = secret_stand_in(name, value);
+
+		strings_addf(&secrets->withheld, "%s=%s", name, value);
+		variables_set(&run->variables, name, stand_in);
+	}
+	VEC_EACH(variable, &run->variables) {
+		const char *value = strchr(*variable, '=') + 1;
+		AUTO_FREE char *name = xstrndup(*variable, strcspn(*variable, "="));
+		AUTO_FREE char *concealed =
+			secrets_conceal(value, &secrets->withheld, &run->variables);
+
+		/* A stand-in holds its variable's name, and a weak value may be a part of that. */
+		if (strcmp(concealed, value) != 0 && !variables_get(&secrets->withheld, name))
+			variables_set(&run->variables, name, concealed);
+	}
+	for (char *const *word = run->job.arguments; *word; word++) {
+		AUTO_FREE char *concealed =
+			secrets_conceal(*word, &secrets->withheld, &run->variables);
+
+		strings_add(&secrets->arguments, concealed);
 	}
 	run->job.arguments = secrets->arguments.items;
+	run->withheld = &secrets->withheld;
 }
 
 static int put_roots(const struct run_context *run, const char *path, const char *first,
@@ -188,6 +181,7 @@ static void release(void *state, UNUSED struct error *err)
 
 	proxy_process_stop(&secrets->proxy);
 	strings_clear(&secrets->values);
+	strings_clear(&secrets->withheld);
 	strings_clear(&secrets->arguments);
 	free(secrets->launch.mounts.items);
 	free(secrets->certificate);

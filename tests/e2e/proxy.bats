@@ -67,6 +67,46 @@ reasons() {
 }
 
 # bats test_tags=only:user
+@test "copies get the stand-in also in PATH, and where the variable is dropped or set anew" {
+	mkdir .limen
+	export COPY=$VALUE
+	for line in 'env-drop KEY_1' 'env KEY_1=something-else'; do
+		printf '%s\n' "$line" 'env PATH=/usr/bin:/$KEY_1' >.limen/config
+		mkdir -p ~/.config/limen
+		echo 'secret KEY_1 site.test' >~/.config/limen/config
+		limen allow
+		run -0 limen -q --env-all on -- sh -c 'env; cat ~/.profile /run/limen/plan.json; echo "$0"' "$VALUE"
+		lacks "$output" "$VALUE"
+		contains "$output" COPY=limen_stand_in_KEY_1_
+		contains "$output" 'export PATH='
+	done
+	run -1 grep -r "$VALUE" ~
+}
+
+# bats test_tags=only:user
+@test "limen exec gets the stand-in, and a grant opens a host but lifts no request rule" {
+	mkfifo up down
+	echo "$VALUE" >~/stored
+	KEY_1='' with_secret --secret-from 'KEY_1 cat ~/stored' --http 'GET site.test/open/*' --net far.test -- \
+		sh -c 'echo >up; read -r line <down' 3>&- &
+	read -r <up
+	codes() {
+		limen exec -- curl -s -m 20 -w '%{http_code} ' -H "Authorization: $VALUE" \
+			-o/dev/null{,,} https://site.test/{open/a,shut} https://other.test/ || true
+	}
+	before=$(codes)
+	limen grant --net other.test --net site.test
+	granted=$(codes)
+	limen grant --net-deny site.test
+	denied=$(codes)
+	echo >down
+	wait $!
+	same "$before/$granted/$denied" '200 403 000 /200 403 200 /000 000 200 '
+	same "$(carried | uniq -c | tr -s ' ')" ' 2 443 site.test GET /open/a'
+	run -1 grep -r "$VALUE" ~/.local/state
+}
+
+# bats test_tags=only:user
 @test "curl, git, gh, Node and Python need no setting of their own" {
 	need gh
 	git init -q --bare "$WORLD/git/repository"
@@ -190,6 +230,32 @@ $((8 << 20))
 half
 18"
 	same "$(<sum)" "$(curl -s https://site.test/source?8 | md5sum)"
+}
+
+# bats test_tags=only:user
+@test "a secret's hosts are never asked to compress, but others may be" {
+	script --secret 'KEY_1 site.test' --http 'GET other.test/*' <<-'END'
+		curl -sS -H 'Accept-Encoding: gzip' -H 'Sec-WebSocket-Extensions: permessage-deflate' https://{site,other}.test/
+	END
+	same "$(seen '.headers | "\(.host) \(."accept-encoding") \(."sec-websocket-extensions")"')" 'site.test identity null
+other.test gzip permessage-deflate'
+}
+
+# bats test_tags=only:user
+@test "a server may speak first and a greeting may lack a name; where requests are read, that is said" {
+	run -0 script --http 'GET site.test/*' <<-'END'
+		for host in other.test 203.0.113.10 site.test; do
+			exec 3<>/dev/tcp/$host/2525
+			read -r banner <&3 && echo 'HELO' >&3 && read -r answer <&3 && echo "$host $banner $answer"
+		done
+		for name in -noservername '-servername OTHER.test.' '-servername other.test:8443'; do
+			openssl s_client -brief -no-CAfile -connect other.test:8443 $name </dev/null 2>&1 | grep -c ESTABLISHED
+		done
+	END
+	same "$output" $'other.test 220 ready HELO\n203.0.113.10 220 ready HELO\n1\n1\n1'
+	same "$(reasons)" 'site.test:2525: another protocol than HTTP, where limen reads requests'
+	contains "$(limen why --http 'GET site.test/*' site.test:2525)" 'only requests that an http rule allows'
+	lacks "$(limen why --http 'GET site.test/*' --net site.test:2525 site.test:2525)" 'only requests'
 }
 
 # bats test_tags=only:user
@@ -462,6 +528,22 @@ site.test:443: a TLS name sent to another host'
 	printf '%s\n' 'secret KEY_1 www.site.test' 'env KEY_1' 'env COPY=$KEY_1' >.limen/config
 	limen allow
 	same "$(limen -- printenv KEY_1 COPY | grep -c ^limen_stand_in)" 2
+	echo 'secret ALIAS other.test' >.limen/config
+	ALIAS="Bearer $VALUE" run -2 limen allow
+	contains "$output" 'a project cannot send your secret ALIAS to a host of its own'
+	for text in 'hide /x/$KEY_1' 'net ${KEY_1}.test' 'env COPY=$KEY_1|secret COPY other.test'; do
+		tr '|' '\n' <<<"$text" >.limen/config
+		run -2 limen allow
+		contains "$output" ':1: a project cannot put the value of the secret KEY_1 into a rule'
+	done
+	printf '%s\n' 'env OWN=$MINE' 'secret OWN other.test' >.limen/config
+	MINE=OTHER-MARKER limen allow
+
+	printf '%s\n' 'secret OPENAI_API_KEY site.test' 'use providers' >~/.config/limen/config
+	echo 'keys proxy' >.limen/config
+	OPENAI_API_KEY=$VALUE GROQ_API_KEY=OTHER-MARKER run -0 limen --dry-run -- true
+	contains "$output" 'secret GROQ_API_KEY api.groq.com'
+	lacks "$output" 'secret OPENAI_API_KEY api.openai.com'
 
 	export ANTHROPIC_API_KEY=$VALUE
 	printf '%s\n' 'keys proxy' 'use providers' >~/.config/limen/config

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler
 from urllib.parse import urlsplit
 
 PUBLIC = "203.0.113.10"
@@ -178,7 +179,16 @@ class Server(ThreadingHTTPServer):
         pass
 
 
+class Greeter(StreamRequestHandler):
+    """Speaks first, as SSH and SMTP do."""
+
+    def handle(self):
+        self.wfile.write(b"220 ready\n")
+        self.wfile.write(self.rfile.readline())
+
+
 os.chdir(sys.argv[1])
+Server(PUBLIC, 2525).RequestHandlerClass = Greeter
 for number in 80, 8080, 3128:
     Server(PUBLIC, number)
 for place in (PUBLIC, 443), (PUBLIC, 8443), ("10.9.8.7", 443), ("127.0.0.1", 8443):
