@@ -11,6 +11,9 @@ enum {
 	VISITOR_STACK_SIZE = 128 * 1024
 };
 
+/* glibc's other name for clone(). ThreadSanitizer takes a call by the first for a fork. */
+extern int __clone(int (*work)(void *), void *stack, int flags, void *argument, ...);
+
 struct errand {
 	int user_namespace, other_namespace;
 	int (*work)(void *argument);
@@ -40,8 +43,8 @@ int visit(int user_namespace, int other_namespace, int (*work)(void *argument), 
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 
-	pid_t child = clone(visitor, stack + VISITOR_STACK_SIZE,
-			    CLONE_VM | CLONE_VFORK | CLONE_FILES, &errand);
+	pid_t child = __clone(visitor, stack + VISITOR_STACK_SIZE,
+			      CLONE_VM | CLONE_VFORK | CLONE_FILES, &errand);
 
 	if (child < 0)
 		errand.result = -errno;
