@@ -107,7 +107,9 @@ int overlay_ns_spawn(const struct overlay_ns *overlay_ns, int (*spawn)(void *, p
 		return -errno;
 
 	AUTO_CLOSE int reader = report[0], writer = report[1];
-	pid_t child = fork();
+	/* We have no other thread yet. After fork(), ThreadSanitizer would give the child one, and
+	 * only a process without can enter a user namespace. */
+	pid_t child = _Fork();
 
 	if (child < 0)
 		return -errno;
