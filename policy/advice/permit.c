@@ -136,7 +136,11 @@ static struct permit write_grant(const struct refusal *refusal)
 	if ((refusal->missing || refusal->diverted) && access(refusal->home, F_OK) == 0)
 		return grant_for_new(refusal);
 
-	/* Making or removing a name changes its folder, but the whole home is never the advice. */
+	/* Making or removing a name changes its folder, but the whole home is never the advice. A
+	 * grant of the name itself would make it a mount, which cannot be removed. */
+	if (refusal->op == OP_DELETE && path_within(refusal->home, parent))
+		return (struct permit){ .directive = D_NONE };
+
 	bool changes_folder = refusal->missing || refusal->op != OP_WRITE;
 
 	/* A rule for the file itself outranks any for its folder. */

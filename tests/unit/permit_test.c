@@ -46,6 +46,8 @@ TEST(the_whole_home_is_never_offered_for_writing)
 	check(REFUSAL(OP_WRITE, "/home/u/.bashrc", "home hidden", .missing = true,
 		      .diverted = true),
 	      "--rw ~/.bashrc", "rw ~/.bashrc");
+	assert_null(permit_option(REFUSAL(OP_DELETE, "/home/u/top", "home read")));
+	check(REFUSAL(OP_DELETE, "/home/u/a/x", "home read"), "--rw ~/a", "rw ~/a");
 }
 
 TEST(diverted_state_is_kept_without_exposing_the_hosts)
