@@ -95,8 +95,10 @@ char *redact_name(const char *name, const struct strings *values)
 
 void redact_line(json_t *line, const struct strings *values)
 {
-	static const char *const own[] = { "type", "id",    "started", "sensor", "sha256",
-					   "name", "right", "kind",    "mode" };
+	static const char *const own[] = { "type",   "id",    "started", "sensor",
+					   "sha256", "right", "kind",	 "mode" };
+	/* In the policy it is a directive's or a variable's, but the run names a branch. */
+	bool owns_name = !json_object_get(line, "type");
 	const char *key;
 	json_t *member;
 	size_t index;
@@ -104,7 +106,8 @@ void redact_line(json_t *line, const struct strings *values)
 	if (values->count == 0)
 		return;
 	json_object_foreach(line, key, member)
-		if (name_index(own, ARRAY_SIZE(own), key) < 0)
+		if (name_index(own, ARRAY_SIZE(own), key) < 0 &&
+		    !(owns_name && strcmp(key, "name") == 0))
 			redact_line(member, values);
 	json_array_foreach(line, index, member)
 		redact_line(member, values);

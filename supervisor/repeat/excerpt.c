@@ -15,7 +15,9 @@ enum {
 
 bool excerpt_is_barred_by(const struct plan *plan, const struct access *access)
 {
-	return access->op == OP_READ && access->judgement.verdict == VERDICT_ALLOWED &&
+	/* A rename is a deletion, and brings the contents out under another name. */
+	return (access->op == OP_READ || access->op == OP_DELETE) &&
+	       access->judgement.verdict == VERDICT_ALLOWED &&
 	       (sensitive_by_name(access->target) ||
 		marks_find(plan->secrets, access->target, NULL));
 }

@@ -6,6 +6,7 @@
 #include "common/base/folder.h"
 #include "common/base/path.h"
 #include "common/base/table.h"
+#include "supervisor/record/sensitive.h"
 #include "supervisor/repeat/digest.h"
 #include "supervisor/repeat/elf.h"
 #include "supervisor/repeat/excerpt.h"
@@ -197,7 +198,7 @@ static void write_file(struct manifest *manifest, const char *path, const char *
 	json_t *line = json_pack("{ss so ss}", "type", "output", "path", json_from_bytes(path),
 				 "sha256", digest);
 	const char *name = path_below(path, manifest->plan->project);
-	bool wanted = name && name[0] != '.' && !strstr(name, "/.") &&
+	bool wanted = name && name[0] != '.' && !strstr(name, "/.") && !sensitive_by_name(path) &&
 		      manifest->room >= EXCERPT_FILE_LIMIT;
 	AUTO_CLOSE int fd = wanted ? folder_open(manifest->root, path + 1, O_RDONLY) : -1;
 	char start[EXCERPT_FILE_LIMIT];

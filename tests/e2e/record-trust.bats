@@ -95,6 +95,15 @@ value_is_left_out() {
 	each_sensor value_is_left_out
 }
 
+# bats test_tags=only:user
+@test "nor is it in the name of a branch" {
+	git init -q
+	git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m first
+	TOKEN=marker-0123 limen -q --env TOKEN --record ~/record -- sh -c 'git branch "b-$TOKEN"'
+	same "$(jq -r 'select(.type == "branch").name' ~/record)" 'b-***'
+	lacks "$(<~/record)" marker
+}
+
 @test "common values and paths leave the record's names alone" {
 	mkdir -p ~/tools/python-environment
 	touch production.json ~/tools/python-environment/f

@@ -64,6 +64,10 @@ output changed: stdout$differ"
 	echo ENV-MARKER >.env
 	limen -q --hermetic --record ../run -- sh -c 'tee copy <.env' >/dev/null
 	lacks "$(<../run)" MARKER
+	limen -q --hermetic --record ../run -- sh -c 'mv .env plain; cat plain' >/dev/null
+	lacks "$(<../run)" MARKER
+	limen -q --hermetic --record ../run -- sh -c 'echo marker | tr a-z A-Z >new.key; seq 7 8 >list'
+	same "$(jq -c 'select(.type == "output") | .text' ../run | sort)" $'"7\\n8\\n"\nnull'
 
 	printf '%0500d\n' 0 >in
 	seq 200000 >>in
