@@ -120,12 +120,13 @@ bare_process() {
 }
 
 @test "a record that cannot grow is cut short aloud, and still opens" {
-	# Long names fill it with few calls.
+	# Long names fill it with few calls. Two folders take turns, so that no name shortens the next.
 	deep=$(printf '%0250d/' {1..8})
-	mkdir -p "$deep"
-	echo "cat ~/.ssh/id_ed25519; (cd $deep && seq 1500 | xargs touch); touch done" >job
+	mkdir -p {a,b}/"$deep"
+	echo "cat ~/.ssh/id_ed25519; seq 750 | sed 's|.*|a/$deep& b/$deep&|' | xargs touch; touch done" >job
 	run bash -c 'ulimit -f 2100; limen -- sh job'
 	[[ -e "done" ]]
+	lacks "$(report '.accesses[].target')" "$PWD/done"
 	contains "$output" "cut short"
 	same "$(report '.runs[0].complete')" false
 	contains "$(findings)" "alert denied read $KEY"
