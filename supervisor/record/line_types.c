@@ -245,8 +245,9 @@ static bool take_change(struct record *record, json_t *line)
 	if (change < 0 || fate < 0 || !json_string_length(path) ||
 	    (change == RECORD_RENAMED) != json_is_string(from))
 		return false;
-	VEC_PUSH(&record->changes, { json_to_bytes(path), json_to_bytes(from), change, fate,
-				     commands_field(record, line) });
+	VEC_PUSH(&record->changes,
+		 { json_to_bytes(path), json_to_bytes(from), change, fate,
+		   commands_field(record, line), json_is_true(json_object_get(line, "itself")) });
 	return true;
 }
 

@@ -79,6 +79,7 @@ struct record_change {
 	enum record_change_kind change;
 	enum record_fate fate;
 	struct command_ids commands; /* sorted */
+	bool also_itself;	     /* beside those, the started program changed it */
 };
 
 /* The same for a branch, which stands for all that changed in a git folder. */

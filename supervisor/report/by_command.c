@@ -73,7 +73,7 @@ static void gather(struct story *story)
 			  is_finding ? PART_FINDINGS : PART_HOSTS, row - report->rows.items);
 	}
 	VEC_EACH(change, &story->outline.changes)
-		add_deeds(story, &change->commands, false, PART_CHANGES,
+		add_deeds(story, &change->commands, change->by_itself, PART_CHANGES,
 			  change - story->outline.changes.items);
 	VEC_EACH(row, &story->requests)
 		add_deeds(story, &row->commands, row->of_no_command, PART_REQUESTS,

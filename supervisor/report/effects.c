@@ -26,6 +26,7 @@ static void add(const struct report *report, struct effects *changes, struct eff
 	change.in_project = change.subject == EFFECT_OF_BRANCH ||
 			    (project[0] && path_within(change.path, project));
 	change.is_bulk = is_bulk(&change);
+	change.by_itself |= commands->count == 0;
 	report_add_commands(report, change.record, source, commands, &change.commands);
 	VEC_PUSH(changes, change);
 }
@@ -36,7 +37,8 @@ static void add_run(const struct report *report, const struct record *record,
 	VEC_EACH(file, &record->changes)
 		add(report, changes,
 		    (struct effect){ record, file->path, file->from, .subject = EFFECT_OF_FILE,
-				     .kind = file->change, .fate = file->fate },
+				     .kind = file->change, .fate = file->fate,
+				     .by_itself = file->also_itself },
 		    file, &file->commands);
 	VEC_EACH(branch, &record->branches)
 		add(report, changes,
@@ -93,6 +95,7 @@ void effects_build(const struct report *report, struct effects *changes)
 			continue;
 		}
 		last->commits += next->commits;
+		last->by_itself |= next->by_itself;
 		for (size_t n = 0; n < next->commands.count; n++)
 			command_ids_add(&last->commands, command_ids_items(&next->commands)[n]);
 		command_ids_clear(&next->commands);

@@ -18,6 +18,7 @@ struct effect {
 	enum effect_subject subject;
 	enum record_change_kind kind;
 	enum record_fate fate;
+	bool by_itself; /* the started program is among those that made it */
 	bool in_project, is_bulk;
 };
 

@@ -336,10 +336,10 @@ static void put_data(const struct report *report, FILE *out)
 	begin_list(&sheet, "changes");
 	VEC_EACH(change, &outline.changes)
 		put(&sheet,
-		    json_pack("[Issooo]", (json_int_t)change->record->place, effect_verb(change),
+		    json_pack("[Issooob]", (json_int_t)change->record->place, effect_verb(change),
 			      record_fate_names[change->fate], own(effect_words(change)),
 			      own(words_target(change->record, change->path)),
-			      spans_json(&change->commands)));
+			      spans_json(&change->commands), change->by_itself));
 	fputs("]}\n", out);
 }
 

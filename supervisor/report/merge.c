@@ -106,7 +106,8 @@ static void **original_access(struct pass *pass, const struct record_access *acc
 static void **original_change(struct pass *pass, const struct record_change *change)
 {
 	KEY_SET(&pass->key, "change", record_change_names[change->change],
-		record_fate_names[change->fate], change->path, change->from, pass->record->project);
+		record_fate_names[change->fate], change->path, change->from, pass->record->project,
+		change->also_itself || !change->commands.count ? "itself" : "");
 	return original_of(pass);
 }
 

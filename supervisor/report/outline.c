@@ -141,8 +141,12 @@ static void digest_changes(struct outline *outline)
 
 static void add_caveats(const struct report *report, struct outline *outline)
 {
-	bool inferred = false, guessed = false;
+	bool inferred = false, guessed = false, tried = false;
 
+	/* Failures are written as a run ends. */
+	VEC_EACH(row, &report->rows)
+		tried |= outline_counts(TOPIC_REACHED, row) &&
+			 (row_record(row)->format < 2 || !row_record(row)->ended);
 	VEC_EACH(record, report->records)
 		inferred |= (*record)->format < 2 && (*record)->commands.count;
 	VEC_EACH(change, &outline->changes)
@@ -157,6 +161,10 @@ static void add_caveats(const struct report *report, struct outline *outline)
 			&outline->caveats,
 			"the net effect is not known, so paths that were only opened for writing "
 			"count as changed");
+	if (tried)
+		strings_add(&outline->caveats,
+			    "it is not known which connections failed, so all that were allowed "
+			    "count as reached");
 }
 
 static char *make_headline(const struct report *report, const struct outline *outline)

@@ -116,6 +116,8 @@ void effect_will_change(struct effect_watch *effect, const struct changing_call 
 	effect->call = call;
 	if (from)
 		from->is_written |= call->kind == KIND_OPEN;
+	if (to && to != from && call->kind == KIND_LINK)
+		to->linked = from;
 	if (moves && !call->swaps)
 		to->origin = from->origin;
 	effect->moves_folder = moves && !path_within(call->to, call->from) &&
@@ -151,20 +153,24 @@ void effect_note(struct effect_watch *effect, const struct access *access, bool 
 		entry->before =
 			(struct glimpse){ .mode = access->traits & TRAIT_CREATED ? 0 : S_IFREG };
 	}
-	if (entry && !command_ids_has_lately(&entry->commands, command))
+	if (entry && !command)
+		entry->by_itself = true;
+	else if (entry && !command_ids_has_lately(&entry->commands, command))
 		command_ids_add(&entry->commands, command);
 }
 
 static void write_change(struct run_context *run, struct touched_path *entry)
 {
-	audit_append(run->audit, json_pack("{ss so ss so* ss so}", "type", "change", "path",
-					   json_from_bytes(entry->path), "change",
-					   record_change_names[entry->change], "from",
-					   entry->change == RECORD_RENAMED
-						   ? json_from_bytes(entry->origin->path)
-						   : NULL,
-					   "fate", record_fate_names[fate_of(run, entry->path)],
-					   "commands", command_ids_to_json(&entry->commands)));
+	audit_append(run->audit,
+		     json_pack("{ss so ss so* ss so so*}", "type", "change", "path",
+			       json_from_bytes(entry->path), "change",
+			       record_change_names[entry->change], "from",
+			       entry->change == RECORD_RENAMED
+				       ? json_from_bytes(entry->origin->path)
+				       : NULL,
+			       "fate", record_fate_names[fate_of(run, entry->path)], "commands",
+			       command_ids_to_json(&entry->commands), "itself",
+			       entry->by_itself && entry->commands.count ? json_true() : NULL));
 }
 
 void effect_write(struct effect_watch *effect)

@@ -206,6 +206,13 @@ static bool was_renamed(const struct touched_path *entry)
 		(origin->before.inode == after->inode && origin->before.born_ns == after->born_ns));
 }
 
+static void share_credit(struct touched_path *entry, const struct touched_path *with)
+{
+	for (size_t i = 0; i < with->commands.count; i++)
+		command_ids_add(&entry->commands, command_ids_items(&with->commands)[i]);
+	entry->by_itself |= with->by_itself;
+}
+
 /* Its folders need no mention if they came or went with it, and one that moved names its mover. */
 static void consult_folders(const struct touched *touched, struct touched_path *entry)
 {
@@ -218,9 +225,17 @@ static void consult_folders(const struct touched *touched, struct touched_path *
 		if (folder->change != RECORD_MODIFIED &&
 		    S_ISDIR(folder->before.mode | folder->after.mode))
 			folder->is_listed = false;
-		for (size_t i = 0; folder->is_moved && i < folder->commands.count; i++)
-			command_ids_add(&entry->commands, command_ids_items(&folder->commands)[i]);
+		if (folder->is_moved)
+			share_credit(entry, folder);
 	}
+}
+
+static bool may_have_changed_linked(const struct touched_path *entry)
+{
+	const struct touched_path *linked = entry->linked;
+
+	return entry->is_written ||
+	       (linked->change == RECORD_MODIFIED && linked->before.mode != linked->after.mode);
 }
 
 static int compare_paths(const struct touched_path *a, const struct touched_path *b)
@@ -251,14 +266,15 @@ void touched_compare(struct touched *touched)
 		folder_chmod(touched->root, unlocked.items[i]->path + 1,
 			     unlocked.items[i]->after.mode);
 	free(unlocked.items);
+	TOUCHED_EACH(entry, touched)
+		if (entry->linked && may_have_changed_linked(entry))
+			share_credit(entry->linked, entry);
 	TOUCHED_EACH(entry, touched) {
 		if (!entry->is_listed || !was_renamed(entry))
 			continue;
 		entry->change = RECORD_RENAMED;
 		entry->origin->is_listed = false;
-		for (size_t i = 0; i < entry->origin->commands.count; i++)
-			command_ids_add(&entry->commands,
-					command_ids_items(&entry->origin->commands)[i]);
+		share_credit(entry, entry->origin);
 	}
 }
 

@@ -21,7 +21,9 @@ struct touched_path {
 	UT_hash_handle hh;
 	struct glimpse before, after;
 	struct touched_path *origin; /* where renames have brought its file from, or NULL */
+	struct touched_path *linked; /* the path that it was made a hard link to, or NULL */
 	struct command_ids commands;
+	bool by_itself;	 /* the started program changed it, outside any command */
 	bool is_late;	 /* known only after a change: `before` says only whether it was there */
 	bool is_written; /* a call may have changed its contents in place */
 	bool is_moved;	 /* a folder that a rename took away or brought */

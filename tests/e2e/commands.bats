@@ -80,6 +80,22 @@ $FATE modified main 1 [9]"
 }
 
 # bats test_tags=only:user
+@test "a change goes to each who made it, the started program and a writer through a link included" {
+	echo one | tee both >linked
+	limen -q -- sh -c 'echo >>both; sed -i s/one/two/ both; ln linked twin; sh -c "echo >>twin"'
+	same "$(limen report --by command | awk '/^#/ { id = $1 } / modified / { print id, $2 }')" \
+		$'#0 both\n#1 both\n#2 linked\n#3 linked'
+}
+
+# bats test_tags=only:user
+@test "a record without its end does not vouch for what was reached" {
+	record=/srv/limen/tests/fixtures/record-format-2.jsonl
+	lacks "$(limen report $record)" "count as reached"
+	sed '/"type":"outcome"/,$d' $record >short
+	contains "$(limen report short)" "count as reached"
+}
+
+# bats test_tags=only:user
 @test "held changes are the same, and say so" {
 	SENSOR=shim FATE=held edit --cwd overlay
 }

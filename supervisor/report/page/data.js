@@ -31,7 +31,7 @@
  *            rows: [number, number, number, string, string, string, string, string, number,
  *                   number[], Span[], Span[], number, boolean, boolean, Permit[]][],
  *            groups: [number, number, Permit[]][], requests: [string, number, Span[], boolean][],
- *            changes: [number, string, string, string, string, Span[]][]}} Packed
+ *            changes: [number, string, string, string, string, Span[], boolean][]}} Packed
  */
 
 const LEVELS = ["alert", "notice", "sensitive", "routine", "allowed"];
@@ -96,9 +96,9 @@ function unpack(json) {
     requests: packed.requests.map(([words, count, commands, byItself]) =>
       ({ words, count, commands: expand(commands, byItself) })),
     /** @type {Change[]} */
-    changes: packed.changes.map(([run, verb, fate, words, target, commands], index) => ({
+    changes: packed.changes.map(([run, verb, fate, words, target, commands, byItself], index) => ({
       run: runs[run],
-      commands: expand(commands, commands.length === 0),
+      commands: expand(commands, byItself),
       digest: digestOfChange[index],
       verb, fate, words, target,
     })),
