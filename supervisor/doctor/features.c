@@ -58,9 +58,9 @@ static int check_shim(struct error *err)
 	if (!filter_can_listen())
 		return fail(err, EBUSY, "it needs user-notify");
 	return trial_audit("--trace=shim",
-			   "grep -q limen-shim.so /proc/$$/maps || ! echo '/bin/sh did not load "
+			   "grep -q limen-shim.so /proc/$$/maps || ! echo \"/bin/sh did not load "
 			   "limen-shim.so; it must be dynamically linked, and limen installed on a "
-			   "file system without noexec'",
+			   "file system without noexec\"",
 			   err);
 }
 
@@ -81,6 +81,33 @@ static int check_network(struct error *err)
 	if (!filter_can_listen())
 		return fail(err, EBUSY, "it needs user-notify");
 	return trial_run("--network=filter", ":", err);
+}
+
+/* Starts limen-proxy, which makes the run's authority. Nothing is dialled. */
+static int check_secrets(struct error *err)
+{
+	if (!filter_can_listen())
+		return fail(err, EBUSY, "it needs user-notify");
+	return trial_run("--http='GET doctor.invalid/'", ":", err);
+}
+
+static int check_undo(struct error *err)
+{
+	return trial_outside(": >file && \"$0\" -q --trace=off --undo=on -- rm file && "
+			     "\"$0\" undo && test -e file",
+			     err);
+}
+
+/* The run says when it is up, and ends when its input does. */
+static int check_live(struct error *err)
+{
+	return trial_outside(
+		"mkfifo ~/up && : >~/file && {"
+		"  read -r _ <~/up && \"$0\" grant --ro ~/file >/dev/null &&"
+		"  \"$0\" exec -- test -e ~/file >&2 && : >~/done;"
+		"} | \"$0\" -q --trace=off --timeout=1m -- /bin/sh -c 'echo; read -r _' >~/up;"
+		"test -e ~/done",
+		err);
 }
 
 static int scope_sockets(UNUSED void *argument)
@@ -112,6 +139,11 @@ const struct check optional_checks[] = {
 	  "auditing is slower, above all for static programs", check_ebpf },
 	{ "network filter", "--net allows hosts by name", "--net and --host-port do not work",
 	  check_network },
+	{ "secrets", "limen-proxy keeps keys outside",
+	  "--secret, --keys proxy and --http do not work", check_secrets },
+	{ "live control", "grant, attach and exec reach a run",
+	  "a run cannot be widened or entered once it has started", check_live },
+	{ "undo", "a deleted file comes back", "what a run changes cannot be undone", check_undo },
 	{ "Landlock", "cuts off the host's abstract sockets",
 	  "with network on, only a best-effort gate guards abstract sockets", check_landlock },
 	{ "nested sandboxes", "agents and browsers can use their own",

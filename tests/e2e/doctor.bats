@@ -32,7 +32,7 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 	before=$(find ~)
 	TMPDIR=~/tmp run -0 limen doctor
 	for feature in bubblewrap "user namespaces" "a whole sandbox" user-notify "preload shim" \
-		"network filter" "nested sandboxes"; do
+		"network filter" secrets "live control" undo "nested sandboxes"; do
 		contains "$output" "ok  $feature"
 	done
 	((REAL_ID != 0)) || contains "$output" "ok  eBPF"
@@ -90,6 +90,8 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 	contains "$output" "NO  user-notify"
 	contains "$output" "one seccomp listener"
 	contains "$output" "NO  network filter"
+	contains "$output" "NO  secrets"
+	contains "$output" "NO  undo"
 	lacks "$output" WSL
 	echo 6.6.87.2-microsoft-standard-WSL2 >~/release
 	# The second proc mount, which nothing covers, lets sandboxes mount their own.
@@ -128,6 +130,7 @@ no_uid_map='[ "$1" = --version ] || { echo "bwrap: setting up uid map: Permissio
 	contains "$output" "local file system"
 	contains "$output" "NO  eBPF"
 	contains "$output" "clang and libbpf-dev"
+	contains "$output" "NO  secrets"
 
 	echo "not a library" >~/opt/limen-shim.so
 	run -0 ~/opt/limen doctor
