@@ -86,6 +86,8 @@ static void offer_variables(const char *partial)
 
 static const char *shell_share(const char *partial, const char *operand)
 {
+	if (strstr(operand, "/PATH")) /* a request's */
+		return "nothing";
 	if (strstr(operand, "PATH") || strstr(operand, "FILE") || strstr(operand, "TARGET"))
 		return "files";
 	if (strstr(operand, "DIR"))
@@ -99,14 +101,18 @@ void candidates_for_operand(const char *partial, const char *operand, const char
 	puts(shell_share(partial, operand));
 	if (strchr(operand, '|'))
 		offer_choices(partial, operand, NULL);
-	else if (strcmp(operand, "FORMAT") == 0 || strcmp(operand, "LEVEL") == 0)
-		offer_choices(partial, "text|json|html|sarif|markdown|ocsf|alert|notice|any", help);
+	else if (strcmp(operand, "FORMAT") == 0)
+		offer_choices(partial, "text|json|html|sarif|markdown|ocsf", help);
+	else if (strcmp(operand, "LEVEL") == 0)
+		offer_choices(partial, "alert|notice|routine|any", help);
+	else if (strcmp(operand, "ORDER") == 0)
+		offer_choices(partial, "level|command", help);
 	else if (strstr(operand, "RUN"))
 		offer_runs(partial);
 	else if (strstr(operand, "MODULE") || strstr(help, "preset"))
 		offer_modules(partial, !strstr(operand, "MODULE"));
 	else if (strcmp(operand, "AGENT") == 0)
 		offer_agents(partial);
-	else if (strstr(operand, "NAME") && strstr(help, "variable"))
+	else if (strstr(operand, "NAME") && (strstr(help, "variable") || strstr(help, "secret")))
 		offer_variables(partial);
 }

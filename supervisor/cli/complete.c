@@ -62,11 +62,13 @@ static void read_help(struct grammar *grammar, const char *subcommand)
 		options_add_flags(&grammar->options);
 }
 
+/* A comma that comes early is one in a list. */
 static char *first_clause(const char *text)
 {
 	size_t length = 0;
 
-	while (text[length] && !(strchr(",.:", text[length]) && strchr(" ", text[length + 1])))
+	while (text[length] &&
+	       !(strchr(length < 32 ? ".:" : ",.:", text[length]) && strchr(" ", text[length + 1])))
 		length++;
 
 	char *clause = xstrndup(text, length);

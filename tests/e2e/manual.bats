@@ -119,6 +119,16 @@ teardown() {
 	press_tab "set fish_autosuggestion_enabled 0; source $COMPLETIONS/limen.fish" fish --no-config
 }
 
+@test "an option's values are offered" {
+	same "$(candidates report --by '' | xargs)" "level command"
+	same "$(candidates log --level '' | xargs)" "alert notice routine"
+	same "$(candidates report --fail-on '' | xargs)" "alert notice any"
+	same "$(candidates --keys '' | xargs)" "pass proxy"
+	same "$(candidates import-agent cl)" claude
+	same "$(MY_KEY=1 candidates --secret-from MY_)" MY_KEY
+	same "$(limen --complete --http '')" nothing
+}
+
 @test "a hostile name is never offered to a shell" {
 	mkdir -p .limen/presets
 	touch .limen/presets/zz-fine ".limen/presets/zz\$(touch ran)" $'.limen/presets/zz\e[2J'
