@@ -37,4 +37,4 @@ uninstall: | $(if $(filter install,$(MAKECMDGOALS)),all)
 deb: all
 	@$(RM) -r $(B)/deb
 	@$(MAKE) -s install PREFIX=/usr DESTDIR=$(abspath $(B))/deb/debian/limen >/dev/null
-	@scripts/deb/build $(B)/deb $(VERSION) $(B)
+	@CC=$(call quote,$(CC)) scripts/deb/build $(B)/deb $(VERSION) $(B)
