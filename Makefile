@@ -1,6 +1,6 @@
 # `make` leaves build/limen runnable in place. See docs/development.md for the other targets.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 B ?= build
 # Where limen looks for bwrap and diff. Name no folder that a sandbox may be allowed to write.
 PROGRAM_PATH ?= /usr/bin:/bin:/usr/local/bin:/run/current-system/sw/bin
@@ -35,6 +35,9 @@ include $(wildcard */build.mk)
 $(B)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(HARDENING) -c -o $@ $<
+
+# Else a checkout that is updated and built again would keep its old number.
+$(call objects,$(shell grep -rl --include='*.c' LIMEN_VERSION supervisor)): Makefile
 
 $(B)/obj/libpolicy.a: $(call objects,$(POLICY))
 	$(RM) $@ && $(AR) rcs $@ $^
