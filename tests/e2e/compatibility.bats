@@ -76,3 +76,29 @@ STATE=$HOME/.local/state/limen
 	limen apply 20261225 --force
 	same "$(grep -r '' . | sort)" $'./added:new\n./edited:new\n./secret:old'
 }
+
+@test "a released note of where a repository stood decides how its held commits land" {
+	export GIT_{AUTHOR,COMMITTER}_{DATE=2026-01-01T00:00:00Z,NAME=Ada,EMAIL=ada@example.test}
+	for edit in '' s/15a0/0000/; do
+		find . -mindepth 1 -delete
+		echo one >a
+		git init -q -b main
+		git add a
+		git commit -qm first
+		limen -q --cwd overlay --env 'GIT_*' -- sh -c 'echo two >a; git commit -qam work'
+		sed "$edit" "$FIXTURES/changes-1-git.json" >"$(echo "$STATE"/.changes/*/git.json)"
+		run limen apply
+		landed+=("$(git log -1 --format=%s main)")
+	done
+	same "${landed[*]}" "work first"
+}
+
+@test "a released mark still says that a run could write a folder" {
+	mkdir -p ~/other/{bin,lib}
+	touch ~/other/{pyvenv.cfg,lib/code}
+	ln -s /usr/bin/python3 ~/other/bin/python
+	ln -s ~/other .venv
+	limen test -e ~/other/lib/code
+	mkdir -p "$STATE/.written$HOME/other/.mark"
+	run -1 limen test -e ~/other/lib/code
+}
