@@ -121,13 +121,19 @@ static json_t *uri(const char *path)
 	return json_string(text);
 }
 
-static json_t *place(const char *file, long line, const char *name)
+/* file is relative to the project. GitHub starts from its checkout, which may lie above that. */
+static json_t *place(const struct record *record, const char *file, long line, const char *name)
 {
+	const char *checkout = getenv("GITHUB_WORKSPACE");
+	const char *folder = checkout && checkout[0] ? path_below(record->project, checkout) : NULL;
+	AUTO_FREE char *path = xasprintf("%s%s%s", folder ?: "", folder && folder[0] ? "/" : "",
+					 file && file[0] ? file : ".limen/config");
+
 	/* clang-format off */
 	return json_pack("{s{s{so ss} s{sI si sI si}} s[{so ss}]}",
 		"physicalLocation",
 			"artifactLocation",
-				"uri", uri(file && file[0] ? file : ".limen/config"),
+				"uri", uri(path),
 				"uriBaseId", "%SRCROOT%",
 			"region", "startLine", (json_int_t)line, "startColumn", 1,
 				  "endLine", (json_int_t)line, "endColumn", 2,
@@ -153,7 +159,7 @@ static json_t *location(const struct row *row)
 						: source->name;
 		line = file ? source->line : 1;
 	}
-	return place(file, line, target);
+	return place(record, file, line, target);
 }
 
 static json_t *explanation(const struct report *report, const struct row *row)
@@ -229,7 +235,7 @@ static void put_gaps(const struct report *report, FILE *out, size_t *results)
 
 		report_put_json(out,
 				make_result(KIND_INCOMPLETE, message(text),
-					    place(NULL, 1, (*record)->id), text),
+					    place(*record, NULL, 1, (*record)->id), text),
 				results);
 	}
 }
@@ -240,8 +246,9 @@ static void put_unlisted(const struct report *report, FILE *out, size_t *results
 	if (!report->unlisted)
 		return;
 
+	const struct record *record = report->records->items[0];
 	AUTO_FREE char *path = realpath(report->baseline, NULL);
-	const char *file = path ? path_below(path, report->records->items[0]->project) : NULL;
+	const char *file = path ? path_below(path, record->project) : NULL;
 
 	DEEDS_EACH(deed, report->unlisted)
 	{
@@ -253,7 +260,7 @@ static void put_unlisted(const struct report *report, FILE *out, size_t *results
 
 		report_put_json(out,
 				make_result(KIND_UNLISTED, message(text),
-					    place(file, 1, deed->target), deed->line),
+					    place(record, file, 1, deed->target), deed->line),
 				results);
 	}
 }

@@ -92,3 +92,15 @@ load ci
 	run -2 action run=true "options=$odd"
 	same "$(find ~ -name pwned)" ""
 }
+
+@test "the action outlives a job that rewrites it, and its SARIF starts from the checkout" {
+	mkdir app
+	cp -r /srv/limen/scripts/action app
+	GITHUB_WORKSPACE=$PWD run -123 /usr/bin/python3 /srv/limen/tests/e2e/action.py "$PWD/app/action" working-directory=app fail-on=notice \
+		'run=for i in {1..999}; do echo "touch ~/MARKER"; done >action/run; : >.gitlab-ci.yml'
+	[ ! -e ~/MARKER ]
+	same "$(jq -r '.runs[0].results[].locations[0].physicalLocation.artifactLocation.uri' \
+		"$(jq -r .sarif "$RUNNER_TEMP/outputs.json")")" app/.gitlab-ci.yml
+	run -2 action run=false options=--dry-run
+	contains "$output" 'the step did not run'
+}
