@@ -75,6 +75,8 @@ static void write_access(struct audit *audit, const struct access *access, uint6
 		writer_text(writer, ",\"directory\":true");
 	if (access->traits & TRAIT_LINK)
 		writer_text(writer, ",\"link\":true");
+	if (access->traits & TRAIT_ALIASED)
+		writer_text(writer, ",\"aliased\":true");
 	writer_text(writer, "}\n");
 }
 
@@ -83,7 +85,8 @@ static bool fits_batch(const struct access *access)
 	const struct judgement *judgement = &access->judgement;
 
 	return judgement->verdict == VERDICT_ALLOWED && judgement->level == LEVEL_NONE &&
-	       !judgement->reason && !access->sensitive && batch_takes(access->op, access->target);
+	       !judgement->reason && !access->sensitive && !(access->traits & TRAIT_ALIASED) &&
+	       batch_takes(access->op, access->target);
 }
 
 static void write_first(struct audit *audit, const struct access *access, struct tally *tally)
@@ -182,7 +185,7 @@ static uint64_t hash_access(const struct audit *audit, const struct access *acce
 	const uint64_t fields[] = { (uintptr_t)starts_get(&audit->starts, access->program)->exe,
 				    access->op | access->judgement.verdict << 8 |
 					    access->judgement.level << 16 |
-					    (access->traits & TRAIT_LINK) << 24 |
+					    (access->traits & (TRAIT_LINK | TRAIT_ALIASED)) << 24 |
 					    (access->sensitive != NULL) << 30 };
 	const char *name = name_of(audit, access);
 	uint64_t seed = name ? table_hash(name, strlen(name), audit->seed) : audit->seed;

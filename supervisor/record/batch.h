@@ -15,6 +15,7 @@ enum access_trait {
 	TRAIT_CREATED = 1 << 0,
 	TRAIT_DIRECTORY = 1 << 1,
 	TRAIT_LINK = 1 << 2,
+	TRAIT_ALIASED = 1 << 3, /* the source of a hard link; never in a batch */
 };
 
 struct batch_item {

@@ -138,6 +138,7 @@ static bool take_access(struct record *record, json_t *line)
 				   .created = json_is_true(json_object_get(line, "created")),
 				   .directory = json_is_true(json_object_get(line, "directory")),
 				   .link = json_is_true(json_object_get(line, "link")),
+				   .aliased = json_is_true(json_object_get(line, "aliased")),
 			   });
 	return true;
 }

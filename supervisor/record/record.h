@@ -45,7 +45,8 @@ struct record_access {
 	enum verdict verdict : 8;
 	enum level level : 8;
 	bool created : 1, directory : 1, link : 1;
-	bool failed : 1; /* the policy allowed the connection, and it never came about */
+	bool aliased : 1; /* it gained a hard link, through which it can be changed unseen */
+	bool failed : 1;  /* the policy allowed the connection, and it never came about */
 };
 
 /* An earlier access, which another command has made for the first time. */

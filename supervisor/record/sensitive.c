@@ -47,6 +47,8 @@ const char *sensitive_by_name(const char *path)
 
 	if (strcmp(name, "environ") == 0 && fnmatch("/proc/[0-9]*", path, 0) == 0)
 		return "another process's environment";
+	if (strcmp(name, "mem") == 0 && fnmatch("/proc/[0-9]*", path, 0) == 0)
+		return "another process's memory";
 	for (size_t i = 0; length && i < ARRAY_SIZE(names); i++) {
 		const char *start = names[i].start, *end = names[i].end;
 

@@ -1,5 +1,6 @@
 #include "supervisor/report/deed_names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/base/path.h"
@@ -7,6 +8,8 @@
 #include "supervisor/report/deed.h"
 
 #define PACKAGES "/node_modules/"
+#define TEMPORARY "(temporary)"
+#define NOT_IN_PACKAGE "*> "
 #define FIRST_EPHEMERAL_PORT 32768
 #define DEEPEST_SCRIPT 8
 
@@ -21,7 +24,8 @@ char *name_of_package(const struct record *record, command_id id)
 		if (command->package)
 			strings_add(&names, command->package);
 	for (size_t i = 0; i < names.count && i < DEEPEST_SCRIPT; i++) {
-		AUTO_FREE char *name = deed_escape(names.items[names.count - 1 - i], "*> ");
+		AUTO_FREE char *name =
+			deed_escape(names.items[names.count - 1 - i], NOT_IN_PACKAGE);
 		AUTO_FREE char *outer = chain;
 
 		chain = xasprintf("%s%s%s", outer, i ? ">" : "", name);
@@ -30,9 +34,9 @@ char *name_of_package(const struct record *record, command_id id)
 }
 
 /* python3.11 and gcc-12 have a version, but base64 and bzip2 do not. */
-static void cut_version(char *name)
+static bool cut_version(char *name)
 {
-	size_t end = strlen(name);
+	size_t length = strlen(name), end = length;
 
 	while (end && strchr("0123456789.", name[end - 1]))
 		end--;
@@ -40,6 +44,7 @@ static void cut_version(char *name)
 		name[end - 1] = '\0';
 	else if (end && strchr(name + end, '.'))
 		name[end] = '\0';
+	return strlen(name) < length;
 }
 
 char *name_of_program(const char *exe)
@@ -57,17 +62,21 @@ char *name_of_program(const char *exe)
 	};
 	const char *base = path_name(exe);
 
+	/* Which of its own tools Go starts depends on how warm its cache is. */
+	if (strstr(exe, GO_TOOLS))
+		return xstrdup("go");
 	ARRAY_EACH(system, systems)
-		if (strstr(base, *system))
-			base = strstr(base, *system) + strlen(*system);
+		for (const char *at; (at = strstr(base, *system)) && at[strlen(*system)];)
+			base = at + strlen(*system);
 
 	AUTO_FREE char *name = xstrdup(base[0] ? base : exe);
 
-	cut_version(name);
+	while (cut_version(name))
+		continue;
 	ARRAY_EACH(pair, synonyms)
 		if (strcmp(name, (*pair)[0]) == 0)
 			return xstrdup((*pair)[1]);
-	return deed_escape(name, "*");
+	return deed_escape(name, "* ,");
 }
 
 const char *path_in_state(const struct record *record, const char *path)
@@ -88,35 +97,71 @@ static const char *in_last_package(const char *path)
 	return last;
 }
 
+bool path_in_package(const struct record *record, const char *path, const char *chain)
+{
+	const char *last = in_last_package(path), *innermost = strrchr(chain, '>');
+
+	if (!last || !path_within(path, record->project))
+		return false;
+
+	AUTO_FREE char *below = deed_escape(last + strlen(PACKAGES), NOT_IN_PACKAGE);
+
+	return path_within(below, innermost ? innermost + 1 : chain);
+}
+
+/* A shape has a star for a temporary name. In a baseline, that would permit every name. */
+static char *spell_shape(const char *shape, const char *last_name)
+{
+	AUTO_FREE char *copy = xstrdup(shape);
+	char *text;
+	size_t size;
+	FILE *out = must_alloc(open_memstream(&text, &size));
+
+	for (char *rest = copy, *name; (name = strsep(&rest, "/"));) {
+		if (!rest && last_name)
+			fputs(last_name, out);
+		else
+			fputs(strcmp(name, "*") == 0 ? TEMPORARY : name, out);
+		fputs(rest ? "/" : "", out);
+	}
+	fclose(out);
+	return must_alloc(text);
+}
+
 char *name_of_path(const struct shapes *shapes, const struct sighting *sighting)
 {
 	const struct record *record = sighting->record;
 	struct record_access access = *sighting->access;
-	const char *in_state = path_in_state(record, access.target);
+	const char *in_state = path_in_state(record, access.target),
+		   *base = path_name(access.target);
 	/* A star in a name must not become a wildcard, as those of a shape do. */
 	const char *special = strchr(access.target, '*') ? "*" : "";
-	AUTO_FREE char *name = NULL;
 
 	if (in_state && access.level == LEVEL_NONE && !access.sensitive) {
-		name = xasprintf("(state)/%s", in_state);
-	} else if (sighting_is_temporary(sighting)) {
-		bool nested = strchr(access.target + 1, '/') != strrchr(access.target, '/');
-		AUTO_FREE char *base = deed_escape(path_name(access.target), "*");
+		AUTO_FREE char *name = xasprintf("(state)/%s", in_state);
 
-		return xasprintf("/tmp/%s%s", nested ? "*/" : "", base);
-	} else {
-		/* The shape of an alert keeps its whole name. */
-		if (special[0] || access.sensitive)
-			access.level = LEVEL_ALERT;
-
-		AUTO_FREE char *key = shapes_key(shapes, &access);
-		const char *shape = shape_target(key), *package = in_last_package(shape);
-
-		name = package && shape[0] == '.' && access.level == LEVEL_NONE
-			       ? xasprintf(".%s", package)
-			       : xstrdup(shape);
+		return deed_escape(name, special);
 	}
-	return deed_escape(name, special);
+	if (sighting_is_temporary(sighting)) {
+		bool nested = strchr(access.target + 1, '/') != strrchr(access.target, '/');
+		AUTO_FREE char *name =
+			deed_escape(shape_looks_random(base) ? TEMPORARY : base, "*");
+
+		return xasprintf("/tmp/%s%s", nested ? "*/" : "", name);
+	}
+	/* The shape of an alert keeps its whole name. */
+	if (special[0])
+		access.level = LEVEL_ALERT;
+
+	AUTO_FREE char *key = shapes_key(shapes, &access);
+	const char *shape = shape_target(key), *package = in_last_package(shape);
+	bool flattens =
+		package && shape[0] == '.' && access.level == LEVEL_NONE && !access.sensitive;
+	AUTO_FREE char *name = flattens ? xasprintf(".%s", package) : xstrdup(shape);
+	AUTO_FREE char *spelled =
+		special[0] ? TAKE(name) : spell_shape(name, access.sensitive ? base : NULL);
+
+	return deed_escape(spelled, special);
 }
 
 char *name_of_area(char *path)
@@ -150,6 +195,15 @@ char *name_of_area(char *path)
 	return xasprintf("%.*s*", (int)(end - whole), whole);
 }
 
+static char *name_of_host(const char *host, const char *special)
+{
+	char *name = deed_escape(host, special);
+
+	for (char *at = name; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return name;
+}
+
 char *name_of_peer(const struct shapes *shapes, const struct sighting *sighting)
 {
 	const struct record_access *access = sighting->access;
@@ -157,13 +211,15 @@ char *name_of_peer(const struct shapes *shapes, const struct sighting *sighting)
 
 	if (target[0] == '/')
 		return name_of_path(shapes, sighting);
-	if (target[0] == '@' || !port)
+	if (target[0] == '@')
 		return deed_escape(target, "*");
+	if (access->op == OP_RESOLVE || !port)
+		return name_of_host(target, "* ,/:");
 
 	bool local = text_starts_with(target, "127.0.0.1:") || text_starts_with(target, "[::1]:");
 	bool ordinary = access->level == LEVEL_NONE;
 	AUTO_FREE char *address = xstrndup(target, (size_t)(port - target));
-	AUTO_FREE char *host = deed_escape(local ? "localhost" : access->name ?: address, "*");
+	AUTO_FREE char *host = name_of_host(local ? "localhost" : access->name ?: address, "* ,/");
 	long number = strtol(port + 1, NULL, 10);
 
 	/* Each machine has a name server of its own. */

@@ -35,7 +35,7 @@ static struct written *find_written(const struct survey *survey, const char *pat
 
 static void note_writes(struct survey *survey)
 {
-	static const char *const finishers[] = { "chmod", "strip" };
+	static const char *const finishers[] = { "chmod", "strip", "go" };
 
 	VEC_EACH(access, &survey->record->accesses) {
 		if (access->op != OP_WRITE || access->verdict == VERDICT_DENIED)
@@ -43,15 +43,16 @@ static void note_writes(struct survey *survey)
 
 		size_t length = strlen(access->target);
 		struct written *written = find_written(survey, access->target, length);
-		AUTO_FREE char *by =
-			name_of_program(record_program(survey->record, access->program)->exe);
+		const char *exe = record_program(survey->record, access->program)->exe;
+		AUTO_FREE char *by = name_of_program(exe);
 
 		if (!written) {
 			written = xcalloc(1, sizeof(*written));
 			HASH_ADD_KEYPTR(hh, survey->written, access->target, length, written);
 		}
 		written->created |= access->created;
-		if (strcmp(by, "ld") == 0)
+		if (strcmp(by, "ld") == 0 ||
+		    (strstr(exe, GO_TOOLS) && text_ends_with(exe, "/link")))
 			written->by_linker = true;
 		else if (name_index(finishers, ARRAY_SIZE(finishers), by) < 0)
 			written->by_other = true;
@@ -119,14 +120,6 @@ static char *describe_refusal(const struct survey *survey, const struct sighting
 		       : path;
 }
 
-static bool is_own_folder(const char *area, const char *package)
-{
-	const char *innermost = strrchr(package, '>');
-	AUTO_FREE char *own = xasprintf("./node_modules/%s/*", innermost ? innermost + 1 : package);
-
-	return strcmp(area, own) == 0;
-}
-
 /* A package has no business outside its own folder. Whether the job writes to its private caches
  * depends on how warm they are. */
 static char *describe_write(const struct survey *survey, const struct sighting *sighting,
@@ -138,12 +131,10 @@ static char *describe_write(const struct survey *survey, const struct sighting *
 	bool is_the_jobs =
 		path_within(access->target, record->project) || rule == D_AGENT || rule == D_CWD;
 
-	if (!sighting_is_change(sighting) || access->directory || (is_the_jobs && !package[0]))
+	if (!sighting_is_change(sighting) || access->directory ||
+	    (package[0] ? path_in_package(record, access->target, package) : is_the_jobs))
 		return NULL;
-
-	AUTO_FREE char *area = name_of_area(name_of_path(survey->shapes, sighting));
-
-	return package[0] && is_own_folder(area, package) ? NULL : TAKE(area);
+	return name_of_area(name_of_path(survey->shapes, sighting));
 }
 
 static bool is_private_peer(const struct sighting *sighting)
@@ -200,12 +191,10 @@ static const char *package_of(const struct survey *survey, const struct record_c
 	return *slot;
 }
 
-static void add_deed(const struct survey *survey, const struct sighting *sighting, uint32_t program,
-		     size_t row)
+static void add_deed(const struct survey *survey, const struct record_access *access,
+		     const struct record_command *command, size_t row)
 {
-	const struct record_access *access = sighting->access;
-	const struct record_command *command =
-		record_command(survey->record, record_program(survey->record, program)->command);
+	const struct sighting *sighting = &(struct sighting){ survey->record, access };
 	const char *package = package_of(survey, command);
 	enum verb verb = VERB_RUNS;
 	AUTO_FREE char *target = describe(survey, sighting, package, &verb);
@@ -226,6 +215,46 @@ static void add_deed(const struct survey *survey, const struct sighting *sightin
 		VEC_PUSH(&deed->rows, row);
 }
 
+/* The job's own tools read these all the time, but a dependency has no need to. */
+static bool may_hold_token(const struct record *record, const char *path)
+{
+	static const char *const names[] = { ".npmrc", ".yarnrc.yml", ".git/config" };
+	const char *below = path_below(path, record->project);
+
+	return below && name_index(names, ARRAY_SIZE(names), below) >= 0;
+}
+
+/* One access can amount to both a read and a write. */
+static void add_deeds(const struct survey *survey, const struct record_access *access,
+		      uint32_t program, size_t row)
+{
+	const struct record_command *command =
+		record_command(survey->record, record_program(survey->record, program)->command);
+	bool by_package = package_of(survey, command)[0];
+	struct record_access read = *access, write = *access;
+
+	if (access->verdict != VERDICT_ALLOWED) {
+		add_deed(survey, access, command, row);
+		return;
+	}
+	if (op_changes(access->op) && access->sensitive) {
+		read.op = OP_READ;
+		read.level = LEVEL_NONE;
+		read.reason = write.sensitive = NULL;
+		add_deed(survey, &write, command, row);
+	} else if (access->aliased && (by_package || access->level >= LEVEL_NOTICE)) {
+		write.op = OP_WRITE;
+		write.sensitive = NULL;
+		write.reason = write.reason ?: (char *)"made a hard link to a file there";
+		read.level = LEVEL_NONE;
+		read.reason = NULL;
+		add_deed(survey, &write, command, row);
+	}
+	if (by_package && read.op == OP_READ && may_hold_token(survey->record, access->target))
+		read.sensitive = read.sensitive ?: (char *)"settings that may hold a token";
+	add_deed(survey, &read, command, row);
+}
+
 /* A script's interpreter, and the shell of an install script, show only as programs. */
 static void add_programs(const struct survey *survey)
 {
@@ -235,8 +264,7 @@ static void add_programs(const struct survey *survey)
 						      .verdict = VERDICT_ALLOWED };
 
 		if (program->exe[0])
-			add_deed(survey, &(struct sighting){ survey->record, &access }, program->id,
-				 NO_ROW);
+			add_deeds(survey, &access, program->id, NO_ROW);
 	}
 }
 
@@ -249,9 +277,9 @@ static void add_row(const struct survey *surveys, const struct row *row, size_t 
 
 		sighting_programs(sighting, &programs);
 		if (!sighting->access->program)
-			add_deed(survey, sighting, 0, index);
+			add_deeds(survey, sighting->access, 0, index);
 		for (size_t i = 0; i < programs.count; i++)
-			add_deed(survey, sighting, command_ids_items(&programs)[i], index);
+			add_deeds(survey, sighting->access, command_ids_items(&programs)[i], index);
 	}
 }
 

@@ -6,8 +6,10 @@
 
 #include "common/base/text.h"
 #include "policy/language/parse.h"
+#include "supervisor/report/deed_names.h"
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define FORMAT "1"
 
 enum {
@@ -43,13 +45,21 @@ static char *trim(char *text)
 	return text;
 }
 
-/* Spells a word as limen would have, or returns NULL if a backslash begins no escape. */
-static char *read_word(const char *word, const char *special)
+static void lower(char *text, size_t length)
 {
-	for (const char *at = word; (at = strchr(at, '\\')); at++)
+	for (size_t i = 0; i < length; i++)
+		text[i] = (char)tolower((unsigned char)text[i]);
+}
+
+/* Spells a word as limen would have, or returns NULL if a backslash begins no escape. */
+static char *read_word(char *word, const char *special)
+{
+	for (char *at = word; (at = strchr(at, '\\')); at++) {
 		if (at[1] != 'x' || !isxdigit((unsigned char)at[2]) ||
 		    !isxdigit((unsigned char)at[3]))
 			return NULL;
+		lower(at + 2, 2);
+	}
 	return deed_respell(word, special);
 }
 
@@ -67,15 +77,55 @@ static int reject_verb(const char *place, const char *word, struct error *err)
 		    word);
 }
 
+static bool names_peer(enum verb verb)
+{
+	return verb <= VERB_LISTENS_ON || verb == VERB_TRIES_TO_REACH;
+}
+
+static bool names_host(enum verb verb, const char *target)
+{
+	return names_peer(verb) && !strchr("/@", target[0]) &&
+	       !(strchr(".~(*", target[0]) && strchr(target, '/'));
+}
+
+static bool is_one_name(const char *text)
+{
+	for (; *text; text++)
+		if (!isgraph((unsigned char)*text) || strchr(",#\"'", *text))
+			return false;
+	return true;
+}
+
+static bool is_endpoint(const char *target)
+{
+	const char *port = strrchr(target, ':');
+
+	if (strchr(target, '/') || target[0] == ':')
+		return false;
+	if (!port++ || text_ends_with(target, "]"))
+		return true;
+	return port[0] && !port[strspn(port, "0123456789*")] &&
+	       strtol(port, NULL, 10) <= UINT16_MAX;
+}
+
+/* A line that can never match is a mistake, and its author would look for the cause elsewhere. */
 static const char *fault_of_target(enum verb verb, const char *target)
 {
-	bool is_peer = verb <= VERB_LISTENS_ON || verb == VERB_TRIES_TO_REACH;
+	bool is_peer = names_peer(verb), is_host = names_host(verb, target);
+	bool is_program = verb == VERB_RUNS && !strchr(target, '/');
 	bool is_path = target[0] && strchr("./~(*", target[0]);
 
 	if (!target[0])
 		return "the line ends before saying what";
-	if (is_peer && strstr(target, "://") && target[0] != '@')
-		return "write a host as HOST or HOST:PORT, not as a URL";
+	if ((is_host || is_program) && !is_one_name(target))
+		return "write one name a line, in ASCII, with a blank before any comment";
+	if (is_host && !is_endpoint(target))
+		return "write a host as HOST or HOST:PORT, with a number for the port and no URL";
+	if (verb == VERB_RUNS && !is_program && strchr("/~", target[0]) &&
+	    !text_starts_with(target, "/tmp/"))
+		return "write an installed program by its name alone";
+	if (!is_peer && target[1] && text_ends_with(target, "/"))
+		return "end the line with * to mean what is in that folder";
 	if (!is_peer && !is_path && verb != VERB_RUNS && verb != VERB_WRITES_AND_RUNS)
 		return "begin a path with ./ for the project, ~/ for the home, or /";
 	if (target[0] == '.' && target[1] && target[1] != '/' && !is_peer && verb != VERB_RUNS)
@@ -98,10 +148,11 @@ static int parse_line(const char *place, char *line, struct expected *expected, 
 			    "%s: a line begins with 'job' or 'package NAME', not '%.60s'", place,
 			    who);
 
-	AUTO_FREE char *package = read_word(is_package ? trim(next_word(&line)) : "", " ");
+	AUTO_FREE char *package = is_package ? read_word(trim(next_word(&line)), " ") : xstrdup("");
 	const char *word = next_word(&line);
 	int verb = name_index(verb_names, VERB_COUNT, word);
-	AUTO_FREE char *target = read_word(trim(line), "");
+	char *written = trim(line);
+	AUTO_FREE char *target = read_word(written, "");
 
 	if (verb < 0)
 		return reject_verb(place, word, err);
@@ -112,8 +163,14 @@ static int parse_line(const char *place, char *line, struct expected *expected, 
 			    place);
 	if (is_package && !package[0])
 		return fail(err, EINVAL, "%s: the package has no name", place);
-	if (fault_of_target(verb, target))
-		return fail(err, EINVAL, "%s: %s", place, fault_of_target(verb, target));
+	if (fault_of_target(verb, written))
+		return fail(err, EINVAL, "%s: %s", place, fault_of_target(verb, written));
+	if (names_host(verb, target))
+		lower(target, strlen(target));
+	if (verb == VERB_RUNS && !strpbrk(target, "/*\\")) {
+		free(target);
+		target = name_of_program(written);
+	}
 
 	const struct deed *deed = deeds_add(&expected->lines, package, verb, target);
 
@@ -127,7 +184,8 @@ static void add_lookups(struct deed **lines, const struct deed *from, struct exp
 {
 	DEEDS_EACH(deed, from)
 	{
-		if (deed->verb != VERB_REACHES || strcmp(deed->target, "*:53") == 0)
+		if (deed->verb != VERB_REACHES || !names_host(deed->verb, deed->target) ||
+		    strcmp(deed->target, "*:53") == 0)
 			continue;
 
 		AUTO_FREE char *host = xstrndup(deed->target, strcspn(deed->target, ":"));
@@ -144,6 +202,9 @@ int expected_parse(const char *name, const char *text, struct expected *expected
 	char *rest = copy;
 	unsigned number = 0, errors = 0, statements = 0;
 
+	/* Lines that were copied from a web page have these. */
+	for (char *at = copy; (at = strstr(at, NO_BREAK_SPACE));)
+		memset(at, ' ', strlen(NO_BREAK_SPACE));
 	for (char *line; errors < MOST_ERRORS && (line = parse_next_line(&rest));) {
 		AUTO_FREE char *place = xasprintf("%s:%u", name, ++number);
 

@@ -65,16 +65,20 @@ static void add_place(struct fail_on *limit, const char *path, const char *proje
 	strings_add(&limit->places, path_below(path, project) ?: path);
 }
 
-static int load_expected(struct fail_on *limit, const char *source, const char *project,
-			 struct error *err)
+static void find_places(struct fail_on *limit, const char *project)
 {
 	AUTO_FREE char *path = absolute(limit->baseline);
 	AUTO_RESOLUTION struct resolution file = resolve_path(path, NULL);
-	AUTO_FREE char *text = NULL;
 
 	add_place(limit, file.path, project);
 	VEC_EACH(link, &file.links)
 		add_place(limit, link->path, project);
+}
+
+static int load_expected(struct fail_on *limit, const char *source, struct error *err)
+{
+	AUTO_FREE char *text = NULL;
+
 	return parse_read_file(source, limit->baseline, false, &text, err)
 		       ?: expected_parse(limit->baseline, text, &limit->expected, err);
 }
@@ -114,9 +118,12 @@ static int load_baseline(struct fail_on *limit, const char *project, struct erro
 	struct stat status;
 	bool is_piped = stat(limit->baseline, &status) == 0 && S_ISFIFO(status.st_mode);
 	const char *source = is_piped ? copy : limit->baseline;
+	bool is_record = holds_record(fd);
 
-	return holds_record(fd) ? load_record(limit, source, err)
-				: load_expected(limit, source, project, err);
+	/* A job can put a record in a baseline's place, even its own. It cannot choose the name. */
+	if (!is_record || !text_ends_with(limit->baseline, ".jsonl"))
+		find_places(limit, project);
+	return is_record ? load_record(limit, source, err) : load_expected(limit, source, err);
 }
 
 int fail_on_prepare(struct fail_on *limit, const char *fail_on, const char *baseline,
@@ -204,7 +211,7 @@ static bool changes_baseline(const struct fail_on *limit, const struct sighting 
 {
 	const struct record_access *access = sighting->access;
 
-	if (access->verdict != VERDICT_ALLOWED || !op_changes(access->op))
+	if (access->verdict != VERDICT_ALLOWED || !(op_changes(access->op) || access->aliased))
 		return false;
 	VEC_EACH(place, &limit->places) {
 		AUTO_FREE char *path = path_join(sighting->record->project, *place);
@@ -252,6 +259,7 @@ bool fail_on_apply(const struct fail_on *limit, struct report *report)
 	}
 	if (limit->record)
 		mark_known(limit, report);
+	mark_tampering(limit, report);
 	VEC_EACH(row, &report->rows) {
 		for (size_t i = 0; !row->known && i < row->sighting_count; i++)
 			row->fails = row->fails || counts(limit, &row->sightings[i]);

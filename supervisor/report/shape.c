@@ -75,6 +75,11 @@ static bool ends_randomly(const char *name)
 	return mixed;
 }
 
+bool shape_looks_random(const char *name)
+{
+	return says_temporary(name) || ends_randomly(name);
+}
+
 /* Writes name with a star for each hash, UUID or long number. */
 static void put_without_serials(FILE *out, const char *name)
 {

@@ -30,6 +30,9 @@ const struct shape *shapes_sorted(struct shapes *shapes);
 /* The key of one of the run's own accesses. The caller frees. */
 NEVER_NULL char *shapes_key(const struct shapes *shapes, const struct record_access *access);
 
+/* Whether mkstemp or its like could have made up this name. */
+bool shape_looks_random(const char *name);
+
 /* NULL if the run made no such access. */
 const struct shape *shapes_find(const struct shapes *shapes, const char *key);
 

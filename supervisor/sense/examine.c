@@ -173,10 +173,13 @@ static bool is_beside_the_point(const struct call_context *cx, const struct ques
 		answer->walk.presence != PRESENCE_SPECIAL);
 }
 
-/* An open for both reading and writing is recorded as a write. */
+/* An open for both reading and writing is recorded as a write. After a rename, the file is read
+ * under a name that says nothing. */
 static bool reads_contents(const struct call_context *cx, const struct attempt *attempt)
 {
 	return attempt->op == OP_READ ||
+	       (attempt->op == OP_DELETE && cx->call->kind == KIND_RENAME &&
+		attempt->inside == PRESENCE_FILE) ||
 	       (attempt->op == OP_WRITE && attempt->inside == PRESENCE_FILE &&
 		cx->call->kind == KIND_OPEN && (cx->call->flags & (O_ACCMODE | O_TRUNC)) == O_RDWR);
 }
@@ -235,6 +238,8 @@ void examine(const struct call_context *cx, const struct question *question, str
 	if (attempt.inside == PRESENCE_DIRECTORY || attempt.op == OP_LIST ||
 	    cx->call->kind == KIND_MKDIR)
 		answer->access.traits |= TRAIT_DIRECTORY;
+	if (attempt.gains_name && region->right != RIGHT_READ)
+		answer->access.traits |= TRAIT_ALIASED;
 }
 
 static void note_creation(const struct call_context *cx, const struct access *access)

@@ -162,6 +162,61 @@ attack() {
 	gate
 }
 
+# script SHELL-TEXT [OPTION...]: runs it as the install script of dep, under the gate.
+script() {
+	limen --fail-on any --baseline baseline "${@:2}" -- node -e 'require("child_process").execSync(process.argv[1],
+		{ cwd: "node_modules/dep", env: { ...process.env, npm_package_name: "dep", npm_lifecycle_event: "install" } })' "$1"
+}
+
+indirect_deeds() {
+	mkdir -p node_modules/dep src
+	touch .env .npmrc src/a.js
+	printf '%s runs *\n' job 'package dep' >baseline
+	script 'echo >a; ln a b; cat ../../src/a.js' --trace "$SENSOR"
+	run -123 script 'ln ../../src/a.js c; mv ../../.env d; cat ../../.npmrc; : </proc/$PPID/mem' --trace "$SENSOR"
+	same "$(proposed)" 'package dep reads-secret ./.env
+package dep reads-secret ./.npmrc
+package dep reads-secret /proc/N/mem
+package dep writes ./.env
+package dep writes ./src/*'
+
+	touch a.key b.key
+	run -123 limen --trace "$SENSOR" --fail-on any --baseline baseline -- sh -c ': <>a.key; mv b.key b; ln src/a.js c; cat .npmrc'
+	same "$(proposed)" $'job reads-secret ./a.key\njob reads-secret ./b.key'
+}
+
+@test "a hard link, a rename or an open for writing hides no deed" {
+	each_sensor indirect_deeds
+}
+
+# bats test_tags=only:user
+@test "temporary names repeat, and permit no other name" {
+	local job='d=$(mktemp -dp .); : >$d/.env; : <$d/.env; t=$(mktemp -u); cp /bin/true $t; $t; cp $t tool; ./tool; rm tool'
+	limen -q -- sh -c "$job"
+	limen baseline -o baseline
+	same "$(statements baseline | grep -v ' runs ')" 'job reads-secret ./(temporary)/.env  # a file of secret variables
+job writes-and-runs ./(temporary)
+job writes-and-runs /tmp/(temporary)'
+	run -123 limen --fail-on any --baseline baseline -- sh -c "$job; cp /bin/true kept; ./kept"
+	same "$(proposed)" 'job writes-and-runs ./kept'
+
+	# An optional dependency that fails is removed again.
+	printf '%s runs *\n' job 'package dep' >baseline
+	mkdir node_modules
+	limen --fail-on any --baseline baseline -- node -e 'fs.mkdirSync("node_modules/dep");
+		child_process.execSync(": >node_modules/dep/log", { env: { npm_package_name: "dep", npm_lifecycle_event: "install" } });
+		fs.rmSync("node_modules/dep", { recursive: true })'
+}
+
+# bats test_tags=only:user
+@test "Go's tools are go, and what its linker writes was compiled" {
+	local tools=~/go/pkg/tool/linux_amd64
+	mkdir -p "$tools"
+	cp /bin/cp "$tools/link"
+	limen -q --ro ~/go -- sh -c "$tools/link /bin/true /tmp/a.test; /tmp/a.test"
+	same "$(limen baseline | statements)" $'job compiles-and-runs /tmp/*\njob runs go\njob runs sh'
+}
+
 # bats test_tags=only:user
 @test "of two packages that read one file, only the one without a line is named" {
 	example_job
@@ -223,11 +278,14 @@ attack() {
 		cmp ci/baseline ~/before
 	done
 	limen --fail-on any --baseline ci/baseline -- sh -c ': >ci/other'
+	echo 'job runs ln' >>ci/baseline
+	limen --fail-on any --baseline ci/baseline -- sh -c '! ln ci/baseline copy'
 
 	# A run that was not told of it can write it, and then fails whatever it wrote.
-	for script in 'echo "job runs *" >>ci/baseline' 'mv ci old; mv old ci' 'rm link; echo "job runs *" >link'; do
-		limen -- sh -c "$script"
-		run -1 limen report --fail-on any --baseline link
+	for script in 'echo "job runs *" >>ci/baseline' 'mv ci old; mv old ci' 'ln ci/baseline alias' \
+		'rm link; echo "job runs *" >link' 'ln -sf run.jsonl link'; do
+		limen --record run.jsonl -- sh -c "$script"
+		run -1 limen report run.jsonl --fail-on any --baseline link
 		contains "$output" 'the job changed its own baseline'
 	done
 }
@@ -247,10 +305,22 @@ attack() {
 }
 
 # bats test_tags=only:user
+@test "whatever a program or a host is called, its line can be read back" {
+	local name names=('a b' 'a,b' 'x-linux-gnu-' 'tool-1.2-3')
+	mkdir ~/bin
+	for name in "${names[@]}"; do cp /bin/true ~/bin/"$name"; done
+	limen -q --ro ~/bin --net site.test -- sh -c 'for name in ~/bin/*; do "$name"; done; curl -s http://SITE.test/'
+	limen baseline -o baseline
+	limen report --fail-on any --baseline baseline
+	limen report --fail-on any --baseline <(sed 's/site.test/Site.Test/; s/x2c/x2C/; s/tool/tool-2/' baseline)
+}
+
+# bats test_tags=only:user
 @test "a baseline from Windows or from an editor reads the same, or names the bad line" {
 	touch .env
 	limen -- sh -c 'cat .env; :'
-	for edit in '' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^job /\tjob   /; s/$/  /' 's|\./\.env|"&"|' '/^format/d'; do
+	for edit in '' 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/^job /\tjob   /; s/$/  /' 's|\./\.env|"&"|' '/^format/d' \
+		's/ /\xc2\xa0/g' 's/runs sh/runs dash/'; do
 		sed "$edit" "$FIXTURE" >baseline
 		limen report --fail-on any --baseline baseline
 	done
@@ -270,6 +340,13 @@ attack() {
 		job writes out|begin a path with ./
 		job writes .\out\x|a backslash begins an escape
 		job reaches https://site.test/|write a host as HOST or HOST:PORT
+		job reaches site.test:http|write a host as HOST or HOST:PORT
+		job reaches a.test b.test|write one name a line
+		job runs cat,curl|write one name a line
+		job runs cat# why|write one name a line
+		job runs “cat”|write one name a line
+		job runs /usr/bin/cat|write an installed program by its name
+		job writes ~/out/|end the line with *
 		<<<<<<< HEAD|a line begins with
 		format 2|this limen reads only format 1
 	EOF
