@@ -10,6 +10,7 @@
 
 struct effect_watch {
 	struct run_context *run;
+	char *state; /* the agent's own folder, which holds its caches; or NULL */
 	struct touched touched;
 	struct branches branches;
 
@@ -24,6 +25,10 @@ struct effect_watch *effect_watch_new(struct run_context *run)
 	struct effect_watch *effect = xcalloc(1, sizeof(*effect));
 
 	effect->run = run;
+	VEC_EACH(mount, &run->plan->mounts)
+		if (!effect->state && mount->kind == MOUNT_SYMLINK &&
+		    strcmp(mount->path, INSIDE_STATE) == 0)
+			effect->state = xstrdup(mount->source);
 	effect->touched.root = run->sandbox->fds[READY_ROOT];
 	effect->touched.began_ns = clock_ns(CLOCK_REALTIME_COARSE);
 	return effect;
@@ -35,16 +40,19 @@ void effect_watch_free(struct effect_watch *effect)
 		return;
 	touched_clear(&effect->touched);
 	branches_clear(&effect->branches);
+	free(effect->state);
 	free(effect);
 }
 
 /* RECORD_FATES if the path is not the user's: a temporary file, or the agent's own state. */
-static enum record_fate fate_of(const struct run_context *run, const char *path)
+static enum record_fate fate_of(const struct effect_watch *effect, const char *path)
 {
+	const struct run_context *run = effect->run;
 	const struct plan *plan = run->plan;
 	const struct region *region = path[0] ? plan_region(plan, path) : NULL;
 
 	if (!region || region->host ||
+	    (effect->state && strcmp(region->path, effect->state) == 0) ||
 	    (region->right != RIGHT_WRITE && region->right != RIGHT_OVERLAY))
 		return RECORD_FATES;
 	if (run->replay)
@@ -76,7 +84,7 @@ static void look_slowly(void *state)
 static struct touched_path *will_change(struct effect_watch *effect, struct run_context *run,
 					const char *path, struct touched_path **unread)
 {
-	enum record_fate fate = fate_of(run, path);
+	enum record_fate fate = fate_of(effect, path);
 	size_t git_length = branches_folder_length(run->plan, path);
 	bool is_new;
 
@@ -134,7 +142,7 @@ void effect_note(struct effect_watch *effect, const struct access *access, bool 
 	const struct run_context *run = effect->run;
 
 	if (access->judgement.verdict != VERDICT_ALLOWED ||
-	    fate_of(run, access->target) == RECORD_FATES)
+	    fate_of(effect, access->target) == RECORD_FATES)
 		return;
 
 	command_id command = audit_command(run->audit, access->program);
@@ -159,16 +167,16 @@ void effect_note(struct effect_watch *effect, const struct access *access, bool 
 		command_ids_add(&entry->commands, command);
 }
 
-static void write_change(struct run_context *run, struct touched_path *entry)
+static void write_change(const struct effect_watch *effect, struct touched_path *entry)
 {
-	audit_append(run->audit,
+	audit_append(effect->run->audit,
 		     json_pack("{ss so ss so* ss so so*}", "type", "change", "path",
 			       json_from_bytes(entry->path), "change",
 			       record_change_names[entry->change], "from",
 			       entry->change == RECORD_RENAMED
 				       ? json_from_bytes(entry->origin->path)
 				       : NULL,
-			       "fate", record_fate_names[fate_of(run, entry->path)], "commands",
+			       "fate", record_fate_names[fate_of(effect, entry->path)], "commands",
 			       command_ids_to_json(&entry->commands), "itself",
 			       entry->by_itself && entry->commands.count ? json_true() : NULL));
 }
@@ -182,8 +190,8 @@ void effect_write(struct effect_watch *effect)
 					"the net effect: too many paths were changed or moved");
 	touched_compare(&effect->touched);
 	TOUCHED_EACH(entry, &effect->touched)
-		if (entry->is_listed && fate_of(run, entry->path) != RECORD_FATES)
-			write_change(run, entry);
+		if (entry->is_listed && fate_of(effect, entry->path) != RECORD_FATES)
+			write_change(effect, entry);
 	branches_write(&effect->branches, run->launch, run->audit);
 	audit_append(run->audit, json_pack("{ss}", "type", "compared"));
 }

@@ -60,7 +60,7 @@ edit() {
 	git -c user.name=A -c user.email=a@example.com commit -qm first
 	git branch stale
 	traced --overlay ~/cache "$@" -- sh -c 'for text; do sh -c "$text"; done' - 'sed -i s/one/two/ edited same' \
-		'sed -i s/two/one/ same; : >>opened; touch /tmp/scratch draft; rm draft' 'rm gone' 'echo >new; mkdir empty' \
+		'sed -i s/two/one/ same; : >>opened; touch /tmp/scratch /run/limen/state/kept draft; rm draft' 'rm gone' 'echo >new; mkdir empty' \
 		'mv old older' 'mv src lib' 'rm ~/cache/entry' 'git branch -qD stale' \
 		'git -c user.name=A -c user.email=a@example.com commit -qam second'
 	same "$(changes | grep -v project/)" "discarded deleted cache/entry <- rm ~/cache/entry"
