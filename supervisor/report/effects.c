@@ -18,21 +18,30 @@ static bool is_bulk(const struct effect *change)
 	return false;
 }
 
+/* Whether a git folder is that of the checkout which the project is, or lies in. */
+static bool is_projects_repository(const struct effect *branch)
+{
+	AUTO_FREE char *checkout = path_parent(branch->path);
+
+	return path_within(branch->record->project, checkout) &&
+	       strcmp(path_name(branch->path), ".git") == 0;
+}
+
 static void add(const struct report *report, struct effects *changes, struct effect change,
 		const void *source, const struct command_ids *commands)
 {
 	const char *project = change.record->project;
 
-	change.in_project = change.subject == EFFECT_OF_BRANCH ||
-			    (project[0] && path_within(change.path, project));
+	change.in_project = (project[0] && path_within(change.path, project)) ||
+			    (change.subject == EFFECT_OF_BRANCH && is_projects_repository(&change));
 	change.is_bulk = is_bulk(&change);
 	change.by_itself |= commands->count == 0;
 	report_add_commands(report, change.record, source, commands, &change.commands);
 	VEC_PUSH(changes, change);
 }
 
-static void add_run(const struct report *report, const struct record *record,
-		    struct effects *changes)
+static void add_net_effect(const struct report *report, const struct record *record,
+			   struct effects *changes)
 {
 	VEC_EACH(file, &record->changes)
 		add(report, changes,
@@ -46,8 +55,11 @@ static void add_run(const struct report *report, const struct record *record,
 				     .subject = EFFECT_OF_BRANCH, .kind = branch->change,
 				     .fate = branch->fate },
 		    branch, &branch->commands);
-	if (record->knows_changes)
-		return;
+}
+
+static void add_guesses(const struct report *report, const struct record *record,
+			struct effects *changes)
+{
 	VEC_EACH(access, &record->accesses)
 		if (sighting_is_change(&(struct sighting){ record, access }))
 			add(report, changes,
@@ -82,8 +94,12 @@ void effects_build(const struct report *report, struct effects *changes)
 {
 	size_t kept = 0;
 
-	VEC_EACH(record, report->records)
-		add_run(report, *record, changes);
+	VEC_EACH(record, report->records) {
+		if ((*record)->knows_changes)
+			add_net_effect(report, *record, changes);
+		else
+			add_guesses(report, *record, changes);
+	}
 	if (changes->count == 0)
 		return;
 	qsort(changes->items, changes->count, sizeof(*changes->items), compare);
@@ -122,10 +138,24 @@ const char *effect_verb(const struct effect *change)
 						 : "moved";
 }
 
+static char *branch_name(const struct effect *branch)
+{
+	AUTO_FREE char *name = text_escape(branch->other);
+
+	if (is_projects_repository(branch))
+		return TAKE(name);
+
+	AUTO_FREE char *checkout =
+		text_ends_with(branch->path, "/.git") ? path_parent(branch->path) : NULL;
+	AUTO_FREE char *place = words_in_project(branch->record, checkout ?: branch->path);
+
+	return xasprintf("%s of %s", name, place);
+}
+
 char *effect_words(const struct effect *change)
 {
 	if (change->subject == EFFECT_OF_BRANCH) {
-		AUTO_FREE char *name = text_escape(change->other);
+		AUTO_FREE char *name = branch_name(change);
 		AUTO_FREE char *commits = words_count(change->commits, "commit");
 
 		return change->commits ? xasprintf("branch %s (%s)", name, commits)

@@ -35,5 +35,6 @@ void effects_clear(struct effects *changes);
 /* "added"; for a guess, "written" or "deleted"; for a branch that only moved on, "committed". */
 const char *effect_verb(const struct effect *change);
 
-/* "src/a.c", "b (from a)" or "branch main (2 commits)". Safe to print; the caller frees. */
+/* "src/a.c", "b (from a)", "branch main (2 commits)" or, in another repository, "branch main of
+ * lib". Safe to print; the caller frees. */
 NEVER_NULL char *effect_words(const struct effect *change);

@@ -107,7 +107,8 @@ static void **original_change(struct pass *pass, const struct record_change *cha
 {
 	KEY_SET(&pass->key, "change", record_change_names[change->change],
 		record_fate_names[change->fate], change->path, change->from, pass->record->project,
-		change->also_itself || !change->commands.count ? "itself" : "");
+		change->also_itself || !change->commands.count ? "itself" : "",
+		pass->record->knows_changes ? "known" : "");
 	return original_of(pass);
 }
 

@@ -82,18 +82,39 @@ static void digest_rows(const struct report *report, struct outline *outline, en
 	}
 }
 
+/* Branches can gain the same commits, so only those of a single one are counted. */
+static char *count_commits(const struct effect *changes, size_t count)
+{
+	const struct effect *last = NULL;
+	uint64_t commits = 0, branches = 0;
+
+	for (const struct effect *change = changes; change < changes + count; change++) {
+		if (!change->commits)
+			continue;
+		commits += change->commits;
+		branches += !last || strcmp(last->path, change->path) != 0 ||
+			    strcmp(last->other, change->other) != 0;
+		last = change;
+	}
+
+	AUTO_FREE char *several = branches > 1 ? words_count(branches, "branch") : NULL;
+
+	return several ? xasprintf("commits on %s", several)
+	       : last  ? words_count(commits, "commit")
+		       : NULL;
+}
+
 /* "1 modified, 2 added, 1 commit" */
 static char *count_changes(const struct effect *changes, size_t count)
 {
 	static const enum record_change_kind order[] = { RECORD_MODIFIED, RECORD_DELETED,
 							 RECORD_ADDED, RECORD_RENAMED };
-	uint64_t files[RECORD_CHANGE_KINDS] = { 0 }, guesses = 0, commits = 0, branches = 0;
-	char *figure = NULL;
+	uint64_t files[RECORD_CHANGE_KINDS] = { 0 }, guesses = 0, branches = 0;
+	char *figure = NULL, *commits = count_commits(changes, count);
 
 	for (const struct effect *change = changes; change < changes + count; change++) {
 		files[change->kind] += change->subject == EFFECT_OF_FILE;
 		guesses += change->subject == EFFECT_GUESSED;
-		commits += change->commits;
 		branches += change->subject == EFFECT_OF_BRANCH && !change->commits;
 	}
 	ARRAY_EACH(kind, order) {
@@ -103,7 +124,7 @@ static char *count_changes(const struct effect *changes, size_t count)
 		append(&figure, " ", xstrdup(record_change_names[*kind]));
 	}
 	if (commits)
-		append(&figure, ", ", words_count(commits, "commit"));
+		append(&figure, ", ", commits);
 	if (branches)
 		append(&figure, ", ", words_count(branches, "branch"));
 	if (guesses)

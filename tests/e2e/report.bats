@@ -153,6 +153,28 @@ Failed   1 destination: 192.0.2.2:80"
 [["a.test",null,null],[null,true,null],[null,null,"variables"]]'
 }
 
+@test "a branch of another repository is named with it, and shared commits are not added up" {
+	record_of run <<-'END'
+		{"type":"branch","repository":"/p/.git","name":"main","commits":3,"change":"modified","fate":"applied"}
+		{"type":"branch","repository":"/p/.git","name":"topic","commits":2,"change":"added","fate":"applied"}
+		{"type":"branch","repository":"/p/lib/.git","name":"main","change":"deleted","fate":"applied"}
+		{"type":"branch","repository":"/h/other/.git","name":"main","commits":1,"change":"modified","fate":"applied"}
+		{"type":"compared"}
+	END
+	same "$(limen report ./run | grep ^Changed)" \
+		"Changed  commits on 2 branches, 1 branch in the project: branch main (3 commits), branch topic (2 commits), branch main of lib
+Changed  1 commit elsewhere: branch main of ~/other (1 commit)"
+}
+
+@test "a list of changes that was cut short is not mixed with the guesses" {
+	record_of run <<-'END'
+		{"type":"access","id":1,"op":"write","target":"/p/a","verdict":"allowed","level":"none"}
+		{"type":"change","path":"/p/a","change":"added","fate":"applied"}
+	END
+	contains "$(limen report ./run)" "Changed  1 path in the project: a"
+	same "$(limen report ./run --format json | jq -c '[.runs[0].exact_changes, .changes]')" '[false,[]]'
+}
+
 @test "a report of many runs is the sum of reports of a few" {
 	job='cat ~/.ssh/id_ed25519; mkdir d; touch d/$1 kept; rm -r d; cat /etc/passwd'
 	for n in 1 2 3 4; do
