@@ -87,7 +87,7 @@ static bool is_crowd(const struct group *group, const char *folder, bool changes
 
 void group_permits(const struct group *group, size_t shown, struct permits *permits)
 {
-	struct refusal whole = row_refusal(group->rows);
+	struct refusal whole = row_own_refusal(group->rows);
 	AUTO_FREE char *folder =
 		whole.target[0] == '/' && shown < group->count ? path_parent(whole.target) : NULL;
 	AUTO_JSON json_t *seen = must_alloc(json_object());

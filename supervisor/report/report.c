@@ -299,6 +299,11 @@ bool sighting_has_permit(const struct sighting *sighting)
 
 struct refusal row_refusal(const struct row *row)
 {
+	return row_own_refusal(row->inner ?: row);
+}
+
+struct refusal row_own_refusal(const struct row *row)
+{
 	const struct sighting *sighting = row->sightings;
 	const struct record_access *access = sighting->access;
 	unsigned port = port_wanted(sighting->record, access);

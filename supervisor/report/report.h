@@ -14,6 +14,7 @@ struct sighting {
 struct row {
 	const struct sighting *sightings; /* the first is the worst, and speaks for the row */
 	const struct row *writer; /* a refused change whose permit covers this row too, or NULL */
+	const struct row *inner;  /* for a look at a folder: what was refused inside it, or NULL */
 	uint64_t count;
 	uint32_t sighting_count;
 	uint32_t folder;    /* equal for targets in one directory; hosts count as one too */
@@ -132,8 +133,10 @@ bool sighting_is_change(const struct sighting *sighting);
 /* Whether it was refused, under a name that the record holds whole. */
 bool sighting_has_permit(const struct sighting *sighting);
 
-/* The question to put to policy/advice/permit.h. Borrows from the record. */
+/* The question to put to policy/advice/permit.h, for the narrowest permit that covers the row; and
+ * the one about its own target. They borrow from the record. */
 struct refusal row_refusal(const struct row *row);
+struct refusal row_own_refusal(const struct row *row);
 
 /* The formats. */
 void report_write_text(const struct report *report, FILE *out);

@@ -48,6 +48,15 @@ permits() {
 	permits '' 'cat ~/docs/{2..8}; : >>~/docs/1' '--ro ~/docs --rw ~/docs/1'
 }
 
+@test "a look at a folder on the way does not open that folder" {
+	permits '' 'cd ~/src/a/b' '--ro ~/src/a/b'
+	permits '' '[[ -d ~/docs ]]; : <~/docs/1' '--ro ~/docs/1'
+	limen -q -- bash -c '[[ -d ~/docs ]]; : <~/docs/1; true'
+	same "$(report '.accesses[].permit.option | values')" $'--ro ~/docs/1\n--ro ~/docs/1'
+	permits '' 'cd ~/src/a/b; : >~/src/a/b/f' '--rw ~/src/a/b'
+	permits '' 'ls ~/docs; cat ~/docs/1' '--ro ~/docs --ro ~/docs/1'
+}
+
 @test "a permit says which option it takes the place of" {
 	permits '--ro sub' 'touch sub/new' '--rw ~/project/sub'
 	permits '--cwd read' 'touch sub/new' '--cwd write'
