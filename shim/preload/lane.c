@@ -79,6 +79,17 @@ static size_t spell_path(const struct path_call *call, uint32_t epoch, char path
 	return leads_through_proc(path) ? 0 : start + size;
 }
 
+/* A free slot was last in the supervisor's cache, and the wait for it is half of a report's cost.
+ */
+static void fetch_for_writing(const struct lane_slot *slot)
+{
+#ifdef __x86_64__
+	__asm__ volatile("prefetchw (%0); prefetchw 64(%0)" : : "r"(slot));
+#else
+	__builtin_prefetch(slot, 1);
+#endif
+}
+
 static struct lane_slot *claim_slot(struct lane_ring *ring)
 {
 	uint64_t ticket = ring->head;
@@ -91,6 +102,7 @@ static struct lane_slot *claim_slot(struct lane_ring *ring)
 
 	struct lane_slot *slot = &ring->slots[ticket % LANE_SLOTS];
 
+	fetch_for_writing(&ring->slots[(ticket + 2) % LANE_SLOTS]);
 	return atomic_compare_exchange_strong(&slot->state, &expected, SLOT_WRITING) ? slot : NULL;
 }
 

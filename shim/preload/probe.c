@@ -1,5 +1,6 @@
 /* stat, access and readlink. */
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "shim/preload/shim.h"
 
@@ -58,6 +59,16 @@ WRAPPER(int, faccessat, (int dir_fd, const char *name, int mode, int flags))
 	}
 	return RETRY(-1, NEXT(faccessat)(dir_fd, name, mode, flags));
 }
+
+/* glibc makes two calls of this, from where no library can see them. make does it for each folder
+ * in PATH, for every command. */
+WRAPPER(int, euidaccess, (const char *name, int mode))
+{
+	if (process_is_direct())
+		return wrap_faccessat(AT_FDCWD, name, mode & (R_OK | W_OK | X_OK), AT_EACCESS);
+	return RETRY(-1, NEXT(euidaccess)(name, mode));
+}
+ALIAS(eaccess, euidaccess);
 
 /* Programs built against glibc before 2.33 call these. 64-bit Linux has only one layout. */
 WRAPPER(int, __xstat, (int layout __attribute__((unused)), const char *name, void *status))

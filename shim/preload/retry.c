@@ -98,7 +98,6 @@ RETRIED(int, utimensat, (int d, path p, const void *t, int f), (d, p, t, f))
 RETRIED(int, lchmod, (path p, mode_t m), (p, m))
 RETRIED(int, lutimes, (path p, const void *t), (p, t))
 RETRIED(int, scandir, (path p, void *l, void *f, void *c), (p, l, f, c))
-RETRIED(int, eaccess, (path p, int m), (p, m))
 RETRIED(int, bind, (int s, const void *a, unsigned n), (s, a, n))
 RETRIED(ssize_t, __readlink_chk, (path p, char *t, size_t n, size_t m), (p, t, n, m))
 
@@ -110,7 +109,6 @@ RETRIED_TEMPLATE(char *, NULL, mkdtemp, (char *pattern), (pattern), 0)
 
 ALIAS(scandir64, scandir);
 ALIAS(truncate64, truncate);
-ALIAS(euidaccess, eaccess);
 ALIAS(mkstemp64, mkstemp);
 ALIAS(mkostemp64, mkostemp);
 ALIAS(mkstemps64, mkstemps);
