@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #include "common/base/cleanup.h"
@@ -98,9 +99,13 @@ bool proc_origin(pid_t thread, struct proc_origin *ret)
 		VARIABLES_END = 51,
 	};
 	uint64_t fields[VARIABLES_END + 1] = { 0 };
-	char text[1280];
+	char text[1280], entry[sizeof("task/-2147483648/stat")] = "stat";
 
-	proc_read(thread, "stat", text, sizeof(text));
+	/* The kernel adds up all of a process's threads for the shorter name, which is cheaper only
+	 * for the first of them. */
+	if (syscall(SYS_tgkill, thread, thread, 0) < 0)
+		snprintf(entry, sizeof(entry), "task/%d/stat", thread);
+	proc_read(thread, entry, text, sizeof(text));
 
 	/* The second field is the name in brackets, which may hold anything. */
 	const char *field = strrchr(text, ')');

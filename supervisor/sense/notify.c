@@ -4,6 +4,7 @@
 #include <linux/audit.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <utlist.h>
 
@@ -14,6 +15,9 @@
 #include "supervisor/sense/change.h"
 #include "supervisor/sense/socket_calls.h"
 #include "supervisor/sense/state.h"
+
+/* Then the rest of the event loop has its turn. */
+#define CALLS_IN_A_TURN 64
 
 static bool is_gated(const struct syscall_row *row)
 {
@@ -288,28 +292,30 @@ void sense_drop_listener(struct listener *listener)
 
 	DL_DELETE(listener->sense->listeners, listener);
 	event_free(listener->readable);
+	event_free(listener->next_turn);
 	if (listener->owned)
 		close(fd);
 	free(listener);
 }
 
-/* The listener also turns readable when its last user is gone, and older kernels would then let
- * the receive block for ever. */
-static void on_readable(evutil_socket_t listener, UNUSED short what, void *context)
+static short state_of(int listener)
 {
-	struct listener *own = context;
 	struct pollfd state = { .fd = listener, .events = POLLIN };
-	struct seccomp_notif notification = { 0 };
 
-	if (poll(&state, 1, 0) > 0 && !(state.revents & POLLIN))
-		return sense_drop_listener(own);
-	if (!(state.revents & POLLIN) ||
-	    ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
-		return;
+	return poll(&state, 1, 0) > 0 ? state.revents : 0;
+}
 
-	const struct seccomp_data *data = &notification.data;
+static bool receive(int listener, struct seccomp_notif *ret)
+{
+	*ret = (struct seccomp_notif){ 0 };
+	return ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, ret) == 0;
+}
+
+static void serve_received(struct listener *own, int listener)
+{
+	const struct seccomp_data *data = &own->received.data;
 	struct trapped_call trapped = {
-		.trap = { listener, notification.id, (pid_t)notification.pid },
+		.trap = { listener, own->received.id, (pid_t)own->received.pid },
 		.architecture = data->arch,
 		.number = data->nr,
 		.narrow = !(data->arch & __AUDIT_ARCH_64BIT),
@@ -321,6 +327,42 @@ static void on_readable(evutil_socket_t listener, UNUSED short what, void *conte
 	serve(own->sense, trapped, false);
 }
 
+/* The kernel keeps all stopped calls in one list, and thousands of threads can make it long. Each
+ * ioctl passes those that are answered but have not run yet, so we make way for them. poll goes
+ * through all of it unless one call is received and unanswered, so a turn ends with one such. */
+static void take_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	struct listener *own = context;
+	int listener = event_get_fd(own->readable);
+
+	for (int served = 0; served < CALLS_IN_A_TURN; served++) {
+		bool more = !own->handoff.on && (state_of(listener) & POLLIN);
+
+		serve_received(own, listener);
+		if (!more || !receive(listener, &own->received))
+			return;
+	}
+	sched_yield();
+	evtimer_add(own->next_turn, &(struct timeval){ 0 });
+}
+
+/* The listener also turns readable when its last user is gone, and older kernels would then let
+ * the receive block for ever. */
+static void on_readable(evutil_socket_t listener, short what, void *context)
+{
+	struct listener *own = context;
+
+	if (evtimer_pending(own->next_turn, NULL))
+		return;
+
+	short state = state_of(listener);
+
+	if (state && !(state & POLLIN))
+		sense_drop_listener(own);
+	else if (state && receive(listener, &own->received))
+		take_turn(listener, what, own);
+}
+
 static void serve_listener(struct sense *sense, int fd, bool owned)
 {
 	struct listener *listener = xcalloc(1, sizeof(*listener));
@@ -329,6 +371,7 @@ static void serve_listener(struct sense *sense, int fd, bool owned)
 	handoff_start(&listener->handoff, fd);
 	listener->readable = must_alloc(
 		event_new(sense->run->base, fd, EV_READ | EV_PERSIST, on_readable, listener));
+	listener->next_turn = must_alloc(evtimer_new(sense->run->base, take_turn, listener));
 	event_add(listener->readable, NULL);
 	DL_APPEND(sense->listeners, listener);
 }
