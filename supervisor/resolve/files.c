@@ -12,6 +12,10 @@
 #include "common/base/path.h"
 #include "common/base/table.h"
 
+/* uthash lets a chain grow to ten, and nearly every step along one misses the processor's cache. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 5U
+
 #define MOST_FILES 50000
 #define LIFETIME_NS NS_PER_SECOND
 
@@ -150,13 +154,18 @@ static void look(const struct files *files, struct entry *entry, uint64_t time_n
 		(status.stx_mask & STATX_BTIME) && stamp_ns(&status.stx_btime) >= files->began_ns;
 }
 
+/* The sandbox can change these only by calls that we are told of. */
+static bool is_steady(const struct file *file)
+{
+	return S_ISDIR(file->mode) || S_ISLNK(file->mode) || (S_ISREG(file->mode) && !file->ours);
+}
+
 const struct file *files_get(struct files *files, const char *path, size_t length, uint64_t time_ns,
 			     bool fresh)
 {
 	struct entry *entry = find(files, path, length);
 
-	if (entry && !entry->unstable &&
-	    (!fresh || S_ISDIR(entry->file.mode) || S_ISLNK(entry->file.mode)))
+	if (entry && !entry->unstable && (!fresh || is_steady(&entry->file)))
 		return &entry->file;
 	if (!entry)
 		entry = insert(&files->looked, path, length);
@@ -164,11 +173,11 @@ const struct file *files_get(struct files *files, const char *path, size_t lengt
 	return &entry->file;
 }
 
-bool files_is_directory(struct files *files, const char *path, size_t length)
+struct file *files_directory(struct files *files, const char *path, size_t length)
 {
-	const struct entry *entry = find(files, path, length);
+	struct entry *entry = find(files, path, length);
 
-	return entry && !entry->unstable && S_ISDIR(entry->file.mode);
+	return entry && !entry->unstable && S_ISDIR(entry->file.mode) ? &entry->file : NULL;
 }
 
 int files_open(const struct files *files, const char *path)

@@ -19,6 +19,10 @@ struct file {
 	bool is_new; /* made since the run began */
 	bool missed; /* see files_note_miss() */
 	char *link;
+	struct {
+		const struct plan *plan;
+		unsigned rule;
+	} probes; /* a directory's: what allows a probe of any name in it */
 };
 
 struct files;
@@ -29,13 +33,13 @@ void files_free(struct files *files);
 int files_root(const struct files *files);
 
 /* What is at the first length bytes of a path that has no links before its last component.
- * time_ns is as in struct call. With `fresh`, the cache is trusted only for directories and links.
- * The result is valid until the next call here. */
+ * time_ns is as in struct call. With `fresh`, the cache is trusted only for directories, links
+ * and other users' files. The result is valid until the next call here. */
 const struct file *files_get(struct files *files, const char *path, size_t length, uint64_t time_ns,
 			     bool fresh);
 
-/* Whether this is already known as a directory, which also means that the path has no links. */
-bool files_is_directory(struct files *files, const char *path, size_t length);
+/* NULL unless this is already known as a directory, which also means that the path has no links. */
+struct file *files_directory(struct files *files, const char *path, size_t length);
 
 /* Reads a link without the cache, for those in /proc. */
 bool files_read_link(const struct files *files, const char *path, char text[PATH_MAX]);

@@ -207,7 +207,7 @@ static void skip_known_directories(struct walk *walk)
 	size_t length = slash ? (size_t)(slash - walk->next) : 0;
 
 	if (walk->request->view || length <= 1 || length >= sizeof(walk->done) || !slash[1] ||
-	    !files_is_directory(walk->request->files, walk->next, length))
+	    !files_directory(walk->request->files, walk->next, length))
 		return;
 	memcpy(walk->done, walk->next, length);
 	walk->length = length;

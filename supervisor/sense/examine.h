@@ -16,10 +16,9 @@ struct call_context {
 	struct repositories *repositories;
 	struct agent_settings *agent_settings;
 	struct effect_watch *effect; /* or NULL */
-	struct probed_folder *probed;
-	struct node **own_scratch; /* the names in /tmp that the run made and the host has too */
-	const struct view *view;   /* as in struct walk_request */
-	const struct trap *caller; /* if it is stopped */
+	struct node **own_scratch;   /* the names in /tmp that the run made and the host has too */
+	const struct view *view;     /* as in struct walk_request */
+	const struct trap *caller;   /* if it is stopped */
 	program_id program;
 	const struct call *call;
 };

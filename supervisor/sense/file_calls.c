@@ -147,7 +147,8 @@ static void observe_exec(const struct call_context *cx)
 	if (question.error == ENOENT || question.error == ENOEXEC)
 		question.finished = false;
 	observe(cx, question, &answer);
-	if (answer.access.judgement.verdict == VERDICT_ALLOWED)
+	/* The kernel names what it ran only if that was no script. */
+	if (answer.access.judgement.verdict == VERDICT_ALLOWED && !cx->call->opened)
 		observe_interpreter(cx, answer.walk.path);
 }
 

@@ -5,38 +5,41 @@
 #include "common/base/path.h"
 #include "common/base/tree.h"
 
-/* The name that the call gives inside the folder, or NULL. */
-static const char *name_in(const struct probed_folder *folder, const struct call_path *path)
+/* NULL if it has no base, or is too long. */
+static const char *whole_path(const struct call_path *path, char room[PATH_MAX])
 {
-	const char *name = path->name;
-	size_t at = 0;
+	if (path->name[0] == '/')
+		return path->name;
 
-	if (name[0] != '/') {
-		at = path->base ? strlen(path->base) : 0;
-		if (at == 0 || at > folder->length || memcmp(path->base, folder->path, at) != 0 ||
-		    folder->path[at++] != '/')
-			return NULL;
-	}
-	if (strncmp(name, folder->path + at, folder->length + 1 - at) != 0)
+	size_t base = path->base ? strlen(path->base) : 0, size = strlen(path->name) + 1;
+
+	if (base == 0 || base + 1 + size > PATH_MAX)
 		return NULL;
-	return name + folder->length + 1 - at;
+	memcpy(room, path->base, base);
+	room[base] = '/';
+	memcpy(room + base + 1, path->name, size);
+	return room;
 }
 
 bool probe_recall(const struct call_context *cx)
 {
-	struct probed_folder *folder = cx->probed;
-	const char *name =
-		folder->plan == cx->plan && !cx->view ? name_in(folder, &cx->call->path) : NULL;
-	size_t size = name ? (size_t)(strchrnul(name, '/') - name) : 0;
+	char room[PATH_MAX];
+	const char *path = cx->view ? NULL : whole_path(&cx->call->path, room);
+	const char *slash = path ? strrchr(path, '/') : NULL;
+
+	if (!slash || !slash[1] || (slash[1] == '.' && strnlen(slash + 1, 3) <= 2))
+		return false;
 
 	/* The cache forgets a folder that is replaced, and knows none whose path has a link. */
-	if (size == 0 || name[size] || (size <= 2 && name[0] == '.') ||
-	    folder->length + size + 2 > sizeof(folder->path) ||
-	    !files_is_directory(cx->files, folder->path, folder->length))
+	const struct file *folder = files_directory(cx->files, path, (size_t)(slash - path));
+
+	if (!folder || folder->probes.plan != cx->plan)
 		return false;
-	memcpy(folder->path + folder->length + 1, name, size + 1);
-	audit_access_soon(cx->audit, &(struct access){ OP_PROBE, folder->path, folder->judgement,
-						       .program = cx->program });
+	audit_access_soon(cx->audit,
+			  &(struct access){ OP_PROBE,
+					    path,
+					    { VERDICT_ALLOWED, .rule = folder->probes.rule },
+					    .program = cx->program });
 	return true;
 }
 
@@ -57,8 +60,11 @@ void probe_remember(const struct call_context *cx, const struct answer *answer)
 	if (region->right > RIGHT_OVERLAY || node->length > length || length == 0 ||
 	    (node->length == length && node->children))
 		return;
-	cx->probed->plan = cx->plan;
-	cx->probed->judgement = *judgement;
-	cx->probed->length = length;
-	memcpy(cx->probed->path, path, length + 1);
+
+	struct file *folder = files_directory(cx->files, path, length);
+
+	if (folder) {
+		folder->probes.plan = cx->plan;
+		folder->probes.rule = judgement->rule;
+	}
 }

@@ -14,7 +14,6 @@ int sense_observe(struct sense *sense, const struct call *call, program_id progr
 				   .repositories = sense->repositories,
 				   .agent_settings = sense->agent_settings,
 				   .effect = sense->effect,
-				   .probed = &sense->probed,
 				   .own_scratch = &sense->own_scratch,
 				   .view = views_get(sense->views, namespace, thread),
 				   .caller = trap,

@@ -1,13 +1,15 @@
 /* What sense.c and notify.c share. */
 #pragma once
 
+#include <linux/seccomp.h>
+
 #include "supervisor/call/syscalls.h"
 #include "supervisor/sense/abstract.h"
 #include "supervisor/sense/agent_settings.h"
 #include "supervisor/sense/effect.h"
+#include "supervisor/sense/examine.h"
 #include "supervisor/sense/handoff.h"
 #include "supervisor/sense/lane.h"
-#include "supervisor/sense/probes.h"
 #include "supervisor/sense/programs.h"
 #include "supervisor/sense/repositories.h"
 #include "supervisor/sense/sense.h"
@@ -23,8 +25,9 @@ struct held_call {
 /* The command has one, and so has each that `limen exec` starts. */
 struct listener {
 	struct sense *sense;
-	struct event *readable;
-	bool owned; /* else its descriptor is the sandbox's */
+	struct event *readable, *next_turn;
+	struct seccomp_notif received; /* still to be served, while next_turn is pending */
+	bool owned;		       /* else its descriptor is the sandbox's */
 	struct handoff handoff;
 	struct listener *prev, *next;
 };
@@ -40,7 +43,6 @@ struct sense {
 	struct agent_settings *agent_settings;
 	struct effect_watch *effect; /* NULL if there is no sensor, or nothing can be trapped */
 	struct changing_call changing;
-	struct probed_folder probed;
 	struct node *own_scratch;
 	struct abstract_sockets abstract;
 

@@ -133,3 +133,29 @@ libc.open(b"../" * 26 + b".ssh/id_ed25519", 0)'
 	need python3
 	each_sensor too_deep
 }
+
+crowd() {
+	echo text >file
+	traced --ro /srv/limen/build/probes -- threads 150 file
+	same "$(report '.accesses[] | select(.target == $ENV.PWD + "/file") | "\(.op) \(.count) \(.exe)"')" \
+		"read 1500 /srv/limen/build/probes/threads"
+}
+@test "each call of many threads at once is answered and counted" {
+	each_sensor crowd
+}
+
+probes_in_turn() {
+	mkdir one two
+	touch {one,two}/{a,b,c}
+	traced_python 'for name in "one/a", "two/a", "one/b", "two/b": os.lstat(name)
+assert libc.eaccess(b"two/c", os.R_OK) == 0 and libc.eaccess(b"two/c", os.X_OK) == -1
+os.rename("one", "old"); os.symlink("old", "one"); os.lstat("one/c")
+assert libc.euidaccess(KEY, os.R_OK) == -1'
+	same "$(report '.accesses[] | select(.op == "probe") | .target | ltrimstr($ENV.PWD + "/")
+		| select(test("^.../.$"))' | sort | xargs)" "old/c one/a one/b two/a two/b two/c"
+	same "$(findings)" "alert denied probe $KEY"
+}
+@test "probes of several folders in turn keep their names, also once a folder has become a link" {
+	need python3
+	each_sensor probes_in_turn
+}
