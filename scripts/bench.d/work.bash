@@ -1,13 +1,25 @@
 # Everyday work under each sensor. Every job runs twice with a read of the key in between, which
 # each sensor must report. The clock runs from the job's first command until limen has exited, so
 # start-up is left out, but not the time that limen needs to catch up and close its record.
+# Afterwards the job runs once more under each sensor, with strace inside as the truth.
 
 planted_read_was_reported() {
 	limen report "$1" --format json | jq -e '.runs[0].complete and any(.accesses[];
 		.level == "alert" and (.target | endswith("id_ed25519")))' >/dev/null
 }
 
-# usage: race_job TITLE ROUNDS JOB
+# usage: compare_with_strace SENSOR JOB
+compare_with_strace() {
+	local check=/srv/limen/tests/e2e/files_truth.py
+
+	limen -q --trace "$1" --record ~/truth.jsonl -- \
+		strace -f -y -z -e trace=%file,fchdir -o trace bash -c "$2" >/dev/null
+	printf '  %-24s ' "$1"
+	limen report ~/truth.jsonl --all --format json |
+		limen -q --trace off --ro "$check" -- python3 "$check" trace
+}
+
+# usage: race_job TITLE ROUNDS JOB [NAME=COMMAND...]
 # shellcheck disable=SC2016 # race expands $script
 race_job() {
 	local sensor sensors=(shim) entries=() old=()
@@ -22,10 +34,12 @@ race_job() {
 	for sensor in ${OLD_LIMEN:+"${sensors[@]}"}; do
 		old+=("old build, $sensor=$OLD_LIMEN -q --trace $sensor --record ~/old.jsonl -- bash -c \"\$script\"")
 	done
-	race "$1" "$2" 'no sandbox=bash -c "$script"' "${entries[@]::${#sensors[@]}}" "${old[@]}"
+	race "$1" "$2" 'no sandbox=bash -c "$script"' "${entries[@]::${#sensors[@]}}" "${old[@]}" "${@:4}"
 	race "The same, stopped at every call" 3 'no sandbox=bash -c "$script"' "${entries[-1]}" \
 		'strace=strace -f --seccomp-bpf -e trace=%file,%network -o /dev/null bash -c "$script"'
+	printf '\nFiles that strace -f saw in that job\n'
 	for sensor in "${sensors[@]}" seccomp; do
+		compare_with_strace "$sensor" "$3"
 		planted_read_was_reported ~/"$sensor.jsonl" || {
 			echo "$sensor missed the planted read" >&2
 			exit 1
@@ -60,6 +74,9 @@ make_package() {
 }
 
 bench_work() {
+	# shellcheck disable=SC2016 # race expands $script
+	local floor='the trapping floor=trap-floor bash -c "$script"'
+
 	cp -r /srv/limen/{Makefile,common} .
 	make_repository
 	make_package
@@ -71,6 +88,6 @@ bench_work() {
 	race_job "git status, 50,000 files" 21 "git -C repository status"
 	race_job "grep -r /usr/include" 21 "grep -rc zzzz /usr/include || true"
 	race_job "find /usr/include" 21 "find /usr/include -name '*.h'"
-	race_job "make -j8, 400 short processes" 15 "make -s -j8 -f short.mk"
-	race_job "make -j8, the same with no locale files" 15 "LC_ALL=C make -s -j8 -f short.mk"
+	race_job "make -j8, 400 short processes" 15 "make -s -j8 -f short.mk" "$floor"
+	race_job "make -j8, the same with no locale files" 15 "LC_ALL=C make -s -j8 -f short.mk" "$floor"
 }
