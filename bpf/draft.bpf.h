@@ -10,6 +10,14 @@
  * and lets calls nest eight deep, all of which are in use. */
 #define VERIFIED_ONCE __attribute__((noinline))
 
+/* For each plain load of a pointer from the current task, on each path to it, the verifier searches
+ * all the kernel's types, which takes a millisecond. A helper call saves that, and costs some
+ * nanoseconds every time. So only what runs for every system call is HOT. */
+enum pace {
+	COLD,
+	HOT
+};
+
 /* The smaller of two numbers, computed in one register so that the verifier sees the bound. */
 static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 {
@@ -17,25 +25,27 @@ static __always_inline __u64 at_most(__u64 value, const __u64 limit)
 	return value;
 }
 
-/* For every loop: Linux 6.1 refuses some of the shapes that clang gives to a real one. */
+/* For every loop in C: Linux 6.1 refuses some of the shapes that clang gives to a real one. */
 #define UNROLLED _Pragma("unroll")
 
 /* Defines name(), which calls step() until it returns non-zero, at most 256 times. Two nested
  * loops cost the verifier 32 rounds, and unlike bpf_loop() they work before Linux 5.17. */
-#define DEFINE_REPEAT(name, step)                                                                  \
-	VERIFIED_ONCE DEFINE_16_TIMES(name##_16, step) static __always_inline DEFINE_16_TIMES(     \
-		name, name##_16)
+#define DEFINE_REPEAT(name, step) DEFINE_16_TIMES(name##_16, step) DEFINE_16_TIMES(name, name##_16)
 
+/* A real loop, in a shape that every kernel takes. To add up stack frames the verifier follows each
+ * chain of calls, even to global functions, so unrolled loops would multiply its work. */
 #define DEFINE_16_TIMES(name, step)                                                                \
-	int name(struct draft *draft)                                                              \
+	VERIFIED_ONCE int name(struct draft *draft)                                                \
 	{                                                                                          \
-		UNROLLED for (int i = 0; i < 16; i++)                                              \
-		{                                                                                  \
-			int result = step(draft);                                                  \
-			if (result)                                                                \
-				return result;                                                     \
-		}                                                                                  \
-		return 0;                                                                          \
+		long result, left = 16;                                                            \
+                                                                                                   \
+		asm volatile("1: r1 = %[draft]; call %[function]; r0 <<= 32; r0 s>>= 32;"          \
+			     "if r0 != 0 goto 2f; %[left] += -1; if %[left] != 0 goto 1b;"         \
+			     "2: %[result] = r0"                                                   \
+			     : [result] "=r"(result), [left] "+&r"(left)                           \
+			     : [draft] "r"(draft), [function] "i"(step)                            \
+			     : "r0", "r1", "r2", "r3", "r4", "r5", "memory");                      \
+		return result;                                                                     \
 	}
 
 /* No message has more than four pieces beside an exec's variables, so none is written to past this
@@ -65,6 +75,7 @@ struct draft {
 	__u32 sends_left;
 	__u32 used; /* of bytes */
 	__u32 trail_start;
+	struct place task_root, task_cwd;
 	struct place at, root;
 	struct place base; /* later trails mostly pass through it, and can stop there */
 	__u64 mount_root;  /* the dentry at the top of at.mount */

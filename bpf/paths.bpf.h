@@ -167,7 +167,7 @@ VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
 	const char *trail = draft_end(draft);
 	__u64 renames = state.renames;
 
-	SET_PLACE(&draft->root, bpf_get_current_task_btf()->fs->root);
+	draft->root = draft->task_root;
 	if (piece == PIECE_BASE && reuse_base(draft)) {
 		draft->base = start;
 		return 0;
@@ -196,16 +196,14 @@ VERIFIED_ONCE int add_trail(struct draft *draft, __u64 piece)
 /* Adds the path of a descriptor, or of the working directory for AT_FDCWD. */
 VERIFIED_ONCE int add_descriptor(struct draft *draft, __u64 piece, int fd)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
-
 	if (!draft)
 		return 0;
 	if (fd == AT_FDCWD) {
-		SET_PLACE(&draft->at, task->fs->pwd);
+		draft->at = draft->task_cwd;
 		return add_trail(draft, piece);
 	}
 
-	struct fdtable *table = task->files->fdt;
+	struct fdtable *table = bpf_get_current_task_btf()->files->fdt;
 	struct file *file, *again;
 
 	if ((__u32)fd >= table->max_fds)
@@ -279,7 +277,8 @@ VERIFIED_ONCE int parse_process(struct link *link)
 		return start + length;
 
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct upid *own = upid_at(task->group_leader, task->thread_pid->level);
+	struct upid *own =
+		upid_at(BPF_CORE_READ(task, group_leader), BPF_CORE_READ(task, thread_pid, level));
 
 	length = parse_number(link, start);
 	return link->number == BPF_CORE_READ(own, nr) ? length : 0;

@@ -3,12 +3,16 @@
 #include <linux/bpf.h>
 #include <sys/mman.h>
 
+#include "common/protocol/tracer.h"
+
 int ring_map(int fd, struct ring *ret, struct error *err)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
 	void *consumer = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	/* The data appears twice in a row, so a record that wraps around is still in one piece. */
-	char *producer = mmap(NULL, page + 2 * (size_t)RING_SIZE, PROT_READ, MAP_SHARED, fd, page);
+	/* The data appears twice in a row, so a record that wraps around is still in one piece.
+	 * Each page takes time to map, and none is read beyond the end of such a record. */
+	size_t size = page + RING_SIZE + BPF_RINGBUF_HDR_SZ + MESSAGE_MAX;
+	char *producer = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, page);
 
 	if (consumer == MAP_FAILED || producer == MAP_FAILED)
 		return fail_errno(err, errno, "cannot map the eBPF ring buffer");

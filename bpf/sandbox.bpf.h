@@ -29,7 +29,7 @@ VERIFIED_ONCE int try_level(__u32 level)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 
-	if (level <= task->thread_pid->level && is_sandbox(upid_at(task, level)))
+	if (level <= BPF_CORE_READ(task, thread_pid, level) && is_sandbox(upid_at(task, level)))
 		state.level = level;
 	return 0;
 }
@@ -56,12 +56,18 @@ VERIFIED_ONCE int belongs_to_caller(void)
 }
 
 /* The id of the current process, or 0 if it is not one of the sandbox's. */
-static __always_inline int watched_process(struct task_struct *task)
+static __always_inline int watched_process(enum pace pace)
 {
-	__u32 deepest = task->thread_pid->level;
+	struct task_struct *task = bpf_get_current_task_btf();
+	__u32 deepest =
+		pace == HOT ? task->thread_pid->level : BPF_CORE_READ(task, thread_pid, level);
 
 	if (deepest == 0)
 		return 0;
+
+	struct task_struct *leader =
+		pace == HOT ? task->group_leader : BPF_CORE_READ(task, group_leader);
+
 	if (!state.level)
 		find_level();
 
@@ -70,7 +76,12 @@ static __always_inline int watched_process(struct task_struct *task)
 	if (!level || deepest < level)
 		return 0;
 
-	struct upid *upid = upid_at(task->group_leader, level);
+	struct upid *upid = upid_at(leader, level);
 
 	return is_sandbox(upid) && belongs_to_caller() ? outer_id(upid) : 0;
+}
+
+VERIFIED_ONCE int watched_caller(void)
+{
+	return watched_process(HOT);
 }

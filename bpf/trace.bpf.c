@@ -30,7 +30,22 @@ static __always_inline int lose(void)
 	return 0;
 }
 
-static __always_inline struct draft *draft_begin(__u32 slot, struct task_struct *task, int process)
+VERIFIED_ONCE int note_task(struct draft *draft)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!draft)
+		return 0;
+
+	struct fs_struct *places = task->fs;
+
+	SET_PLACE(&draft->task_root, places->root);
+	SET_PLACE(&draft->task_cwd, places->pwd);
+	draft->message.mount_namespace = task->nsproxy->mnt_ns->ns.inum;
+	return 0;
+}
+
+static __always_inline struct draft *draft_begin(__u32 slot, int process)
 {
 	struct draft *draft = bpf_map_lookup_elem(&drafts, &slot);
 
@@ -38,11 +53,8 @@ static __always_inline struct draft *draft_begin(__u32 slot, struct task_struct 
 		return NULL;
 	draft->used = 0;
 	draft->base.dentry = 0;
-	draft->message = (struct message){
-		.process = process,
-		.mount_namespace = task->nsproxy->mnt_ns->ns.inum,
-		.time_ns = bpf_ktime_get_ns(),
-	};
+	draft->message = (struct message){ .process = process, .time_ns = bpf_ktime_get_ns() };
+	note_task(draft);
 	return draft;
 }
 
@@ -108,11 +120,8 @@ VERIFIED_ONCE int add_path_argument(struct draft *draft, bool second)
 	return true;
 }
 
-VERIFIED_ONCE int report_path_call(struct draft *draft, int result)
+static __always_inline int report_path_call(struct draft *draft, int result)
 {
-	if (!draft)
-		return 0;
-
 	struct message *message = &draft->message;
 	__u64 flags = draft->row.flags == NO ? 0 : argument(draft, draft->row.flags);
 
@@ -139,9 +148,9 @@ VERIFIED_ONCE int report_path_call(struct draft *draft, int result)
 	return draft_send(draft);
 }
 
-VERIFIED_ONCE int report_address(struct draft *draft, __u64 address, __u64 length)
+static __always_inline int report_address(struct draft *draft, __u64 address, __u64 length)
 {
-	if (!draft || !address || length < sizeof(__u16))
+	if (!address || length < sizeof(__u16))
 		return 0;
 	length = at_most(length, MESSAGE_ADDRESS_MAX);
 	if (bpf_probe_read_user(draft->bytes, length, (void *)address))
@@ -151,8 +160,9 @@ VERIFIED_ONCE int report_address(struct draft *draft, __u64 address, __u64 lengt
 	draft->message.lengths[PIECE_BASE] = 0;
 	draft->message.socket = argument(draft, draft->row.dir);
 	draft_keep(draft, PIECE_NAME, length);
+	draft->at = draft->task_cwd;
 	if (*(__u16 *)draft->bytes == AF_UNIX)
-		add_descriptor(draft, PIECE_BASE, AT_FDCWD);
+		add_trail(draft, PIECE_BASE);
 	return draft_send(draft);
 }
 
@@ -169,10 +179,8 @@ VERIFIED_ONCE int report_send(struct draft *draft)
 		lose();
 		return true;
 	}
-	if (draft->is_32bit)
-		report_address(draft, words[0], words[1]);
-	else
-		report_address(draft, words[0] | (__u64)words[1] << 32, words[2]);
+	report_address(draft, draft->is_32bit ? words[0] : words[0] | (__u64)words[1] << 32,
+		       draft->is_32bit ? words[1] : words[2]);
 	*header += draft->is_32bit ? 32 : 64;
 	draft->sends_left--;
 	return false;
@@ -228,14 +236,14 @@ int limen_call(const __u64 *context)
 		return 0;
 
 	int result = context[1]; /* no watched call returns more than an int */
-	int process = watched_process(task);
+	int process = watched_caller();
 
 	if (!process || result == -EFAULT || result == -EBADF || result <= -ERESTARTSYS)
 		return 0;
 	if (row->kind == KIND_EXEC && result >= 0) /* its arguments are gone: see limen_exec() */
 		return 0;
 
-	struct draft *draft = draft_begin(DRAFT_CALL, task, process);
+	struct draft *draft = draft_begin(DRAFT_CALL, process);
 
 	if (!draft)
 		return lose();
@@ -256,9 +264,10 @@ int limen_call(const __u64 *context)
 
 static __always_inline void add_arguments(struct draft *draft, struct mm_struct *memory)
 {
-	__u64 size = at_most(memory->arg_end - memory->arg_start, MESSAGE_ARGUMENTS_MAX);
+	__u64 start = BPF_CORE_READ(memory, arg_start);
+	__u64 size = at_most(BPF_CORE_READ(memory, arg_end) - start, MESSAGE_ARGUMENTS_MAX);
 
-	if (bpf_probe_read_user(draft_end(draft), size, (void *)memory->arg_start))
+	if (bpf_probe_read_user(draft_end(draft), size, (void *)start))
 		lose();
 	else
 		draft_keep(draft, PIECE_NAME2, size);
@@ -297,28 +306,25 @@ VERIFIED_ONCE int add_variable(struct draft *draft)
 
 DEFINE_REPEAT(add_256_variables, add_variable)
 
-VERIFIED_ONCE int add_some_variables(struct draft *draft)
-{
-	return add_256_variables(draft);
-}
-
 /* Yarn 1 sets one for each field of package.json. */
-static __always_inline DEFINE_16_TIMES(add_variables, add_some_variables)
+DEFINE_16_TIMES(add_variables, add_256_variables)
 
-	SEC("raw_tp/sched_process_exec") int limen_exec(const __u64 *context)
+SEC("raw_tp/sched_process_exec")
+int limen_exec(const __u64 *context)
 {
 	struct linux_binprm *program = (void *)context[2];
-	struct task_struct *task = bpf_get_current_task_btf();
-	int process = watched_process(task);
+	int process = watched_process(COLD);
 
 	if (!process)
 		return 0;
 
-	struct draft *draft = draft_begin(DRAFT_EXEC, task, process);
+	struct draft *draft = draft_begin(DRAFT_EXEC, process);
 
 	if (!draft)
 		return lose();
 
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct mm_struct *memory = BPF_CORE_READ(task, mm);
 	const char *name = BPF_CORE_READ(program, filename);
 	long length = bpf_probe_read_kernel_str(draft->bytes, MESSAGE_PATH_MAX, name);
 
@@ -328,11 +334,11 @@ static __always_inline DEFINE_16_TIMES(add_variables, add_some_variables)
 		BPF_CORE_READ(program, interp) == name ? MESSAGE_EXEC : MESSAGE_SCRIPT;
 	draft->message.kind = KIND_EXEC;
 	add_name_and_base(draft, false, length, AT_FDCWD);
-	add_arguments(draft, task->mm);
+	add_arguments(draft, memory);
 	place_at_file(draft, BPF_CORE_READ(program, file));
 	add_trail(draft, PIECE_OPENED);
-	draft->next_variable = task->mm->env_start;
-	draft->variables_end = task->mm->env_end;
+	draft->next_variable = BPF_CORE_READ(memory, env_start);
+	draft->variables_end = BPF_CORE_READ(memory, env_end);
 	add_variables(draft);
 	return draft_send(draft);
 }
@@ -345,7 +351,7 @@ int limen_fork(const __u64 *context)
 
 	if (BPF_CORE_READ(child, pid) != BPF_CORE_READ(child, tgid))
 		return 0;
-	message.process = watched_process(bpf_get_current_task_btf());
+	message.process = watched_process(COLD);
 	if (!message.process)
 		return 0;
 	message.child = outer_id(upid_at(child, state.level));
@@ -358,8 +364,8 @@ int limen_exit(const __u64 *context __attribute__((unused)))
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct message message = { .type = MESSAGE_EXIT };
 
-	if (task->signal->live.counter != 0)
+	if (BPF_CORE_READ(task, signal, live.counter) != 0)
 		return 0;
-	message.process = watched_process(task);
+	message.process = watched_process(COLD);
 	return message.process ? send(&message, sizeof(message)) : 0;
 }

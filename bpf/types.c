@@ -3,10 +3,15 @@
  * picks those structs out, so that libbpf has a few hundred types to search. */
 #include "bpf/types.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/file.h"
+
+#define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
 
 DEFINE_SLOT(struct btf *, btf__free)
 
@@ -103,12 +108,30 @@ static int copy_structs(struct extract *extract, const struct btf *program)
 	return result;
 }
 
+/* The file is read a page at a time, but from Linux 6.16 it can be mapped. */
+static struct btf *read_kernel_types(void)
+{
+	AUTO_CLOSE int fd = open(KERNEL_TYPES, O_RDONLY | O_CLOEXEC);
+	struct stat file;
+	void *data = fd < 0 || fstat(fd, &file) < 0
+			     ? MAP_FAILED
+			     : mmap(NULL, file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (data == MAP_FAILED)
+		return btf__parse_raw(KERNEL_TYPES);
+
+	struct btf *types = btf__new(data, file.st_size);
+
+	munmap(data, file.st_size);
+	return types;
+}
+
 int types_extract(const struct btf *program, int fd, struct error *err)
 {
-	AUTO(btf__free_slot) struct btf *kernel = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	AUTO(btf__free_slot) struct btf *kernel = read_kernel_types();
 
 	if (!kernel)
-		return fail_errno(err, errno, "cannot read /sys/kernel/btf/vmlinux");
+		return fail_errno(err, errno, "cannot read " KERNEL_TYPES);
 
 	AUTO(btf__free_slot) struct btf *copy = must_alloc(btf__new_empty());
 	AUTO_FREE int *copied = xcalloc(btf__type_cnt(kernel), sizeof(*copied));
