@@ -35,6 +35,27 @@ start_in_lived_in_home() (
 	rm -rf "$home"
 )
 
+# The old build's limen-trace must have its capabilities.
+ebpf_against_old_build() {
+	local round program sensor times
+
+	times=$(mktemp)
+	for ((round = 0; round <= ${ROUNDS:-51}; round++)); do
+		for program in "$OLD_LIMEN" limen; do
+			for sensor in ebpf shim; do
+				microseconds "$program --trace $sensor -- true"
+			done
+		done | paste -s >>"$times"
+	done
+	printf '\nWhat eBPF adds to a rootless start (%d rounds)\n' $((round - 1))
+	awk 'NR > 1 { print ($1 - $2) / 1000 }' "$times" | quartiles |
+		awk '{ printf "  %-24s %9.1f ms\n", "old build", $2 }'
+	paste <(awk 'NR > 1 { print ($3 - $4) / 1000 }' "$times" | quartiles) \
+		<(awk 'NR > 1 { print ($3 - $4) / ($1 - $2) }' "$times" | quartiles) |
+		awk '{ printf "  %-24s %9.1f ms  %6.2fx  (%.2f to %.2f)\n", "limen", $2, $5, $4, $6 }'
+	rm "$times"
+}
+
 bench_start() {
 	local others=()
 
@@ -58,6 +79,9 @@ bench_start() {
 		race "The same with srt" 7 "bwrap, same mounts=$BARE" "srt=srt true"
 	else
 		echo "srt does not run here and is left out (npm install -g @anthropic-ai/sandbox-runtime)"
+	fi
+	if has_ebpf && [[ ${OLD_LIMEN-} ]]; then
+		ebpf_against_old_build
 	fi
 	start_in_lived_in_home
 	rm -r ~/{spy,.nvm,.pyenv,.rustup,.cargo,go,.gitconfig}
