@@ -46,7 +46,7 @@ static compiler_pass *const passes[] = {
 
 	/* These only add, and only where no stated rule says otherwise. */
 	claims_add_system,          /* the tree, network mode      resolv.conf; what links into /run */
-	claims_add_identity,        /* the tree                    root's id; the account's names */
+	claims_add_identity,        /* the tree                    the account's names */
 	claims_add_repository,      /* the tree                    git's folder, other checkouts */
 	claims_add_git_settings,    /* the repository              a harmless ~/.gitconfig */
 	claims_add_command,         /* all that is shown so far    PATH; the command's own files */
@@ -78,7 +78,13 @@ static compiler_pass *const passes[] = {
 };
 /* clang-format on */
 
-int plan_compile(const struct policy *policy, const struct plan **ret, struct error *err)
+static compiler_pass *const sketching_passes[] = {
+	statements_to_rules, statements_to_network, claims_gather, claims_rank,
+	claims_fit,	     regions_build,	    mounts_build,
+};
+
+static int compile(const struct policy *policy, compiler_pass *const *chosen, size_t count,
+		   const struct plan **ret, struct error *err)
 {
 	AUTO(compiler_clear)
 	struct compiler compiler = {
@@ -95,11 +101,21 @@ int plan_compile(const struct policy *policy, const struct plan **ret, struct er
 
 		compiler.xdg[dir] = TAKE(folder.path);
 	}
-	ARRAY_EACH(pass, passes) {
-		(*pass)(&compiler);
+	for (size_t i = 0; i < count; i++) {
+		chosen[i](&compiler);
 		if (compiler.result < 0)
 			return compiler.result;
 	}
 	*ret = TAKE(compiler.plan);
 	return 0;
+}
+
+int plan_compile(const struct policy *policy, const struct plan **ret, struct error *err)
+{
+	return compile(policy, passes, ARRAY_SIZE(passes), ret, err);
+}
+
+int plan_sketch(const struct policy *policy, const struct plan **ret, struct error *err)
+{
+	return compile(policy, sketching_passes, ARRAY_SIZE(sketching_passes), ret, err);
 }

@@ -8,5 +8,9 @@
 MUST_CHECK int plan_compile(const struct policy *policy, const struct plan **ret,
 			    struct error *err);
 
+/* A quick guess at the plan's settings and outermost mounts. It hides and guards nothing, so no
+ * command may run under it. */
+MUST_CHECK int plan_sketch(const struct policy *policy, const struct plan **ret, struct error *err);
+
 /* For a list that rules_clear() releases. */
 struct rule rule_of_statement(const struct statement *statement);

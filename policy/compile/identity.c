@@ -10,10 +10,6 @@
 
 #define MOST_DATABASE_BYTES (16 << 20)
 
-/* As id 0 without capabilities root could not start a nested sandbox, which takes CAP_SETFCAP, and
- * tar and its kind would try to chown and fail. */
-#define STAND_IN_FOR_ROOT 65532
-
 static bool write_user(FILE *out, unsigned id)
 {
 	const struct passwd *found = getpwuid(getuid());
@@ -73,8 +69,6 @@ static void complete(struct compiler *compiler, const char *path, unsigned id,
 
 void claims_add_identity(struct compiler *compiler)
 {
-	if (getuid() == 0)
-		compiler->plan->user_id = STAND_IN_FOR_ROOT;
 	complete(compiler, "/etc/passwd", compiler->plan->user_id ?: getuid(), write_user);
 	complete(compiler, "/etc/group", getgid(), write_group);
 }

@@ -2,6 +2,10 @@
 #include "policy/compile/compiler.h"
 #include "policy/host/dirs.h"
 
+/* As id 0 without capabilities root could not start a nested sandbox, which takes CAP_SETFCAP, and
+ * tar and its kind would try to chown and fail. */
+#define STAND_IN_FOR_ROOT 65532
+
 /* A command's words may hold what a variable expanded to. */
 static const char *public_operand(const struct statement *statement, const char *text)
 {
@@ -51,6 +55,7 @@ static void copy_settings(const struct policy *policy, struct plan *plan)
 	plan->configured = xstrdup(policy->configured ?: policy->project);
 	plan->home = xstrdup(policy->home);
 	plan->account_home = dirs_account_home(policy->home);
+	plan->user_id = getuid() == 0 ? STAND_IN_FOR_ROOT : 0;
 	plan->agent = xstrdup(policy_setting(policy, D_AGENT)->operand);
 	plan->hermetic = policy->hermetic;
 	plan->cwd_mode = (enum cwd_mode)policy_setting(policy, D_CWD)->value;

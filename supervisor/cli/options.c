@@ -242,8 +242,8 @@ static int check_mount_count(const struct plan *plan, struct error *err)
 		    plan->mounts.count, MOST_MOUNTS);
 }
 
-static int make_plan(struct options *options, bool preview, const struct plan **ret,
-		     struct error *err)
+static int make_plan(struct options *options, bool preview, struct head_start *early,
+		     const struct plan **ret, struct error *err)
 {
 	AUTO(policy_free_slot) struct policy *policy = NULL;
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
@@ -251,6 +251,8 @@ static int make_plan(struct options *options, bool preview, const struct plan **
 
 	if (r == 0 && options->baseline)
 		fail_on_protect(options->baseline, &policy->files);
+	if (r == 0 && !preview)
+		head_start_begin(policy, early);
 	if (r == 0)
 		r = plan_compile(policy, &plan, err);
 	if (r == 0 && !preview)
@@ -266,12 +268,13 @@ static int make_plan(struct options *options, bool preview, const struct plan **
 	return 0;
 }
 
-int options_plan(struct options *options, const struct plan **ret, struct error *err)
+int options_plan(struct options *options, struct head_start *early, const struct plan **ret,
+		 struct error *err)
 {
-	return make_plan(options, options->dry_run, ret, err);
+	return make_plan(options, options->dry_run, early, ret, err);
 }
 
 int options_preview(struct options *options, const struct plan **ret, struct error *err)
 {
-	return make_plan(options, true, ret, err);
+	return make_plan(options, true, NULL, ret, err);
 }

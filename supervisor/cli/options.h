@@ -4,6 +4,7 @@
 #include "policy/language/policy.h"
 #include "policy/plan/plan.h"
 #include "supervisor/cli/flag_reader.h"
+#include "supervisor/run/head_start.h"
 
 struct options {
 	bool help, version, dry_run, explain, quiet;
@@ -32,8 +33,10 @@ MUST_CHECK int options_parse(char **argv, const struct flag *own, struct strings
 void options_free(struct options *options);
 DEFINE_SLOT(struct options *, options_free)
 
-/* Loads the policy, gets approval unless this is a dry run, and compiles the plan. */
-MUST_CHECK int options_plan(struct options *options, const struct plan **ret, struct error *err);
+/* Loads the policy and compiles the plan. Unless this is a dry run, it also begins the head start
+ * and gets approval. */
+MUST_CHECK int options_plan(struct options *options, struct head_start *early,
+			    const struct plan **ret, struct error *err);
 
 /* The same without asking: what is not approved is planned anyway, and `unapproved` is set. */
 MUST_CHECK int options_preview(struct options *options, const struct plan **ret, struct error *err);

@@ -175,7 +175,7 @@ static int run_again(struct replay *replay, struct error *err)
 	int r = replay->allow ? 0 : get_consent(replay, err);
 
 	r = r ?: create_record(replay, &record, err);
-	r = r ?: run_plan(replay->plan, NULL, &record, &setup, &outcome, err);
+	r = r ?: run_plan(replay->plan, NULL, &record, &setup, NULL, &outcome, err);
 	return r ?: record_load(record.path, RECORD_EVERYTHING, &replay->after, err);
 }
 

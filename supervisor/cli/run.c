@@ -57,7 +57,8 @@ static int show_plan(const struct options *options, const struct plan *plan, str
 					err);
 }
 
-static int run_and_close(const struct options *options, const struct plan *plan, struct error *err)
+static int run_and_close(const struct options *options, const struct plan *plan,
+			 struct head_start *early, struct error *err)
 {
 	AUTO(closing_free_slot) struct closing *closing = NULL;
 	AUTO(new_record_clear) struct new_record record = { .fd = -1 };
@@ -71,7 +72,7 @@ static int run_and_close(const struct options *options, const struct plan *plan,
 	if (r < 0)
 		return r;
 	record.continues = options->continues;
-	r = run_plan(plan, options->policy, &record, NULL, &outcome, err);
+	r = run_plan(plan, options->policy, &record, NULL, early, &outcome, err);
 	if (r < 0) {
 		unlink(record.path);
 		return r;
@@ -90,6 +91,7 @@ int command_run(char **argv, struct error *err)
 {
 	AUTO(options_free_slot) struct options *options = NULL;
 	AUTO(plan_free_slot) const struct plan *plan = NULL;
+	AUTO(head_start_clear) struct head_start early = { 0 };
 	int r = options_parse(argv, NULL, NULL, &options, err);
 
 	if (r < 0 || options->help)
@@ -99,7 +101,7 @@ int command_run(char **argv, struct error *err)
 	r = options->dry_run ? 0 : dirs_require_own(err);
 	if (r < 0)
 		return r;
-	r = options_plan(options, &plan, err);
+	r = options_plan(options, &early, &plan, err);
 	if (r < 0)
 		return r;
 	VEC_EACH(warning, &plan->warnings)
@@ -108,5 +110,5 @@ int command_run(char **argv, struct error *err)
 		announce_withheld(plan);
 	if (options->dry_run || options->explain)
 		r = show_plan(options, plan, err);
-	return r < 0 || options->dry_run ? r : run_and_close(options, plan, err);
+	return r < 0 || options->dry_run ? r : run_and_close(options, plan, &early, err);
 }

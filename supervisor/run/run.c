@@ -109,7 +109,7 @@ static int choose_sensor(struct run_context *run, const char *tracer, struct err
 	return r;
 }
 
-static int start_processes(struct run_context *run, struct error *err)
+static int start_processes(struct run_context *run, struct head_start *early, struct error *err)
 {
 	AUTO_FREE char *helpers = NULL;
 	sigset_t signal_mask;
@@ -123,11 +123,12 @@ static int start_processes(struct run_context *run, struct error *err)
 	r = choose_sensor(run, tracer, err) ?: make_directories(run->plan, err);
 	r = r ?: prepare_features(run, err);
 	watch_block_signals(&signal_mask);
-	if (r == 0 && run->sensor == SENSOR_EBPF)
+	if (r == 0 && run->sensor == SENSOR_EBPF && !(run->tracer = TAKE(early->tracer)))
 		r = tracer_spawn(tracer, &run->tracer, err);
 	if (r == 0)
 		r = sandbox_spawn(run->launch, run->overlay_ns, helpers, &signal_mask,
-				  &run->sandbox, err);
+				  early->sandbox, &run->sandbox, err);
+	head_start_clear(early);
 	return r;
 }
 
@@ -284,7 +285,8 @@ static struct run_outcome see_through(struct run_context *run, struct error *err
 }
 
 int run_plan(const struct plan *plan, const struct policy *policy, const struct new_record *record,
-	     const struct replay_setup *replay, struct run_outcome *ret, struct error *err)
+	     const struct replay_setup *replay, struct head_start *early, struct run_outcome *ret,
+	     struct error *err)
 {
 	struct run_context run = { plan,
 				   record,
@@ -296,7 +298,7 @@ int run_plan(const struct plan *plan, const struct policy *policy, const struct 
 							 STDERR_FILENO },
 					    .umask = plan->hermetic ? 022 : -1,
 					    .flags = plan->hermetic ? JOB_DEFAULT_SIGNALS : 0 } };
-	int r = start_processes(&run, err);
+	int r = start_processes(&run, early ?: &(struct head_start){ 0 }, err);
 
 	r = r ?: prepare(&run, err);
 	r = r ?: sandbox_await(run.sandbox, err);

@@ -15,6 +15,7 @@
 struct invocation {
 	struct strings words;
 	VEC(int) fds;
+	size_t borrowed; /* how many of the first are not ours to close */
 	int error;
 	const struct bwrap_setup *setup;
 };
@@ -163,10 +164,36 @@ int bwrap_spawn_failed(int error, struct error *err)
 	return fail_errno(err, error, "cannot start bwrap");
 }
 
+static void invocation_clear(struct invocation *invocation)
+{
+	for (size_t i = invocation->borrowed; i < invocation->fds.count; i++)
+		close_slot(&invocation->fds.items[i]);
+	free(invocation->fds.items);
+	strings_clear(&invocation->words);
+}
+
+bool bwrap_same(const struct bwrap_setup *one, const struct bwrap_setup *other)
+{
+	AUTO(invocation_clear) struct invocation a = { 0 };
+	AUTO(invocation_clear) struct invocation b = { 0 };
+
+	add_sandbox(&a, one);
+	add_sandbox(&b, other);
+
+	/* What goes by descriptor is not compared. */
+	bool same = !one->whole && !other->whole && !a.fds.count && !a.error && !b.error &&
+		    a.words.count == b.words.count;
+
+	for (size_t i = 0; same && i < a.words.count; i++)
+		same = strcmp(a.words.items[i], b.words.items[i]) == 0;
+	return same;
+}
+
 int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err)
 {
-	struct invocation invocation = { .setup = setup };
 	const int borrowed[] = { -1, -1, setup->message_fd, [CONTROL_FD] = setup->control_fd };
+	AUTO(invocation_clear)
+	struct invocation invocation = { .borrowed = ARRAY_SIZE(borrowed), .setup = setup };
 
 	ARRAY_EACH(fd, borrowed)
 		VEC_PUSH(&invocation.fds, *fd);
@@ -174,9 +201,5 @@ int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err)
 
 	int r = overlay_ns_spawn(setup->overlay_ns, spawn, &invocation, ret);
 
-	for (size_t i = ARRAY_SIZE(borrowed); i < invocation.fds.count; i++)
-		close_slot(&invocation.fds.items[i]);
-	free(invocation.fds.items);
-	strings_clear(&invocation.words);
 	return r < 0 ? bwrap_spawn_failed(-r, err) : 0;
 }

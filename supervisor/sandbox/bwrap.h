@@ -30,5 +30,8 @@ struct bwrap_setup {
 
 MUST_CHECK int bwrap_spawn(const struct bwrap_setup *setup, pid_t *ret, struct error *err);
 
+/* Whether bwrap would make the same frame for both. */
+bool bwrap_same(const struct bwrap_setup *one, const struct bwrap_setup *other);
+
 /* Says why bwrap did not start, and what to do. Returns -error. */
 MUST_CHECK int bwrap_spawn_failed(int error, struct error *err);

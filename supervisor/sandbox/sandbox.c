@@ -9,10 +9,14 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "common/base/clock.h"
 #include "common/base/file.h"
 #include "common/base/path.h"
 #include "supervisor/sandbox/fill.h"
 #include "supervisor/sandbox/input.h"
+
+/* The frame has the host's mounts as they were. After a wait for the user it is made again. */
+#define FRESH_NS (UINT64_C(5000) * NS_PER_MS)
 
 static int launch(struct sandbox *sandbox, struct error *err)
 {
@@ -28,7 +32,6 @@ static int launch(struct sandbox *sandbox, struct error *err)
 		return fail_errno(err, errno, "cannot make a pipe for the sandbox");
 
 	AUTO_CLOSE int reader = messages[0], writer = messages[1];
-	struct rlimit most = { sandbox->descriptors.rlim_max, sandbox->descriptors.rlim_max };
 
 	sandbox->setup.control_fd = theirs;
 	sandbox->setup.message_fd = writer;
@@ -36,7 +39,7 @@ static int launch(struct sandbox *sandbox, struct error *err)
 
 	int r = bwrap_spawn(&sandbox->setup, &sandbox->bwrap, err);
 
-	setrlimit(RLIMIT_NOFILE, &most);
+	sandbox->launched_ns = clock_ns(CLOCK_BOOTTIME);
 	sandbox->control = take_fd(&ours);
 	sandbox->messages = take_fd(&reader);
 	return r;
@@ -59,8 +62,8 @@ static void stop(struct sandbox *sandbox)
 	sandbox->bwrap = 0;
 }
 
-int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns, const char *helpers,
-		  const sigset_t *signal_mask, struct sandbox **ret, struct error *err)
+static struct sandbox *sandbox_new(const struct plan *plan, const struct overlay_ns *overlay_ns,
+				   const char *helpers, const sigset_t *signal_mask)
 {
 	struct sandbox *sandbox = xcalloc(1, sizeof(*sandbox));
 
@@ -74,13 +77,59 @@ int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns, 
 				     .input = -1 };
 	memset(sandbox->fds, -1, sizeof(sandbox->fds));
 	getrlimit(RLIMIT_NOFILE, &sandbox->descriptors);
+	return sandbox;
+}
 
-	int r = input_find(plan, &sandbox->setup.input, err) ?: launch(sandbox, err);
+DEFINE_SLOT(struct sandbox *, sandbox_free)
 
-	if (r < 0)
-		sandbox_free(sandbox);
-	else
-		*ret = sandbox;
+int sandbox_spawn_early(const struct plan *sketch, const char *helpers, struct sandbox **ret,
+			struct error *err)
+{
+	sigset_t signal_mask;
+
+	sigprocmask(SIG_BLOCK, NULL, &signal_mask);
+
+	AUTO(sandbox_free_slot)
+	struct sandbox *sandbox = sandbox_new(sketch, NULL, helpers, &signal_mask);
+	int r = input_find(sketch, &sandbox->setup.input, err) ?: launch(sandbox, err);
+
+	if (r == 0)
+		*ret = TAKE(sandbox);
+	return r;
+}
+
+/* Takes over early's bwrap if that is doing what ours would, and otherwise starts one. */
+static int adopt_or_launch(struct sandbox *sandbox, struct sandbox *early, struct error *err)
+{
+	int r = 0;
+
+	if (early && clock_ns(CLOCK_BOOTTIME) - early->launched_ns < FRESH_NS &&
+	    bwrap_same(&early->setup, &sandbox->setup)) {
+		sandbox->bwrap = early->bwrap;
+		sandbox->control = take_fd(&early->control);
+		sandbox->messages = take_fd(&early->messages);
+		early->bwrap = 0;
+	} else {
+		if (early)
+			stop(early);
+		r = launch(sandbox, err);
+	}
+	setrlimit(RLIMIT_NOFILE,
+		  &(struct rlimit){ sandbox->descriptors.rlim_max, sandbox->descriptors.rlim_max });
+	return r;
+}
+
+int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns, const char *helpers,
+		  const sigset_t *signal_mask, struct sandbox *early, struct sandbox **ret,
+		  struct error *err)
+{
+	AUTO(sandbox_free_slot)
+	struct sandbox *sandbox = sandbox_new(plan, overlay_ns, helpers, signal_mask);
+	int r = input_find(plan, &sandbox->setup.input, err)
+			?: adopt_or_launch(sandbox, early, err);
+
+	if (r == 0)
+		*ret = TAKE(sandbox);
 	return r;
 }
 
@@ -188,7 +237,7 @@ int sandbox_await(struct sandbox *sandbox, struct error *err)
 	    fill_frame(setup->plan, sandbox->fds[READY_MOUNT_NAMESPACE]) < 0) {
 		stop(sandbox);
 		setup->whole = true;
-		return launch(sandbox, err) ?: sandbox_await(sandbox, err);
+		return adopt_or_launch(sandbox, NULL, err) ?: sandbox_await(sandbox, err);
 	}
 	r = r ?: check_mounts(sandbox, setup->plan, err);
 	if (r == 0 && setup->input)

@@ -11,6 +11,7 @@ struct sandbox {
 	struct bwrap_setup setup;
 	struct rlimit descriptors; /* the user's limit, which the command keeps */
 	pid_t bwrap, init;
+	uint64_t launched_ns;
 	int control;
 	int messages; /* bwrap's stderr */
 	/* Holding the namespaces lets us look up paths for events that outlive their process. */
@@ -28,11 +29,16 @@ struct job_setup {
 	unsigned flags;
 };
 
-/* Returns at once, while bwrap builds the sandbox. Borrows plan, and overlay_ns, which
- * may be NULL. Raises our own limit of descriptors. */
+/* Starts bwrap on a guess at the frame. The result is good only for sandbox_spawn() and
+ * sandbox_free(). Borrows sketch. */
+MUST_CHECK int sandbox_spawn_early(const struct plan *sketch, const char *helpers,
+				   struct sandbox **ret, struct error *err);
+
+/* Returns at once, while bwrap builds the sandbox. Borrows plan, and overlay_ns, which may be NULL.
+ * Takes over or ends the bwrap of early, which may be too. Raises our own limit of descriptors. */
 MUST_CHECK int sandbox_spawn(const struct plan *plan, const struct overlay_ns *overlay_ns,
-			     const char *helpers, const sigset_t *signal_mask, struct sandbox **ret,
-			     struct error *err);
+			     const char *helpers, const sigset_t *signal_mask,
+			     struct sandbox *early, struct sandbox **ret, struct error *err);
 
 /* Waits until it is built, and checks that it holds the files that the plan meant. Here and in
  * sandbox_start(), -ECHILD means that bwrap ended early, and err has only what it said. */

@@ -30,3 +30,17 @@ SURVEY='awk "{ print \$5, \$6, \$4 ~ /bindfile|texts/ ? \"text\" : \$4 }" /proc/
 		diff <(echo "$own") <(echo "$bwraps")
 	done
 }
+
+@test "a sandbox that was begun on a wrong guess at the plan is not used" {
+	git init -q .
+	touch notes
+	stand_in "echo >>/tmp/starts"
+	: >/tmp/starts
+	limen --quiet -- sh -c 'echo more >>/proc/self/fd/0' <notes
+	same "$(wc -l </tmp/starts) $(<notes)" "1 more"
+	# Only the full plan knows that this file is read-only.
+	ulimit -Sn 500
+	run ! limen --quiet -- sh -c 'ulimit -n; echo planted >>/proc/self/fd/0' <.git/config
+	same "$(wc -l </tmp/starts) ${lines[0]}" "3 500"
+	run -1 grep planted .git/config
+}
