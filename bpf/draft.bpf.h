@@ -67,6 +67,12 @@ struct recent_base {
 	char trail[512];
 };
 
+/* The last of the sandbox's threads that made a call on this CPU. */
+struct recent_caller {
+	__u64 ids, start_time;
+	int process;
+};
+
 struct draft {
 	__u64 arguments[8];
 	struct row row;
@@ -80,6 +86,7 @@ struct draft {
 	struct place base; /* later trails mostly pass through it, and can stop there */
 	__u64 mount_root;  /* the dentry at the top of at.mount */
 	struct recent_base recent;
+	struct recent_caller caller;
 
 	struct message message;
 	char bytes[OFFSET_MAX + MESSAGE_PATH_MAX + 1];

@@ -116,6 +116,7 @@ struct thread_info {
 struct task_struct {
 	struct thread_info thread_info;
 	int pid, tgid;
+	__u64 start_time;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	const struct cred *cred;

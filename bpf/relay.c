@@ -7,8 +7,10 @@
 
 #include "common/protocol/tracer.h"
 
-/* While events keep coming, they are collected this often rather than each waking us. */
-#define BATCH_MS 1
+/* While events keep coming, they are collected this often rather than each waking us. A request to
+ * sync cuts the wait short, and then only an event that is half written is waited for. */
+#define BATCH_MS 8
+#define SYNC_MS 1
 
 struct relay {
 	struct program *program;
@@ -77,7 +79,7 @@ static bool wait_for_work(struct relay *relay, bool busy)
 
 	if (queue_length(relay->queue) > 0)
 		polls[0].events |= POLLOUT;
-	if (poll(polls, 2, busy || relay->syncing ? BATCH_MS : -1) < 0)
+	if (poll(polls, 2, relay->syncing ? SYNC_MS : busy ? BATCH_MS : -1) < 0)
 		return errno == EINTR;
 	if (polls[0].revents & (POLLHUP | POLLERR))
 		return false;

@@ -81,7 +81,20 @@ static __always_inline int watched_process(enum pace pace)
 	return is_sandbox(upid) && belongs_to_caller() ? outer_id(upid) : 0;
 }
 
-VERIFIED_ONCE int watched_caller(void)
+/* No thread can leave its PID namespace or climb out of its user namespace, so a yes holds for its
+ * life. Ids are used again, but not with the same nanosecond of birth. */
+VERIFIED_ONCE int watched_caller(struct draft *draft)
 {
-	return watched_process(HOT);
+	__u64 ids = bpf_get_current_pid_tgid(), start_time = bpf_get_current_task_btf()->start_time;
+
+	if (!draft)
+		return 0;
+	if (draft->caller.ids == ids && draft->caller.start_time == start_time)
+		return draft->caller.process;
+
+	int process = watched_process(HOT);
+
+	if (process)
+		draft->caller = (struct recent_caller){ ids, start_time, process };
+	return process;
 }

@@ -45,17 +45,17 @@ VERIFIED_ONCE int note_task(struct draft *draft)
 	return 0;
 }
 
-static __always_inline struct draft *draft_begin(__u32 slot, int process)
+static __always_inline struct draft *draft_at(__u32 slot)
 {
-	struct draft *draft = bpf_map_lookup_elem(&drafts, &slot);
+	return bpf_map_lookup_elem(&drafts, &slot);
+}
 
-	if (!draft)
-		return NULL;
+static __always_inline void draft_begin(struct draft *draft, int process)
+{
 	draft->used = 0;
 	draft->base.dentry = 0;
 	draft->message = (struct message){ .process = process, .time_ns = bpf_ktime_get_ns() };
 	note_task(draft);
-	return draft;
 }
 
 static __always_inline int send(struct message *message, __u64 size)
@@ -235,18 +235,19 @@ int limen_call(const __u64 *context)
 	if (row->use == ROW_UNWATCHED)
 		return 0;
 
+	struct draft *draft = draft_at(DRAFT_CALL);
+
+	if (!draft)
+		return lose();
+
 	int result = context[1]; /* no watched call returns more than an int */
-	int process = watched_caller();
+	int process = watched_caller(draft);
 
 	if (!process || result == -EFAULT || result == -EBADF || result <= -ERESTARTSYS)
 		return 0;
 	if (row->kind == KIND_EXEC && result >= 0) /* its arguments are gone: see limen_exec() */
 		return 0;
-
-	struct draft *draft = draft_begin(DRAFT_CALL, process);
-
-	if (!draft)
-		return lose();
+	draft_begin(draft, process);
 	draft->row = *row;
 	draft->is_32bit = is_32bit;
 	call_arguments(regs, is_32bit, draft->arguments);
@@ -318,10 +319,11 @@ int limen_exec(const __u64 *context)
 	if (!process)
 		return 0;
 
-	struct draft *draft = draft_begin(DRAFT_EXEC, process);
+	struct draft *draft = draft_at(DRAFT_EXEC);
 
 	if (!draft)
 		return lose();
+	draft_begin(draft, process);
 
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct mm_struct *memory = BPF_CORE_READ(task, mm);
