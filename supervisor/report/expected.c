@@ -102,8 +102,9 @@ static bool is_endpoint(const char *target)
 
 	if (strchr(target, '/') || target[0] == ':')
 		return false;
-	if (!port++ || text_ends_with(target, "]"))
+	if (!port || text_ends_with(target, "]"))
 		return true;
+	port++;
 	return port[0] && !port[strspn(port, "0123456789*")] &&
 	       strtol(port, NULL, 10) <= UINT16_MAX;
 }
