@@ -42,6 +42,8 @@ void amendment_free(struct amendment *amendment)
 	statements_clear(&amendment->grants);
 	strings_clear(&amendment->roots);
 	strings_clear(&amendment->kept);
+	strings_clear(&amendment->targets);
+	strings_clear(&amendment->folders);
 	strings_clear(&amendment->notes);
 	plan_free(amendment->second);
 	free(amendment);

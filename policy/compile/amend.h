@@ -13,11 +13,13 @@ struct amendment {
 	const struct plan *before;
 	const struct amendment *previous; /* NULL if `before` is the run's first plan */
 	struct statements grants;	  /* their rules follow those of `before`, in order */
+	struct strings targets;		  /* where each granted path led, in order */
 
 	/* What has to change in the sandbox's file system. */
 	struct strings roots;	   /* each gets a new tree: the plan's mounts at and beneath it */
 	struct strings kept;	   /* mounts beneath the roots that stay, with all that they hold */
 	VEC(struct mount) links;   /* to make, outside the roots */
+	struct strings folders;	   /* to create on the host first */
 	const struct plan *second; /* the second compile, or NULL if no path is granted */
 
 	struct strings notes; /* for the user; safe to print */

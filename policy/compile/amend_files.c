@@ -2,6 +2,7 @@
 
 #include "common/base/folder.h"
 #include "common/base/text.h"
+#include "policy/compile/written.h"
 #include "policy/host/resolve.h"
 #include "policy/plan/marks.h"
 
@@ -101,6 +102,23 @@ static int explain_void(struct splice *splice, const struct statement *grant, co
 		    rule->text, rule->source.text);
 }
 
+/* Also for a place that is allowed already, since --save approves where a grant leads. */
+static int check_links(struct splice *splice, const char *text, const struct resolution *target)
+{
+	VEC_EACH(link, &target->links) {
+		const struct region *ground = plan_region(splice->before, link->path);
+
+		if (ground->right == RIGHT_WRITE && !ground->host)
+			return fail(splice->err, EPERM,
+				    "'%s' is skipped: %s is a link that a sandbox could have made; "
+				    "if you mean %s, name that",
+				    text, link->path, target->path);
+	}
+	if (target->links.count)
+		strings_addf(&splice->amendment->notes, "'%s' leads to %s", text, target->path);
+	return 0;
+}
+
 static int add_root(struct splice *splice, const struct statement *grant)
 {
 	struct amendment *amendment = splice->amendment;
@@ -112,6 +130,11 @@ static int add_root(struct splice *splice, const struct statement *grant)
 
 	if (target.error || new->right != right || new->host)
 		return explain_void(splice, grant, target.path);
+	if (check_links(splice, text, &target) < 0)
+		return -EPERM;
+	strings_add(&amendment->targets, target.path);
+	if (written_mark_of(splice->second, target.path))
+		strings_add(&amendment->folders, written_mark_of(splice->second, target.path));
 	if (old->right == right && !old->host) {
 		if (!target.links.count)
 			strings_addf(&amendment->notes, "'%s' was allowed already", text);
@@ -267,13 +290,46 @@ static void add_missing_bind(struct splice *splice, const char *root)
 		   .inode = status.st_ino });
 }
 
+/* A plan has only the place of the proxy's certificates. The run fills that in as it starts. */
+static bool is_bundle_cover(const struct plan *plan, const struct mount *mount)
+{
+	return mount->kind == MOUNT_DATA && strcmp(mount->path, plan->proxy.bundle_path ?: "") == 0;
+}
+
+/* Programs go on needing it, so it stays, read-only, unless it is granted by name. */
+static void keep_bundle_cover(struct splice *splice)
+{
+	struct amendment *amendment = splice->amendment;
+
+	VEC_EACH(mount, &splice->before->mounts) {
+		if (!is_bundle_cover(splice->before, mount) ||
+		    !amendment_replaces(amendment, mount->path) ||
+		    strings_has(&amendment->roots, mount->path) ||
+		    !right_is_visible(plan_region(splice->second, mount->path)->right))
+			continue;
+
+		struct region region = *plan_region(splice->before, mount->path);
+
+		strings_add(&amendment->kept, mount->path);
+		if (strcmp(region.path, mount->path) != 0)
+			VEC_PUSH(&amendment->plan.regions,
+				 { mount->path, .right = RIGHT_READ, .rule = region.rule });
+	}
+}
+
 static void splice_mounts(struct splice *splice)
 {
 	struct amendment *amendment = splice->amendment;
 
 	VEC_EACH(root, &amendment->roots)
 		add_missing_bind(splice, *root);
+	VEC_EACH(folder, &splice->second->directories)
+		if (amendment_replaces(amendment, *folder))
+			strings_add(&amendment->folders, *folder);
 	VEC_EACH(mount, &splice->second->mounts) {
+		if (is_bundle_cover(splice->second, mount))
+			continue;
+
 		bool replaced = amendment_replaces(amendment, mount->path);
 		bool leads_there = !replaced && mount->kind == MOUNT_SYMLINK &&
 				   is_new_grant(splice, mount->rule) &&
@@ -298,6 +354,15 @@ static struct node *adopt_marks(struct splice *splice, struct node *node)
 	return node;
 }
 
+/* Only a run that could write them from the start compares husky's hooks at its end. */
+static void mark_husky(const struct plan *second)
+{
+	const struct node *folder = tree_find(second->executed, second->husky_folder);
+
+	for (struct mark *mark = folder->value; mark; mark = mark->next)
+		mark->note = mark->note ?: xstrdup("a git hook");
+}
+
 /* Marks only rank what happens. Which files have one depends on what is writable. */
 static void splice_marks(struct splice *splice)
 {
@@ -307,6 +372,8 @@ static void splice_marks(struct splice *splice)
 	plan->hides = adopt_marks(splice, second->hides);
 	plan->secrets = adopt_marks(splice, second->secrets);
 	plan->executed = second->executed;
+	if (second->husky_folder && !plan->husky_folder)
+		mark_husky(second);
 	plan->other_names = second->other_names;
 	plan->hard_links = second->hard_links;
 	if (second->git_configs.count > plan->git_configs.count)
@@ -324,13 +391,8 @@ static int find_roots(struct splice *splice)
 			r = add_root(splice, grant);
 	r = r ?: choose_kept(splice, splice->before->index);
 	drop_inner_roots(&amendment->roots);
-
-	/* The run has filled this file in; a plan only has its place. */
-	const char *bundle = splice->before->proxy.bundle_path;
-
-	if (r == 0 && bundle && amendment_replaces(amendment, bundle) &&
-	    has_mount_at(splice->second, bundle))
-		strings_add(&amendment->kept, bundle);
+	if (r == 0)
+		keep_bundle_cover(splice);
 	return r;
 }
 

@@ -1,6 +1,7 @@
 #include "policy/compile/written.h"
 
 #include "common/base/path.h"
+#include "common/base/text.h"
 #include "policy/compile/installations.h"
 #include "policy/compile/recognise.h"
 
@@ -24,6 +25,16 @@ bool written_earlier(const struct compiler *compiler, const char *path)
 		if (compiler_exists(compiler, folder, &MARK[1]))
 			return true;
 	return false;
+}
+
+const char *written_mark_of(const struct plan *plan, const char *folder)
+{
+	AUTO_FREE char *end = xasprintf("/" STATE_WRITTEN "%s" MARK, folder);
+
+	VEC_EACH(directory, &plan->directories)
+		if (text_ends_with(*directory, end))
+			return *directory;
+	return NULL;
 }
 
 /* An environment that is granted, to install into it, was one before and stays one. A run that can

@@ -73,9 +73,12 @@ static void show_next(struct attachment *attachment)
 
 	AUTO_FREE char *option = json_text_at(next, "option");
 	AUTO_FREE char *program = program_of(next);
+	AUTO_FREE char *leads = name_at(attachment, next, "leads");
 	AUTO_FREE char *question =
 		waits(next) ? xasprintf("Allow %s? A connection waits, from %s", option, program)
-			    : xasprintf("Allow %s for the next try?", option);
+		: leads[0]
+			? xasprintf("Allow %s, which leads to %s, for the next try?", option, leads)
+			: xasprintf("Allow %s for the next try?", option);
 
 	prompt_ask(&attachment->prompt, next ? question : NULL,
 		   waits(next) ? "  [o] once  [r] for this run  [a] always  [n] no"
@@ -144,14 +147,14 @@ static void say_error(struct attachment *attachment, struct error *err)
 		prompt_say(&attachment->prompt, "limen: %s", line);
 }
 
-static void on_granted(struct attachment *attachment, UNUSED json_t *message)
+static void on_granted(struct attachment *attachment, json_t *message)
 {
 	AUTO_JSON json_t *item = TAKE(attachment->answered);
 	AUTO_JSON json_t *grants = json_pack("[O?]", json_object_get(item, "grant"));
 	AUTO_FREE char *option = json_text_at(item, "option");
 	struct error err = { 0 };
 	bool saved = attachment->answer == 'a' &&
-		     save_grants(attachment->running->project, grants, &err) == 0;
+		     save_grants(attachment->running->project, grants, message, &err) == 0;
 
 	prompt_say(&attachment->prompt, "allowed %s %s", option,
 		   saved		       ? "always, in " SAVED_FILE

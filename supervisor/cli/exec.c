@@ -100,7 +100,7 @@ int command_exec(char **argv, struct error *err)
 	int r = flags_parse(&usage, argv, &selection, err);
 
 	if (r <= 0)
-		return r;
+		return r < 0 ? EXIT_REFUSED : 0;
 	if (running_find(selection_run(&selection), selection.project, &running, err) < 0)
 		return EXIT_REFUSED;
 

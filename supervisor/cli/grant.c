@@ -34,6 +34,8 @@ static int check_options(char **argv, const struct options *options, struct erro
 		    strcmp(name, "--workdir") == 0 ||
 		    (name[1] == '-' && amendment_takes(directive_find(name + 2))))
 			continue;
+		if (strcmp(name, "--") == 0)
+			return fail(err, EINVAL, "a grant takes no command; 'limen exec' runs one");
 		return fail(err, EINVAL,
 			    "%s only works at the start of a run; a grant takes --ro, --rw, --net, "
 			    "--net-deny, --host-port and --publish",
@@ -99,7 +101,7 @@ static int grant(const struct running *running, json_t *grants, bool save, struc
 	print_each(json_object_get(reply, "notes"), stderr, "limen: ");
 	printf("Granted to run %s:\n", running->id);
 	print_each(json_object_get(reply, "lines"), stdout, "  ");
-	if (save && save_grants(running->project, grants, err) < 0)
+	if (save && save_grants(running->project, grants, reply, err) < 0)
 		return output_finish_stdout(EXIT_FINDING, err);
 	if (save)
 		puts("Saved in " SAVED_FILE ", and approved.");

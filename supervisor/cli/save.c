@@ -20,6 +20,8 @@ struct saving {
 	char *new;
 	mode_t mode;
 	struct strings requests; /* the texts to approve */
+	struct strings targets;	 /* where the paths led when they were granted */
+	size_t paths;		 /* how many of them have been used */
 };
 
 static void saving_clear(struct saving *saving)
@@ -29,6 +31,7 @@ static void saving_clear(struct saving *saving)
 	free(saving->old);
 	free(saving->new);
 	strings_clear(&saving->requests);
+	strings_clear(&saving->targets);
 }
 
 static int read_config(struct saving *saving)
@@ -81,7 +84,7 @@ static char *find_line(char *text, const char *line)
 	return NULL;
 }
 
-static void add_line(struct saving *saving, const json_t *grant)
+static int add_line(struct saving *saving, const json_t *grant)
 {
 	AUTO_FREE char *name = json_text_at(grant, "name");
 	AUTO_FREE char *operand = json_text_at(grant, "operand");
@@ -90,6 +93,9 @@ static void add_line(struct saving *saving, const json_t *grant)
 
 	if (is_path)
 		target = resolve_path(operand, NULL);
+	if (is_path && (saving->paths == saving->targets.count ||
+			strcmp(target.path, saving->targets.items[saving->paths++]) != 0))
+		return -ESTALE;
 
 	/* The name as given, if it leads through a link: programs inside will use that. */
 	AUTO_FREE char *word =
@@ -104,12 +110,13 @@ static void add_line(struct saving *saving, const json_t *grant)
 	if (upgraded)
 		upgraded[1] = 'w';
 	if (find_line(saving->new, line))
-		return;
+		return 0;
 
 	AUTO_FREE char *before = saving->new;
 
 	saving->new = xasprintf("%s%s%s\n", before,
 				!before[0] || text_ends_with(before, "\n") ? "" : "\n", line);
+	return 0;
 }
 
 static int approve(const struct saving *saving, struct error *err)
@@ -131,7 +138,7 @@ static int approve(const struct saving *saving, struct error *err)
 	return approval_save(&approval, err);
 }
 
-int save_grants(const char *project, const json_t *grants, struct error *err)
+int save_grants(const char *project, const json_t *grants, const json_t *granted, struct error *err)
 {
 	AUTO(saving_clear)
 	struct saving saving = { project, dirs_home() ?: xstrdup("/"), .folder = -1 };
@@ -140,10 +147,13 @@ int save_grants(const char *project, const json_t *grants, struct error *err)
 	size_t i;
 
 	saving.new = xstrdup(saving.old ?: "");
+	json_to_words(json_object_get(granted, "targets"), &saving.targets);
 	json_array_foreach(grants, i, grant)
-		add_line(&saving, grant);
+		r = r ?: add_line(&saving, grant);
 	r = r ?: write_config(&saving, saving.new);
-	if (r == -ELOOP || r == -ENOTDIR || r == -EINVAL)
+	if (r == -ESTALE)
+		error_add(err, 0, "a link has been put into a path since it was granted");
+	else if (r == -ELOOP || r == -ENOTDIR || r == -EINVAL)
 		error_add(err, 0, "%s/" SAVED_FILE " is not a plain file in a plain folder",
 			  project);
 	else if (r < 0)

@@ -162,8 +162,9 @@ static void commit(struct grant *grant, struct run_context *run)
 		net_answer(run->net, grant->once, once);
 	tell_inside(run);
 	client_send(grant->client,
-		    json_pack("{ss so so}", "type", "granted", "lines", lines_of(amendment),
-			      "notes", json_from_words(amendment->notes.items)));
+		    json_pack("{ss so so so}", "type", "granted", "lines", lines_of(amendment),
+			      "targets", json_from_words(amendment->targets.items), "notes",
+			      json_from_words(amendment->notes.items)));
 	questions_review(grant->grants->live->questions, grant->once);
 }
 

@@ -4,7 +4,8 @@
  *
  *   the run                                  its client
  *   hello {id, project, command, ...}   ->
- *                                       <-   grant {grants, once?}        granted {lines, notes}
+ *                                       <-   grant {grants, once?}   granted {lines, targets,
+ * notes}
  *                                       <-   attach {wait_ms}             refusal, question, ...
  *                                       <-   refuse {target}
  *                                       <-   plan                         plan + a memfd

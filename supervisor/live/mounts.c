@@ -244,9 +244,8 @@ int live_mounts_build(const struct amendment *amendment, int mount_namespace,
 		VEC_PUSH(&mounts->roots, { *root, -1, -1 });
 	VEC_EACH(kept, &amendment->kept)
 		VEC_PUSH(&mounts->kept, { *kept, -1, -1 });
-	VEC_EACH(folder, &amendment->second->directories)
-		if (r == 0 && amendment_replaces(amendment, *folder))
-			r = file_make_dirs(mounts->failed = *folder, 0700);
+	VEC_EACH(folder, &amendment->folders)
+		r = r ?: file_make_dirs(mounts->failed = *folder, 0700);
 	r = r ?: visit(user, mount_namespace, copy_kept, mounts);
 	r = r ?: visit(user, -1, build_trees, mounts);
 	r = r ?: visit(user, mount_namespace, make_places, mounts);

@@ -5,7 +5,9 @@
 #include "common/base/table.h"
 #include "common/base/text.h"
 #include "policy/advice/permit.h"
+#include "policy/host/resolve.h"
 #include "policy/judge/network.h"
+#include "policy/plan/marks.h"
 #include "supervisor/live/state.h"
 #include "supervisor/net/change.h"
 
@@ -47,6 +49,20 @@ static struct refusal refusal_of(const struct plan *plan, const struct access *a
 				 .diverted = access->judgement.verdict == VERDICT_DIVERTED };
 }
 
+/* The sandbox cannot see the host's links, so a harmless name may stand for a secret. */
+static bool can_offer(const struct plan *plan, const char *operand, json_t *message)
+{
+	if (!operand || operand[0] != '/')
+		return true;
+
+	AUTO_RESOLUTION struct resolution target = resolve_path(operand, NULL);
+
+	if (!target.links.count)
+		return true;
+	json_object_set_new(message, "leads", json_from_bytes(target.path));
+	return !marks_find(plan->secrets, target.path, NULL);
+}
+
 /* "grant" is there if the permit can be given now. */
 static json_t *describe(const struct questions *questions, const char *type,
 			const struct access *access)
@@ -67,7 +83,7 @@ static json_t *describe(const struct questions *questions, const char *type,
 			  "option", json_from_bytes(option ?: ""));
 
 	if (amendment_takes(permit.directive) && !permit.maker && !permit.needs_filter &&
-	    !permit.any_port)
+	    !permit.any_port && can_offer(questions->run->plan, operand, message))
 		json_object_set_new(message, "grant",
 				    json_pack("{ss so}", "name", directives[permit.directive].name,
 					      "operand", json_from_bytes(operand)));

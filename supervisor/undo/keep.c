@@ -114,6 +114,7 @@ static bool on_trapped(void *state, struct run_context *run, const struct trappe
 	const struct changing_call *call = undo->call = trapped->changing;
 	enum call_kind kind = call->kind;
 
+	undo->plan = run->plan; /* a grant may have made more of the project writable */
 	undo->struck_git |= kind == KIND_DELETE && plan_is_vital_to_git(undo->plan, call->from);
 	undo->how = kind == KIND_DELETE ? KEEP_NAME : KEEP_CONTENTS;
 	if (call->swaps ||

@@ -119,6 +119,18 @@ limen attach: ro ~/docs/a"
 	same "$(grants)" ""
 }
 
+@test "a question says where a link leads, and none is asked if that is a secret" {
+	echo paper >~/paper
+	ln -s "$KEY" ~/harmless
+	ln -s paper ~/shortcut
+	settle
+	open_terminal 24
+	attach
+	same "$(inside read '~/harmless') $(inside read '~/shortcut')" "ENOENT ENOENT"
+	shows '^Allow --ro ~/shortcut, which leads to ~/paper, for'
+	on_screen 'denied +read +~/harmless'
+}
+
 @test "the run's own terminal takes no questions" {
 	open_terminal 24
 	type_line 'limen -q -- sh -c "echo started; sleep 60" & read -r; limen attach; kill %1'

@@ -40,6 +40,7 @@ like_the_command() {
 @test "statuses, signals and input pass as for a run, and it ends with the run or its client" {
 	run -125 limen exec true
 	contains "$output" "no run of this project is going on"
+	run -125 limen exec --bogus
 	settle
 	run -7 limen exec sh -c 'exit 7'
 	# What looks after it runs outside the filter, so nothing inside may look into that.

@@ -171,6 +171,35 @@ denied write ro ~/docs, limen grant"
 	same "$(inside sh "$look") $(inside echo other.test 7001)" "$before echoed"
 	same "$(limen exec sh -c "$look" | paste -sd ' ')" "$before"
 	lacks "$before" real-value
+	limen grant --rw /etc/ssl
+	limen grant --rw /etc
+	same "$(inside sh "$look")" "$before"
+	contains "$(limen why /etc/ssl/certs/ca-certificates.crt)" read-only
+	leave
+
+	TOKEN=real-value-of-the-token settle --secret 'TOKEN site.test' --hide /etc/ssl
+	limen grant --ro /etc/ssl
+	same "$(inside sh "${look#*;}")" "$(sh -c "${look#*;}")"
+}
+
+# bats test_tags=only:user
+@test "what a grant makes writable is distrusted, kept for undo and watched, as at a start" {
+	git init -q
+	git config core.hooksPath .husky/_
+	mkdir -p ~/granted/lib vendor .husky/_
+	touch .husky/_/husky.sh
+	echo SOURCE | tee vendor/code >~/granted/lib/app.rb
+	settle --ro vendor --ro .husky --undo on
+	limen grant --rw ~/granted --rw vendor --rw .husky
+	inside sh 'rm vendor/code; echo x >.husky/_/pre-commit; ln -s ~/granted .venv; cd ~/granted;'\
+' mkdir bin; touch pyvenv.cfg; ln -s /usr/bin/python3 bin/python'
+	leave
+	contains "$(findings)" "alert allowed write $PWD/.husky/_/pre-commit"
+	limen undo last vendor/code
+	same "$(<vendor/code)" SOURCE
+	run ! limen cat ~/granted/lib/app.rb
+	rm -r ~/.local/state/limen/.written
+	same "$(limen -q cat ~/granted/lib/app.rb)" SOURCE
 }
 
 # bats test_tags=only:user
@@ -227,6 +256,29 @@ denied write ro ~/docs, limen grant"
 	same "$(<.limen/config)" $'rw ~/docs\nro ~/elsewhere'
 	run -0 limen allow --list
 	[[ $output == *Approved*"rw $HOME/docs"*Waiting*"ro $HOME/elsewhere"* ]]
+}
+
+# bats test_tags=only:user
+@test "--save approves no place that the run has chosen" {
+	mkdir -p ~/out/sub ~/private
+	settle
+	limen grant --rw ~/out --rw ~/private
+	inside sh 'ln -s ~/private ~/out/link'
+	run -2 limen grant --rw ~/out/link --save
+	contains "$output" "a link that a sandbox could have made"
+
+	# A full pipe holds it up between granting and saving, where it prints a note.
+	local pipe status=0
+	mkfifo ~/pipe
+	exec {pipe}<>~/pipe
+	dd if=/dev/zero of=~/pipe oflag=nonblock bs=4k 2>/dev/null || true
+	start limen grant --rw ~/out/sub --save 2>~/pipe
+	eventually grep -qsrF "rw ~/out/sub" ~/.local/state/limen/.runs
+	inside sh 'rmdir ~/out/sub; ln -s ~/private ~/out/sub'
+	head -c 8k <&"$pipe" >/dev/null
+	wait $! || status=$?
+	same "$status $(ls .limen)" "1 "
+	lacks "$(limen allow --list)" private
 }
 
 # bats test_tags=only:user

@@ -22,7 +22,7 @@ tell() {
 
 hear() {
 	local line
-	IFS= read -r -t 20 -u "$FROM_RUN" line || {
+	IFS= read -r -t $((BATS_TEST_TIMEOUT / 6)) -u "$FROM_RUN" line || {
 		cat "$BATS_TEST_TMPDIR/said" >&2
 		return 2
 	}
