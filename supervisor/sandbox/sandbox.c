@@ -98,6 +98,18 @@ int sandbox_spawn_early(const struct plan *sketch, const char *helpers, struct s
 	return r;
 }
 
+/* Filling takes a descriptor for each mount. Once the table of descriptors is shared, the kernel
+ * waits some 15 ms whenever it has to grow, so it grows now. */
+static void make_room_for_descriptors(const struct sandbox *sandbox)
+{
+	const int others = 48;
+	rlim_t most = sandbox->descriptors.rlim_max;
+
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
+	close_slot(&(int){ fcntl(sandbox->control, F_DUPFD_CLOEXEC,
+				 (int)sandbox->setup.plan->mounts.count + others) });
+}
+
 /* Takes over early's bwrap if that is doing what ours would, and otherwise starts one. */
 static int adopt_or_launch(struct sandbox *sandbox, struct sandbox *early, struct error *err)
 {
@@ -114,8 +126,7 @@ static int adopt_or_launch(struct sandbox *sandbox, struct sandbox *early, struc
 			stop(early);
 		r = launch(sandbox, err);
 	}
-	setrlimit(RLIMIT_NOFILE,
-		  &(struct rlimit){ sandbox->descriptors.rlim_max, sandbox->descriptors.rlim_max });
+	make_room_for_descriptors(sandbox);
 	return r;
 }
 
