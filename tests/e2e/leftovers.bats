@@ -106,6 +106,7 @@ PLANT='
 	try diff
 	try verify
 	try tighten -o tight.conf
+	try baseline
 	try why docs/file
 	try modules
 	try init
