@@ -25,7 +25,8 @@ documented() {
 @test "help that cannot be written is an error" {
 	run -125 sh -c 'limen --help >/dev/full'
 	run -125 sh -c 'limen --version >/dev/full'
-	for name in $(candidates ''); do
+	run -125 sh -c 'limen exec --help >/dev/full' # its other statuses are the command's
+	for name in $(candidates '' | grep -vx exec); do
 		run -2 sh -c "limen $name --help >/dev/full"
 	done
 }
