@@ -11,9 +11,9 @@ planted_read_was_reported() {
 # usage: compare_with_strace SENSOR JOB
 compare_with_strace() {
 	local check=/srv/limen/tests/e2e/files_truth.py
+	local strace='strace -f -y -z -e trace=%file,fchdir -o trace'
 
-	limen -q --trace "$1" --record ~/truth.jsonl -- \
-		strace -f -y -z -e trace=%file,fchdir -o trace bash -c "$2" >/dev/null
+	microseconds "limen -q --trace $1 --record ~/truth.jsonl -- $strace bash -c ${2@Q}" >/dev/null
 	printf '  %-24s ' "$1"
 	limen report ~/truth.jsonl --all --format json |
 		limen -q --trace off --ro "$check" -- python3 "$check" trace
