@@ -22,7 +22,7 @@ const char *variables_get(const struct strings *list, const char *name)
 void variables_set(struct strings *list, const char *name, const char *value)
 {
 	char **entry = find(list, name);
-	AUTO_FREE char *old = entry ? *entry : NULL;
+	UNUSED AUTO_FREE char *old = entry ? *entry : NULL;
 
 	if (entry)
 		*entry = xasprintf("%s=%s", name, value);

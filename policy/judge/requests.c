@@ -102,7 +102,7 @@ struct judgement web_judge_tls_name(const struct net_policy *policy, const char 
 		judgement = (struct judgement){ VERDICT_DENIED, LEVEL_NOTICE, limit->rule, NULL };
 	/* A rule for an address is for whatever is served there, short of a rule against it. */
 	else if (net_address_parse(host, &address) && !net_is_forbidden(policy, name, port))
-		return (struct judgement){ VERDICT_NONE };
+		return (struct judgement){ .verdict = VERDICT_NONE };
 	if (judgement.verdict == VERDICT_DENIED)
 		judgement.reason = "a TLS name sent to another host";
 	return judgement;

@@ -27,8 +27,8 @@ static int add_rules(scmp_filter_ctx filter)
 	int r = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(mmap), 1,
 				 SCMP_A2(SCMP_CMP_MASKED_EQ, PROT_EXEC, 0))
 			?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(setsockopt), 2,
-					    SCMP_A1(SCMP_CMP_EQ, SOL_SOCKET),
-					    SCMP_A2(SCMP_CMP_EQ, SO_LINGER));
+					    SCMP_A1(SCMP_CMP_EQ, SOL_SOCKET, 0),
+					    SCMP_A2(SCMP_CMP_EQ, SO_LINGER, 0));
 
 	ARRAY_EACH(call, allowed)
 		r = r ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, *call, 0);

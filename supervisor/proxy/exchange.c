@@ -19,8 +19,8 @@ void exchange_init(struct exchange *exchange, const struct proxy_setup *setup,
 		.setup = setup,
 		.peer = *peer,
 		.report = report,
-		.client = { must_alloc(evbuffer_new()), must_alloc(evbuffer_new()) },
-		.server = { must_alloc(evbuffer_new()), must_alloc(evbuffer_new()) },
+		.client = { must_alloc(evbuffer_new()), must_alloc(evbuffer_new()), false },
+		.server = { must_alloc(evbuffer_new()), must_alloc(evbuffer_new()), false },
 		.entry.id = peer->id,
 	};
 	message_reset(&exchange->request, HTTP_REQUEST);

@@ -77,7 +77,7 @@ static void converse(struct exchange *exchange, const uint8_t *data, size_t size
 	for (size_t at = 1, length; at < size; at += length) {
 		const uint8_t *change = memchr(data + at, 0xff, size - at);
 
-		length = MIN(most, (change ?: data + size) - (data + at));
+		length = MIN(most, (size_t)((change ?: data + size) - (data + at)));
 		evbuffer_add(speaker->from, data + at, length);
 		if (!length) {
 			speaker = speaker == &exchange->client ? &exchange->server
