@@ -30,6 +30,8 @@ struct call {
 	int error;	    /* 0 or an errno */
 	const char *opened; /* the kernel's own name for the file it opened or ran, or NULL */
 	uint64_t time_ns;   /* CLOCK_MONOTONIC, if the files may have changed since; else 0 */
+
+	const char *interpreter; /* the name that the kernel ran for a script, or NULL */
 };
 
 #define EXEC_ARGUMENTS_MAX 4096

@@ -1,6 +1,7 @@
 #include "supervisor/sense/file_calls.h"
 
 #include <fcntl.h>
+#include <linux/binfmts.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -121,21 +122,51 @@ static void observe_probe(const struct call_context *cx)
 		probe_remember(cx, &answer);
 }
 
-/* The kernel opens a script's interpreter without a system call, so we read the name ourselves. */
-static void observe_interpreter(const struct call_context *cx, const char *script)
+/* The name after a script's "#!", or NULL. */
+static const char *interpreter_of(const struct call_context *cx, const char *script,
+				  char line[BINPRM_BUF_SIZE])
 {
 	AUTO_CLOSE int fd = files_open(cx->files, script);
-	char line[256] = "";
-	struct answer answer;
+	ssize_t length = fd < 0 ? 0 : read(fd, line, BINPRM_BUF_SIZE - 1);
 
-	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 3 || line[0] != '#' || line[1] != '!')
-		return;
+	if (length < 3 || line[0] != '#' || line[1] != '!')
+		return NULL;
+	line[length] = '\0';
 
 	char *name = line + 2 + strspn(line + 2, " \t");
 
 	name[strcspn(name, " \t\n")] = '\0';
-	if (name[0] == '/')
-		observe(cx, (struct question){ .op = OP_EXEC, .path = { .name = name } }, &answer);
+	return name;
+}
+
+static bool examine_interpreter(const struct call_context *cx, const char *name,
+				struct answer *answer)
+{
+	if (!name || name[0] != '/')
+		return false;
+	examine(cx, &(struct question){ .op = OP_EXEC, .path = { .name = name } }, answer);
+	return true;
+}
+
+/* The kernel opens a script's interpreter without a system call, so we read the name ourselves.
+ * When eBPF tells of it the script may have changed. Then the kernel's word counts, and the file's
+ * only for an interpreter that is a script too, which the kernel does not name. */
+static void observe_interpreter(const struct call_context *cx, const char *script)
+{
+	const char *ran = cx->call->interpreter;
+	char line[BINPRM_BUF_SIZE];
+	const char *written = interpreter_of(cx, script, line);
+	struct answer answer;
+
+	if (!(ran && written && strcmp(ran, written) == 0) &&
+	    examine_interpreter(cx, written, &answer) &&
+	    (!ran || (answer.access.judgement.verdict == VERDICT_ALLOWED &&
+		      interpreter_of(cx, answer.walk.path, line))))
+		answer_record(cx, &answer);
+	/* binfmt_misc can run one that the sandbox does not show. */
+	if (examine_interpreter(cx, ran, &answer) &&
+	    answer.access.judgement.verdict == VERDICT_ALLOWED)
+		answer_record(cx, &answer);
 }
 
 static void observe_exec(const struct call_context *cx)

@@ -154,8 +154,10 @@ static bool decode_exec(const struct message *message, const struct span *pieces
 	event->image =
 		(struct exec_image){ call->opened ?: pieces[PIECE_NAME].bytes, event->arguments,
 				     variables.bytes, arguments.length, variables.length };
-	if (message->type == MESSAGE_SCRIPT)
+	if (message->type == MESSAGE_SCRIPT) {
 		call->opened = NULL;
+		call->interpreter = event->arguments; /* the kernel puts it first */
+	}
 
 	/* The kernel calls execveat's file /dev/fd/N, and the exec itself may have closed N. */
 	if (message->link_lengths[0] > 0 && !call->path.base && call->opened)

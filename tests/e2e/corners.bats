@@ -159,3 +159,22 @@ assert libc.euidaccess(KEY, os.R_OK) == -1'
 	need python3
 	each_sensor probes_in_turn
 }
+
+brief_scripts() {
+	printf '#!/bin/true\n' >inner
+	printf '#!%s/inner\n' "$PWD" >outer
+	chmod +x inner outer
+	traced_python 'def write(name, interpreter):
+    with open(name, "w") as script: script.write(f"#!/bin/{interpreter}\n")
+    os.chmod(name, 0o755)
+for i in range(5):
+    write(f"gone{i}", "false"); os.spawnl(os.P_WAIT, f"gone{i}", "gone"); os.unlink(f"gone{i}")
+    write(f"new{i}", "false"); os.spawnl(os.P_WAIT, f"new{i}", "new"); write(f"new{i}", "echo")
+os.spawnl(os.P_WAIT, "outer", "outer")'
+	same "$(report '.accesses[] | select(.op == "exec" and (.target | test("/(false|echo|inner)$")))
+		| "\(.target | split("/")[-1]) \(.count)"' | sort | xargs)" "false 10 inner 1"
+}
+@test "a script that is removed or rewritten at once counts for the interpreter that ran it" {
+	need python3
+	each_sensor brief_scripts
+}
