@@ -118,7 +118,7 @@ static const char *skip_string(const char *at, bool triple)
 	size_t width = triple && at[1] == at[0] && at[2] == at[0] ? 3 : 1;
 
 	for (const char *end = at + width; *end && (width > 1 || *end != '\n'); end++) {
-		if (*end == '\\' && *at == '"' && end[1])
+		if (*end == '\\' && *at == '"' && end[1] && end[1] != '\n')
 			end++;
 		else if (strncmp(end, at, width) == 0)
 			return end + width;

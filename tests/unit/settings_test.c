@@ -32,6 +32,7 @@ TEST(each_format_loses_comments_and_refused_entries)
 		  "a b c ", "c = 'test --pass-x y'\n", 0 },
 		{ "lines", "a.pass=S\na.pwd=S\na.login=S\npath=b\nbypass=c\n",
 		  "a.pass a.pwd a.login path bypass ", "path=b\nbypass=c\n", 0 },
+		{ "lines", "a=\"b\\\ntoken=\"S\"\n", "a token ", "a=\"b\\\n", 0 },
 		{ "words", "\"@a:b\" \"c d\" # S\ntoken S\n", "@a:b token ", "\"@a:b\" \"c d\"\n",
 		  0 },
 		{ "sections", "[a]\ntoken = S\n  b = S\n[c]\nd:\n  e\n# S\n\n  f\ng=h\n",
