@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 union rights {
@@ -27,6 +26,17 @@ int descriptors_send(int socket, const void *data, size_t size, const int *fds, 
 	return TEMP_FAILURE_RETRY(sendmsg(socket, &packet, MSG_NOSIGNAL)) < 0 ? -errno : 0;
 }
 
+ssize_t descriptors_receive_packet(int socket, struct msghdr *packet)
+{
+	ssize_t got;
+
+	/* If the peer closed with our messages unread, a reset comes once, ahead of its own. */
+	do
+		got = recvmsg(socket, packet, MSG_CMSG_CLOEXEC);
+	while (got < 0 && (errno == EINTR || errno == ECONNRESET));
+	return got;
+}
+
 int descriptors_receive(int socket, void *data, size_t size, int *fds, size_t count)
 {
 	union rights rights = { 0 };
@@ -38,10 +48,10 @@ int descriptors_receive(int socket, void *data, size_t size, int *fds, size_t co
 
 	memset(fds, -1, count * sizeof(int));
 
-	ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &packet, MSG_CMSG_CLOEXEC));
+	ssize_t got = descriptors_receive_packet(socket, &packet);
 
 	if (got <= 0)
-		return got == 0 || errno == ECONNRESET ? -EPIPE : -errno;
+		return got == 0 ? -EPIPE : -errno;
 	if (CMSG_FIRSTHDR(&packet) && rights.header.cmsg_type == SCM_RIGHTS)
 		memcpy(fds, CMSG_DATA(&rights.header), rights.header.cmsg_len - CMSG_LEN(0));
 	if (packet.msg_flags & MSG_CTRUNC)

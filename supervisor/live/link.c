@@ -141,12 +141,12 @@ int link_receive(int link, bool check, json_t **ret, int fds[LINK_FDS])
 				 .msg_control = &control,
 				 .msg_controllen = sizeof(control) };
 	struct ucred sender = { 0 };
-	ssize_t size = TEMP_FAILURE_RETRY(recvmsg(link, &packet, MSG_CMSG_CLOEXEC));
+	ssize_t size = descriptors_receive_packet(link, &packet);
 
 	if (fds)
 		memset(fds, -1, LINK_FDS * sizeof(int));
 	if (size < 0)
-		return errno == ECONNRESET ? -EPIPE : -errno;
+		return -errno;
 	take_control(&packet, &sender, fds);
 
 	AUTO_JSON json_t *message = json_loadb(text, (size_t)size, 0, NULL);

@@ -128,6 +128,8 @@ static void on_readable(evutil_socket_t fd, short events UNUSED, void *context)
 
 		if (size < 0 && errno == EAGAIN)
 			return;
+		if (size < 0 && errno == ECONNRESET) /* comes ahead of its last reports */
+			continue;
 		if (size != sizeof(report))
 			return lose_proxy(context);
 		take_report(context, &report);
