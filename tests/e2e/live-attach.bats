@@ -11,6 +11,8 @@ load live/resident
 teardown() {
 	close_terminal || true
 	kill "${STARTED[@]}" 2>/dev/null || true
+	# A hang-up's SIGCONT can cancel the stop that the leak check waits for, which then spins.
+	pkill -KILL -f '^limen attach' || true
 }
 
 attach() {
