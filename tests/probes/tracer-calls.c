@@ -135,8 +135,9 @@ static void ia32(void)
 
 static void flood(long count)
 {
-	char name[32];
+	char name[32] = "";
 
+	mlock(name, sizeof(name)); /* a path that is paged out in mid-call would count as lost */
 	for (long i = 0; i < count; i++) {
 		snprintf(name, sizeof(name), "missing-%ld", i);
 		syscall(SYS_faccessat, AT_FDCWD, name, F_OK);
