@@ -9,6 +9,9 @@
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Turns the ASCII capitals among the first length bytes into small letters. */
+void text_lower(char *text, size_t length);
+
 /* The index of name among names, or -1. */
 int name_index(const char *const *names, int count, const char *name);
 

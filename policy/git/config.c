@@ -111,9 +111,9 @@ static bool parse_setting(struct parser *parser, struct git_config *config)
 		return false;
 
 	char *key = xasprintf("%s.%.*s", parser->section, (int)length, parser->at);
+	char *name = strrchr(key, '.');
 
-	for (char *letter = strrchr(key, '.'); *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	text_lower(name, strlen(name));
 	parser->at += length + strspn(parser->at + length, " \t");
 
 	bool assigned = *parser->at == '=';

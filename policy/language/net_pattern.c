@@ -62,9 +62,7 @@ char *net_name_fold(const char *name)
 	char *folded = xstrdup(name);
 	size_t length = strlen(folded);
 
-	for (char *letter = folded; *letter; letter++)
-		if (isascii(*letter))
-			*letter = tolower(*letter);
+	text_lower(folded, length);
 	if (length > 1 && folded[length - 1] == '.')
 		folded[length - 1] = '\0';
 	return folded;

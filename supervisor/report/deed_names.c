@@ -1,6 +1,5 @@
 #include "supervisor/report/deed_names.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "common/base/path.h"
@@ -199,8 +198,7 @@ static char *name_of_host(const char *host, const char *special)
 {
 	char *name = deed_escape(host, special);
 
-	for (char *at = name; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	text_lower(name, strlen(name));
 	return name;
 }
 

@@ -45,12 +45,6 @@ static char *trim(char *text)
 	return text;
 }
 
-static void lower(char *text, size_t length)
-{
-	for (size_t i = 0; i < length; i++)
-		text[i] = (char)tolower((unsigned char)text[i]);
-}
-
 /* Spells a word as limen would have, or returns NULL if a backslash begins no escape. */
 static char *read_word(char *word, const char *special)
 {
@@ -58,7 +52,7 @@ static char *read_word(char *word, const char *special)
 		if (at[1] != 'x' || !isxdigit((unsigned char)at[2]) ||
 		    !isxdigit((unsigned char)at[3]))
 			return NULL;
-		lower(at + 2, 2);
+		text_lower(at + 2, 2);
 	}
 	return deed_respell(word, special);
 }
@@ -167,7 +161,7 @@ static int parse_line(const char *place, char *line, struct expected *expected, 
 	if (fault_of_target(verb, written))
 		return fail(err, EINVAL, "%s: %s", place, fault_of_target(verb, written));
 	if (names_host(verb, target))
-		lower(target, strlen(target));
+		text_lower(target, strlen(target));
 	if (verb == VERB_RUNS && !strpbrk(target, "/*\\")) {
 		free(target);
 		target = name_of_program(written);
