@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "common/base/clock.h"
 #include "common/base/folder.h"
 
 struct baseline_entry {
@@ -20,11 +21,6 @@ struct baseline {
 	size_t count, capacity;
 	bool foreign; /* some belong to another user or group */
 };
-
-static inline int64_t timespec_ns(struct timespec time)
-{
-	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
-}
 
 /* Does not enter the covered paths, nor folders that cannot be read. */
 MUST_CHECK int baseline_take(int top, const struct strings *covered, struct baseline *ret);

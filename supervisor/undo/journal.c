@@ -14,7 +14,6 @@
 #include "policy/host/dirs.h"
 #include "supervisor/changes/copy.h"
 
-#define LINES "journal"
 #define SPARE "spare"
 #define MOST_ENTRIES 1000000
 
@@ -29,11 +28,6 @@ struct kept_inode {
 	bool had_one_name;
 	UT_hash_handle hh;
 };
-
-static int64_t nanoseconds(struct timespec time)
-{
-	return time.tv_sec * (int64_t)NS_PER_SECOND + time.tv_nsec;
-}
 
 struct journal *journal_new(const char *home, const char *id, const char *project, const char *git,
 			    const char *undoes)
@@ -52,7 +46,7 @@ struct journal *journal_new(const char *home, const char *id, const char *projec
 	return journal;
 }
 
-static void entry_free(struct journal_entry *entry)
+void journal_entry_free(struct journal_entry *entry)
 {
 	free(entry->path);
 	free(entry->link);
@@ -63,7 +57,7 @@ void journal_free(struct journal *journal)
 {
 	if (!journal)
 		return;
-	TABLE_CLEAR(journal->entries, entry_free);
+	TABLE_CLEAR(journal->entries, journal_entry_free);
 	TABLE_CLEAR(journal->inodes, free);
 	close_slot(&journal->root);
 	fclose_slot(&journal->lines);
@@ -93,7 +87,7 @@ struct file_state journal_look(const struct journal *journal, const char *path, 
 		return (struct file_state){ .mode = entry && entry->closed ? entry->closed
 									   : status->st_mode };
 	return (struct file_state){ status->st_mode, status->st_size,
-				    nanoseconds(status->st_mtim) };
+				    timespec_ns(status->st_mtim) };
 }
 
 bool file_states_equal(const struct file_state *a, const struct file_state *b)
@@ -183,7 +177,7 @@ static int create(struct journal *journal)
 	if (r < 0 || journal->store < 0 || flock(journal->store, LOCK_EX) < 0)
 		return r ?: -errno;
 
-	AUTO_FCLOSE FILE *out = open_list(journal, LINES);
+	AUTO_FCLOSE FILE *out = open_list(journal, JOURNAL_LINES);
 
 	r = out ? flush(out) : -errno;
 	if (r == 0)
@@ -319,7 +313,7 @@ bool journal_keep(struct journal *journal, const char *path, enum keeping how, b
 	}
 	entry = xcalloc(1, sizeof(*entry));
 	*entry = (struct journal_entry){
-		xstrdup(path), now, .changed_ns = nanoseconds(status.st_ctim),
+		xstrdup(path), now, .changed_ns = timespec_ns(status.st_ctim),
 		.link = S_ISLNK(now.mode) ? folder_link(journal->root, path + 1) : NULL
 	};
 
@@ -328,7 +322,7 @@ bool journal_keep(struct journal *journal, const char *path, enum keeping how, b
 	if (r == 0 && S_ISREG(now.mode))
 		r = keep_file(journal, entry, &status, how, may_copy);
 	if (r == -EWOULDBLOCK) {
-		entry_free(entry);
+		journal_entry_free(entry);
 		return false;
 	}
 	HASH_ADD_KEYPTR(hh, journal->entries, entry->path, strlen(path), entry);
@@ -401,7 +395,7 @@ static void part_from_survivors(struct journal *journal, const bool *wanted)
 static bool is_as_before(const struct journal_entry *entry, const struct stat *status)
 {
 	return file_states_equal(&entry->before, &entry->after) && !S_ISDIR(entry->before.mode) &&
-	       entry->changed_ns == nanoseconds(status->st_ctim);
+	       entry->changed_ns == timespec_ns(status->st_ctim);
 }
 
 void journal_end(struct journal *journal)
@@ -414,7 +408,7 @@ void journal_end(struct journal *journal)
 		return;
 	journal->ended = true;
 
-	AUTO_FCLOSE FILE *out = open_list(journal, LINES ".new");
+	AUTO_FCLOSE FILE *out = open_list(journal, JOURNAL_LINES ".new");
 
 	journal_open_folders(journal, S_IXUSR, NULL);
 	JOURNAL_EACH(entry, journal) {
@@ -429,94 +423,8 @@ void journal_end(struct journal *journal)
 	journal_close_folders(journal);
 	/* If this fails, the old list stands, as after a kill. */
 	if (out && flush(out) == 0 &&
-	    renameat(journal->store, LINES ".new", journal->store, LINES) == 0)
+	    renameat(journal->store, JOURNAL_LINES ".new", journal->store, JOURNAL_LINES) == 0)
 		part_from_survivors(journal, wanted);
 	if (!changed)
 		folder_remove(journal->folder);
-}
-
-static bool read_state(json_t *json, struct file_state *state)
-{
-	json_int_t size, modified;
-	int mode;
-
-	if (json_unpack(json, "[iII]", &mode, &size, &modified) < 0)
-		return false;
-	*state = (struct file_state){ (mode_t)mode, size, modified };
-	return true;
-}
-
-static bool read_entry(struct journal *journal, const json_t *line)
-{
-	struct journal_entry *entry = xcalloc(1, sizeof(*entry));
-
-	entry->path = json_text_at(line, "path");
-	entry->link = json_to_bytes(json_object_get(line, "link"));
-	entry->copy = (unsigned)json_integer_value(json_object_get(line, "copy"));
-	entry->inode = (uint64_t)json_integer_value(json_object_get(line, "inode"));
-	if (entry->path[0] != '/' || !read_state(json_object_get(line, "before"), &entry->before) ||
-	    (journal->ended && !read_state(json_object_get(line, "after"), &entry->after))) {
-		entry_free(entry);
-		return false;
-	}
-	HASH_ADD_KEYPTR(hh, journal->entries, entry->path, strlen(entry->path), entry);
-	return true;
-}
-
-static struct journal *read_journal(const char *folder, bool whole)
-{
-	AUTO_FREE char *path = path_join(folder, LINES), *text = NULL;
-	AUTO_FCLOSE FILE *in = fopen(path, "re");
-	AUTO_JSON json_t *header = in ? json_loadf(in, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-	AUTO_FREE char *project = json_text_at(header, "project");
-	AUTO_FREE char *git = json_to_bytes(json_object_get(header, "git"));
-	struct stat status;
-	size_t room = 0;
-
-	if (json_integer_value(json_object_get(header, "format")) != 1 || project[0] != '/' ||
-	    fstat(fileno(in), &status) < 0)
-		return NULL;
-
-	struct journal *journal = journal_new("/", path_name(folder), project, git,
-					      json_string_value(json_object_get(header, "undoes")));
-
-	free(journal->folder);
-	journal->folder = xstrdup(folder);
-	journal->ended = json_is_true(json_object_get(header, "ended"));
-	journal->began_ns = json_integer_value(json_object_get(header, "began"));
-	journal->ended_ns = nanoseconds(status.st_mtim);
-	journal->bytes = (uint64_t)json_integer_value(json_object_get(header, "bytes"));
-	journal->unsaved = (size_t)json_integer_value(json_object_get(header, "unsaved"));
-	while (whole && getline(&text, &room, in) > 0) {
-		AUTO_JSON json_t *line = json_loads(text, 0, NULL);
-
-		if (text[0] != '\n' && !read_entry(journal, line))
-			journal->error = EBADMSG;
-	}
-	return journal;
-}
-
-struct journal *journal_peek(const char *folder)
-{
-	return read_journal(folder, false);
-}
-
-int journal_open(const char *folder, struct journal **ret, struct error *err)
-{
-	AUTO_CLOSE int store = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (store < 0)
-		return fail_errno(err, errno, "cannot open %s", folder);
-	if (flock(store, LOCK_EX | LOCK_NB) < 0)
-		return fail(err, EBUSY,
-			    "%s is still running, or being undone; wait for that to end",
-			    path_name(folder));
-
-	struct journal *journal = read_journal(folder, true);
-
-	if (!journal)
-		return fail(err, EBADMSG, "%s/" LINES " is damaged or from a newer limen", folder);
-	journal->store = take_fd(&store);
-	*ret = journal;
-	return 0;
 }

@@ -8,6 +8,8 @@
 #include "common/base/error.h"
 #include "common/base/table.h"
 
+#define JOURNAL_LINES "journal" /* the list's name in its folder */
+
 /* Enough to tell whether a file has changed. All zero for a missing one. */
 struct file_state {
 	mode_t mode;
@@ -69,6 +71,7 @@ MUST_CHECK int journal_open(const char *folder, struct journal **ret, struct err
 /* Reads only what it is of. Returns NULL if the folder holds no journal. */
 struct journal *journal_peek(const char *folder);
 
+void journal_entry_free(struct journal_entry *entry);
 void journal_free(struct journal *journal);
 DEFINE_SLOT(struct journal *, journal_free)
 

@@ -66,9 +66,7 @@ static bool is_kept(const struct journal *journal, const struct journal_entry *e
 		       S_ISFIFO(entry->before.mode);
 	return lstat(copy, &status) == 0 && S_ISREG(status.st_mode) &&
 	       status.st_size == entry->before.size &&
-	       (status.st_nlink == 1 ||
-		status.st_mtim.tv_sec * (int64_t)NS_PER_SECOND + status.st_mtim.tv_nsec ==
-			entry->before.modified_ns);
+	       (status.st_nlink == 1 || timespec_ns(status.st_mtim) == entry->before.modified_ns);
 }
 
 static struct journal_entry *entry_for(const struct journal *journal, const char *path)
