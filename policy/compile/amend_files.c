@@ -133,8 +133,11 @@ static int add_root(struct splice *splice, const struct statement *grant)
 	if (check_links(splice, text, &target) < 0)
 		return -EPERM;
 	strings_add(&amendment->targets, target.path);
-	if (written_mark_of(splice->second, target.path))
-		strings_add(&amendment->folders, written_mark_of(splice->second, target.path));
+
+	const char *mark = written_mark_of(splice->second, target.path);
+
+	if (mark)
+		strings_add(&amendment->folders, mark);
 	if (old->right == right && !old->host) {
 		if (!target.links.count)
 			strings_addf(&amendment->notes, "'%s' was allowed already", text);

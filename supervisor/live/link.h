@@ -2,16 +2,13 @@
  * with one JSON object a datagram. The run speaks first. Each side hears only from a process of
  * the same account and user namespace, which no process in a sandbox is.
  *
- *   the run                                  its client
- *   hello {id, project, command, ...}   ->
- *                                       <-   grant {grants, once?}   granted {lines, targets,
- * notes}
- *                                       <-   attach {wait_ms}             refusal, question, ...
- *                                       <-   refuse {target}
- *                                       <-   plan                         plan + a memfd
- *                                       <-   root                         root + its descriptor
- *                                       <-   exec {command} + streams     started + a control
- * socket
+ *   the run                             its client                 the run again
+ *   hello {id, project, command, ...}   grant {grants, once?}      granted {lines, targets, notes}
+ *                                       attach {wait_ms}           refusal, question, ...
+ *                                       refuse {target}
+ *                                       plan                       plan + a memfd
+ *                                       root                       root + its descriptor
+ *                                       exec {command} + streams   started + a control socket
  *
  * Any request may get error {text} instead. */
 #pragma once
